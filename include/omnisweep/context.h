@@ -1,0 +1,63 @@
+/* Where work runs: a context owns the threads and, if it has one, the GPU. */
+#ifndef OMNISWEEP_CONTEXT_H
+#define OMNISWEEP_CONTEXT_H
+
+#include <omnisweep/image.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* May be shared between threads. It must outlive everything created from it. */
+typedef struct osw_context osw_context;
+
+typedef struct osw_context_options {
+    uint32_t size;
+    int32_t threads; /* default: the CPUs that this process may use */
+    /* "auto" (default): the first usable GPU, else the CPU. "cpu": the fastest instruction set.
+     * "cuda" or "cuda:N". Any name from osw_device_describe, such as "cpu:avx2". */
+    const char *device;
+} osw_context_options;
+
+typedef struct osw_device_info {
+    uint32_t size;
+    int32_t usable;
+    int32_t is_gpu;
+    int32_t threads;
+    char name[32];         /* as osw_context_options takes it */
+    char description[128]; /* the processor or card */
+    char note[256];        /* why it is not usable; for a context, why "auto" took no GPU */
+} osw_device_info;
+
+OSW_API osw_status osw_context_create(const osw_context_options *options, osw_context **context,
+                                      osw_error *error);
+OSW_API void osw_context_destroy(osw_context *context);
+OSW_API osw_status osw_context_describe(const osw_context *context, osw_device_info *info,
+                                        osw_error *error);
+
+/* Every back end that the library knows, usable here or not. */
+OSW_API int32_t osw_device_count(void);
+OSW_API osw_status osw_device_describe(int32_t index, osw_device_info *info, osw_error *error);
+
+/* An image in the memory that the context computes on: OSW_DEVICE with a GPU, else OSW_HOST.
+ * For callers with no CUDA code of their own. */
+OSW_API osw_status osw_context_create_image(osw_context *context, int32_t width, int32_t height,
+                                            int32_t channels, osw_type type, osw_image *image,
+                                            osw_error *error);
+OSW_API void osw_context_free_image(osw_context *context, osw_image *image);
+
+/* Copies between images of one shape, in any memory, in the order of `stream`.
+ *
+ * Throughout the API `stream` is a CUstream or cudaStream_t, NULL for the default stream, and is
+ * ignored on the CPU. Calls on a GPU only queue their work when every image is in device or pinned
+ * memory. Results in ordinary host memory are complete when the call returns. */
+OSW_API osw_status osw_context_copy_image(osw_context *context, const osw_image *from,
+                                          const osw_image *to, void *stream, osw_error *error);
+
+/* Returns once everything queued on `stream` is done. */
+OSW_API osw_status osw_context_wait(osw_context *context, void *stream, osw_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,16 @@
+/* The whole core API. File input and output is a separate library: <omnisweep/io.h>.
+ *
+ * Structs that begin with `size` only ever grow at the end. Zero them and set `size` to their
+ * sizeof; a zero field asks for its default. */
+#ifndef OMNISWEEP_OMNISWEEP_H
+#define OMNISWEEP_OMNISWEEP_H
+
+#include <omnisweep/context.h>
+#include <omnisweep/image.h>
+#include <omnisweep/rig.h>
+#include <omnisweep/simulate.h>
+#include <omnisweep/status.h>
+#include <omnisweep/stitch.h>
+#include <omnisweep/sweep.h>
+
+#endif

@@ -1,0 +1,84 @@
+/* Cameras and rigs.
+ *
+ * Camera axes are x right, y down, z forward. Lengths are metres. The centre of the top-left
+ * pixel is (0, 0). */
+#ifndef OMNISWEEP_RIG_H
+#define OMNISWEEP_RIG_H
+
+#include <omnisweep/image.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OSW_MAX_LENS_PARAMETERS 40
+#define OSW_MAX_NAME 128
+
+/* Parameters always begin fx, fy, cx, cy. */
+typedef enum osw_lens_model {
+    OSW_LENS_PINHOLE = 0,        /* then none, 4, 5 or 8 of OpenCV's k1 k2 p1 p2 k3 k4 k5 k6 */
+    OSW_LENS_KANNALA_BRANDT = 1, /* then k1 k2 k3 k4 */
+    OSW_LENS_DOUBLE_SPHERE = 2   /* then xi, alpha */
+} osw_lens_model;
+
+/* Takes camera (or panorama) coordinates to rig coordinates. */
+typedef struct osw_pose {
+    double position[3];
+    double rotation[9]; /* row-major */
+} osw_pose;
+
+typedef struct osw_camera {
+    uint32_t size;
+    osw_lens_model model;
+    int32_t width;
+    int32_t height;
+    int32_t parameter_count;
+    int32_t reserved;        /* zero */
+    char name[OSW_MAX_NAME]; /* UTF-8; default "camN" */
+    double parameters[OSW_MAX_LENS_PARAMETERS];
+    osw_pose pose;
+} osw_camera;
+
+typedef enum osw_axes {
+    OSW_AXES_LEVEL = 0, /* level with the cameras, facing the way the first one does */
+    OSW_AXES_RIG = 1    /* the calibration's own */
+} osw_axes;
+
+/* Threads may read one rig together, but nothing may read it while it is changed. */
+typedef struct osw_rig osw_rig;
+
+OSW_API osw_status osw_rig_create(osw_rig **rig, osw_error *error);
+OSW_API void osw_rig_destroy(osw_rig *rig);
+
+/* Checks and copies the camera. */
+OSW_API osw_status osw_rig_add_camera(osw_rig *rig, const osw_camera *camera, osw_error *error);
+OSW_API int32_t osw_rig_camera_count(const osw_rig *rig);
+OSW_API osw_status osw_rig_get_camera(const osw_rig *rig, int32_t index, osw_camera *camera,
+                                      osw_error *error);
+
+/* Copies a one-channel host mask of the camera's size: 0 is unusable, and the type's full scale
+ * (255, 65535 or 1.0) is fully usable. Values between weigh less in the blend. NULL removes it. */
+OSW_API osw_status osw_rig_set_mask(osw_rig *rig, int32_t index, const osw_image *mask,
+                                    osw_error *error);
+
+/* Looks for a circular picture on black in one of the camera's host images, and makes the circle
+ * its mask. Without one the rig is unchanged. `found` may be NULL. */
+OSW_API osw_status osw_rig_mask_image_circle(osw_rig *rig, int32_t index, const osw_image *image,
+                                             int32_t *found, osw_error *error);
+
+/* Points in the camera's frame (x, y, z) to pixels (x, y). NaN outside the lens's domain. */
+OSW_API osw_status osw_rig_project(const osw_rig *rig, int32_t index, const double *points,
+                                   int64_t count, double *pixels, osw_error *error);
+
+/* Pixels to unit rays in the camera's frame. NaN outside the lens's domain. */
+OSW_API osw_status osw_rig_unproject(const osw_rig *rig, int32_t index, const double *pixels,
+                                     int64_t count, double *rays, osw_error *error);
+
+/* The viewpoint at the cameras' centroid. */
+OSW_API osw_status osw_rig_viewpoint(const osw_rig *rig, osw_axes axes, osw_pose *viewpoint,
+                                     osw_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

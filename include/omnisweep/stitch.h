@@ -1,0 +1,103 @@
+/* A rig's images to a 360° panorama with distance.
+ *
+ * Pixel (x, y) of a W×H panorama looks along (cos φ sin λ, sin φ, cos φ cos λ) in the viewpoint's
+ * axes, with λ = 2π(x + ½)/W − π and φ = π(y + ½)/H − π/2. Distance runs along the ray, in metres:
+ * infinity at an infinite far limit, NaN where no camera sees. */
+#ifndef OMNISWEEP_STITCH_H
+#define OMNISWEEP_STITCH_H
+
+#include <omnisweep/context.h>
+#include <omnisweep/rig.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OSW_MAX_STITCH_CAMERAS 32
+#define OSW_MAX_PANORAMA_WIDTH 16384
+#define OSW_MAX_STEPS 256
+
+typedef enum osw_quality {
+    OSW_QUALITY_BALANCED = 0,
+    OSW_QUALITY_FAST = 1,
+    OSW_QUALITY_BEST = 2
+} osw_quality;
+
+typedef enum osw_sweep_method {
+    OSW_SWEEP_SGM = 0,    /* semi-global matching */
+    OSW_SWEEP_WTA = 1,    /* the lowest cost in a window */
+    OSW_SWEEP_PYRAMID = 2 /* coarse to fine; its time hardly grows with the step count */
+} osw_sweep_method;
+
+typedef struct osw_stitch_options {
+    uint32_t size;
+    int32_t width;    /* even, at least 16; the height is half. Default 2048 */
+    int32_t channels; /* of the images and the panorama: 1 or 3 (default) */
+    osw_type type;    /* of the images and the panorama: OSW_U8 (default) or OSW_U16 */
+    osw_sweep_method method;
+    osw_quality quality;
+    int32_t steps; /* distances tried, rounded up to a multiple of 16. Default: from the rig */
+    /* How many cameras solve each direction; each solves only its share of its picture.
+     * OSW_MAX_STITCH_CAMERAS solves every picture whole. Default: from the quality. */
+    int32_t cameras_per_direction;
+    double near_distance; /* from each camera. Default: from the baselines */
+    double far_distance;  /* default: infinity */
+    double depth_scale;   /* resolution of distance over the panorama's, up to 1. Default: quality */
+    double radius;        /* if set (infinity too), solve nothing and assume this distance */
+    const osw_pose *viewpoint; /* default: osw_rig_viewpoint with OSW_AXES_LEVEL */
+} osw_stitch_options;
+
+/* The settings that a stitcher arrived at. */
+typedef struct osw_stitch_info {
+    uint32_t size;
+    int32_t width;
+    int32_t height;
+    int32_t steps; /* 0 when no distance is solved */
+    double near_distance;
+    double far_distance;
+    double depth_scale;
+    osw_pose viewpoint;
+    char note[256]; /* empty, or why this rig gives no distance */
+} osw_stitch_info;
+
+/* Each has the panorama's size, and may be left out. */
+typedef struct osw_stitch_outputs {
+    uint32_t size;
+    int32_t reserved;     /* zero */
+    osw_image panorama;   /* the options' channels and type; 0 where no camera sees */
+    osw_image distance;   /* one channel of OSW_F32 */
+    osw_image confidence; /* one channel of OSW_U8; 0 where the distance is a guess or unknown */
+} osw_stitch_outputs;
+
+/* A plan for one rig and one set of options. One thread, and one stream, may use it at a time. */
+typedef struct osw_stitcher osw_stitcher;
+
+/* Allocates and precomputes everything. The rig is copied. `options` may be NULL. */
+OSW_API osw_status osw_stitcher_create(osw_context *context, const osw_rig *rig,
+                                       const osw_stitch_options *options, osw_stitcher **stitcher,
+                                       osw_error *error);
+OSW_API void osw_stitcher_destroy(osw_stitcher *stitcher);
+OSW_API osw_status osw_stitcher_describe(const osw_stitcher *stitcher, osw_stitch_info *info,
+                                         osw_error *error);
+
+/* Stitches one frame: `images` holds one image per camera, in the rig's order. Allocates nothing.
+ * See osw_context_copy_image for `stream`. */
+OSW_API osw_status osw_stitcher_run(osw_stitcher *stitcher, const osw_image *images,
+                                    const osw_stitch_outputs *outputs, void *stream,
+                                    osw_error *error);
+
+/* Moves the viewpoint, in the order of `stream`. The last sweep stays, so osw_stitcher_fuse can
+ * draw it again from there. */
+OSW_API osw_status osw_stitcher_set_viewpoint(osw_stitcher *stitcher, const osw_pose *viewpoint,
+                                              void *stream, osw_error *error);
+
+/* Replaces every camera's pose, keeping the range, the steps and the viewpoint. This waits for
+ * `stream` and rebuilds the plan's tables, so ask again for grids and capture CUDA graphs again.
+ * After a failure the old poses still hold. */
+OSW_API osw_status osw_stitcher_set_poses(osw_stitcher *stitcher, const osw_pose *poses,
+                                          void *stream, osw_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

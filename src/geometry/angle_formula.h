@@ -1,0 +1,18 @@
+/* atan2 from + - * / alone, so that every back end gets the same bits. Within 4e-7 radians.
+ * Takes the macros of lens_formulas.h, and leaves them defined. */
+
+/* For y >= 0. */
+OSW_INLINE REAL NAMED(angle)(REAL y, REAL x) {
+    const REAL zero = CONSTANT(0);
+    const REAL across = IF_LESS(x, zero, zero - x, x);
+    const REAL larger = IF_LESS(across, y, y, across);
+    const REAL smaller = IF_LESS(across, y, across, y);
+    const REAL t = smaller / IF_LESS(zero, larger, larger, CONSTANT(1));
+    const REAL s = t * t;
+    const REAL s2 = s * s;
+    const REAL low = (0.999999336F - 0.333298608F * s) + s2 * (0.199465655F - 0.139086286F * s);
+    const REAL high = (0.0964219405F - 0.0559122743F * s) + s2 * (0.0218629173F - 0.00405455501F * s);
+    const REAL octant = t * (low + s2 * s2 * high);
+    const REAL quadrant = IF_LESS(across, y, (float)(OSW_PI / 2) - octant, octant);
+    return IF_LESS(x, zero, (float)OSW_PI - quadrant, quadrant);
+}

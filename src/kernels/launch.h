@@ -1,0 +1,29 @@
+/* How an operation is run, on the CPU and on a GPU. */
+#ifndef OSW_KERNELS_LAUNCH_H
+#define OSW_KERNELS_LAUNCH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Does one work item. `scratch` is the calling thread's own, aligned to 64 bytes, and holds
+ * anything. */
+typedef void osw_cpu_kernel(const void *arguments, int32_t item, void *scratch);
+
+typedef enum osw_isa { OSW_ISA_REFERENCE, OSW_ISA_AVX2, OSW_ISA_AVX512, OSW_ISA_COUNT } osw_isa;
+
+/* The work of one call. Every CPU variant splits it into the same items. */
+typedef struct osw_work {
+    int32_t items;
+    size_t scratch_bytes;
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t shared_bytes; /* dynamic shared memory, at most 48 KiB */
+} osw_work;
+
+/* The CUDA kernel is osw_cuda_NAME. It takes the operation's argument struct by value. */
+typedef struct osw_operation {
+    const char *name;
+    osw_work (*work)(const void *arguments);
+} osw_operation;
+
+#endif
