@@ -22,6 +22,10 @@ static inline void *osw_image_row(const osw_image *image, int32_t y) {
     return (char *)image->data + y * image->stride;
 }
 
+/* A tightly packed host image without its `data`. Refuses a shape that no image can have. */
+osw_status osw_image_layout(int32_t width, int32_t height, int32_t channels, osw_type type,
+                            osw_image *image, osw_error *error);
+
 /* Refuses an image that is missing, malformed (stride, alignment, memory, more than 2 GiB) or not
  * of this shape, saying what `name` is and what it should be. */
 osw_status osw_image_check(const osw_image *image, const char *name, int32_t width, int32_t height,

@@ -1,0 +1,28 @@
+# libomnisweep_io and the command.
+
+find_package(PNG QUIET)
+find_package(JPEG QUIET)
+find_path(JANSSON_INCLUDE_DIR jansson.h)
+find_library(JANSSON_LIBRARY jansson)
+if(NOT (PNG_FOUND AND JPEG_FOUND AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY))
+    message(FATAL_ERROR "The file library needs libpng, libjpeg-turbo and Jansson. On Debian and "
+                        "Ubuntu, `make setup` installs libpng-dev, libjpeg-dev and libjansson-dev. "
+                        "-DOSW_IO=OFF builds the core library alone.")
+endif()
+
+file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS io/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+
+if(io_sources)
+    add_library(omnisweep_io STATIC ${io_sources})
+    target_include_directories(omnisweep_io PRIVATE src ${PROJECT_SOURCE_DIR})
+    target_include_directories(omnisweep_io SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
+    target_link_libraries(omnisweep_io PUBLIC omnisweep_static PNG::PNG JPEG::JPEG
+                                              ${JANSSON_LIBRARY} Threads::Threads m)
+endif()
+
+if(io_sources AND cli_sources)
+    add_executable(omnisweep ${cli_sources})
+    target_include_directories(omnisweep PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(omnisweep PRIVATE omnisweep_io)
+endif()

@@ -1,0 +1,80 @@
+# Tests and benchmarks, found by their file names: see docs/building.md.
+
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT (CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY))
+    message(STATUS "cmocka (libcmocka-dev) was not found: no tests or benchmarks are built")
+    return()
+endif()
+
+add_library(test_environment INTERFACE)
+target_include_directories(test_environment INTERFACE src tests ${PROJECT_SOURCE_DIR})
+target_include_directories(test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
+target_compile_definitions(test_environment INTERFACE
+                           OSW_COMMAND="${PROJECT_BINARY_DIR}/omnisweep")
+target_link_libraries(test_environment INTERFACE $<TARGET_NAME_IF_EXISTS:omnisweep_io>
+                      omnisweep_static ${CMOCKA_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
+
+# Links `target` with the C files of `folder` that are not tests. Those are compiled once.
+function(osw_link_helpers target folder)
+    string(MAKE_C_IDENTIFIER "helpers_${folder}" library)
+    if(NOT TARGET ${library})
+        file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+        list(FILTER sources EXCLUDE REGEX "/test_[^/]*$")
+        if(NOT sources)
+            return()
+        endif()
+        add_library(${library} STATIC ${sources})
+        set_target_properties(${library} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY helpers)
+        target_link_libraries(${library} PUBLIC test_environment)
+        if(NOT folder STREQUAL "tests/support")
+            osw_link_helpers(${library} tests/support)
+        endif()
+    endif()
+    target_link_libraries(${target} PUBLIC ${library})
+endfunction()
+
+function(osw_add_test_program target source helper_folder)
+    add_executable(${target} ${source})
+    osw_link_helpers(${target} ${helper_folder})
+    osw_link_helpers(${target} tests/support)
+    target_link_libraries(${target} PUBLIC test_environment)
+endfunction()
+
+file(GLOB_RECURSE c_tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/test_*.c)
+if(NOT OSW_IO)
+    list(FILTER c_tests EXCLUDE REGEX "^tests/(io|cli)/")
+endif()
+foreach(source IN LISTS c_tests)
+    # tests/base/test_pool.c is the test base/pool, and the target test_base_pool.
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(stem ${source} NAME_WE)
+    string(REGEX REPLACE "^tests/(.*)test_([^/]*)\\.c$" "\\1\\2" name ${source})
+    string(MAKE_C_IDENTIFIER "test_${name}" target)
+    osw_add_test_program(${target} ${source} ${folder})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${stem}
+                                               RUNTIME_OUTPUT_DIRECTORY ${folder})
+    add_test(NAME ${name} COMMAND ${target})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()
+
+if(OSW_PYTHON_TESTS AND TARGET omnisweep)
+    set(OSW_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "Runs the Python tests")
+    file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/test_*.py)
+    foreach(source IN LISTS python_tests)
+        string(REGEX REPLACE "^tests/(.*)test_([^/]*)$" "\\1\\2" name ${source})
+        add_test(NAME ${name} COMMAND ${OSW_PYTHON} -m pytest -q -p no:cacheprovider ${source}
+                 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+        set_tests_properties(${name} PROPERTIES TIMEOUT 600
+                             ENVIRONMENT "OMNISWEEP=${PROJECT_BINARY_DIR}/omnisweep")
+    endforeach()
+endif()
+
+# Benchmarks read captures, so they need the file library.
+if(OSW_IO)
+    file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.c)
+    foreach(source IN LISTS benchmarks)
+        get_filename_component(stem ${source} NAME_WE)
+        osw_add_test_program(bench_${stem} ${source} tests/kernels)
+    endforeach()
+endif()

@@ -1,0 +1,25 @@
+/* What the processor is, and how much of it this process may use. */
+#ifndef OSW_BASE_CPU_H
+#define OSW_BASE_CPU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each needs the processor to have the instructions, and the system to save their registers. */
+typedef struct osw_cpu_features {
+    bool avx2;   /* with FMA and BMI2 */
+    bool avx512; /* F, BW, DQ and VL, and all of the above */
+} osw_cpu_features;
+
+osw_cpu_features osw_cpu_detect(void);
+void osw_cpu_name(char *name, size_t capacity);
+
+/* The CPUs in the calling thread's affinity mask, or fewer under a control group's quota. */
+int32_t osw_cpu_count(void);
+
+/* The CPUs' worth of time, rounded up, that the group at `path` (such as "/a/b") and its ancestors
+ * allow, in the control group hierarchy at `mount`. INT32_MAX without a limit. */
+int32_t osw_cpu_quota(const char *mount, const char *path);
+
+#endif

@@ -1,0 +1,3 @@
+#include <omnisweep/status.h>
+
+const char *osw_version(void) { return OSW_VERSION; }
