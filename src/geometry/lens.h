@@ -18,6 +18,7 @@
 
 typedef struct osw_lens {
     OSW_LENS_FIELDS(double)
+    double max_angle; /* whose cosine is min_cosine */
 } osw_lens;
 
 typedef struct osw_lens_f {

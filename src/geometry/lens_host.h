@@ -4,14 +4,14 @@
 
 #include "geometry/lens.h"
 
-/* Checks the camera's model and parameters, and works out the lens's domain. */
+/* Checks the camera's size, model and parameters, and works out the lens's domain. */
 osw_status osw_lens_from_camera(const osw_camera *camera, osw_lens *lens, osw_error *error);
 
 /* The lens of the image whose pixel (i, j) is centred on (x + i * spacing, y + j * spacing). */
 osw_lens osw_lens_resampled(const osw_lens *lens, double x, double y, double spacing);
 osw_lens_f osw_lens_to_float(const osw_lens *lens);
 
-/* Each returns false outside the domain. Rays have unit length. */
+/* Each returns false, and gives NaN, outside the domain. Rays have unit length. */
 bool osw_lens_project(const osw_lens *lens, const double point[3], double pixel[2]);
 bool osw_lens_unproject(const osw_lens *lens, const double pixel[2], double ray[3]);
 

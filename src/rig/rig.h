@@ -20,6 +20,9 @@ struct osw_rig {
 
 osw_status osw_rig_copy(const osw_rig *rig, osw_rig **copy, osw_error *error);
 
+/* Refuses a NULL rig, and an index that is not one of its cameras. */
+osw_status osw_rig_check_index(const osw_rig *rig, int32_t index, osw_error *error);
+
 /* Refuses numbers that are not finite or absurd, and a matrix that is not a rotation. */
 osw_status osw_pose_check(const osw_pose *pose, const char *name, osw_error *error);
 

@@ -1,0 +1,107 @@
+/* A camera's mask: given by the caller, or made from its image circle. */
+#include "rig/rig.h"
+
+#include "base/error.h"
+#include "base/image.h"
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Room for a few words and a camera's name. */
+typedef char image_title[OSW_MAX_NAME + 32];
+
+static osw_status check_host_image(const osw_image *image, const char *title,
+                                   const osw_camera *camera, int32_t channels, osw_error *error) {
+    const osw_type type = image->type == OSW_U16 || image->type == OSW_F32 ? image->type : OSW_U8;
+    OSW_TRY(osw_image_check(image, title, camera->width, camera->height, channels, type, error));
+    if (image->memory != OSW_HOST) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s must be in host memory", title);
+    }
+    return OSW_OK;
+}
+
+static osw_status allocate_mask(const osw_camera *camera, uint8_t **mask, osw_error *error) {
+    *mask = osw_allocate((size_t)camera->width, (size_t)camera->height);
+    return *mask != NULL ? OSW_OK
+                         : OSW_FAIL(error, OSW_OUT_OF_MEMORY, "no memory for the mask of camera %s",
+                                    camera->name);
+}
+
+static void replace_mask(osw_rig_camera *camera, uint8_t *mask) {
+    osw_free(camera->mask);
+    camera->mask = mask;
+}
+
+static float mask_value(const void *row, osw_type type, int32_t x) {
+    switch (type) {
+    case OSW_U8:
+        return ((const uint8_t *)row)[x];
+    case OSW_U16:
+        return ((const uint16_t *)row)[x];
+    default:
+        return ((const float *)row)[x];
+    }
+}
+
+/* The value that means fully usable. An integer mask of only 0 and 1 is a boolean array. */
+static osw_status find_full_scale(const osw_image *mask, const char *title, float *full_scale,
+                                  osw_error *error) {
+    float highest = 0;
+    for (int32_t y = 0; y < mask->height; y++) {
+        const void *row = osw_image_row(mask, y);
+        for (int32_t x = 0; x < mask->width; x++) {
+            const float value = mask_value(row, mask->type, x);
+            if (isnan(value)) {
+                return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s holds NaN at (%d, %d)", title, x,
+                                y);
+            }
+            highest = value > highest ? value : highest;
+        }
+    }
+    if (highest == 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "%s is all black, which leaves nothing to use; white marks usable pixels",
+                        title);
+    }
+    if (mask->type == OSW_F32 || highest == 1) {
+        *full_scale = 1;
+    } else {
+        *full_scale = mask->type == OSW_U8 ? UINT8_MAX : UINT16_MAX;
+    }
+    return OSW_OK;
+}
+
+/* However faint, a usable pixel stays usable. */
+static uint8_t to_weight(float level) {
+    if (level >= UINT8_MAX) {
+        return UINT8_MAX;
+    }
+    return level > 0 ? (uint8_t)osw_max(1, (int32_t)(level + 0.5F)) : 0;
+}
+
+osw_status osw_rig_set_mask(osw_rig *rig, int32_t index, const osw_image *mask, osw_error *error) {
+    OSW_TRY(osw_rig_check_index(rig, index, error));
+    osw_rig_camera *camera = &rig->cameras[index];
+    if (!osw_image_given(mask)) {
+        replace_mask(camera, NULL);
+        return OSW_OK;
+    }
+    image_title title;
+    (void)snprintf(title, sizeof title, "the mask of camera %s", camera->camera.name);
+    OSW_TRY(check_host_image(mask, title, &camera->camera, 1, error));
+    float full_scale;
+    OSW_TRY(find_full_scale(mask, title, &full_scale, error));
+    uint8_t *weights;
+    OSW_TRY(allocate_mask(&camera->camera, &weights, error));
+    const float gain = UINT8_MAX / full_scale;
+    for (int32_t y = 0; y < mask->height; y++) {
+        const void *from = osw_image_row(mask, y);
+        uint8_t *to = weights + (size_t)y * (size_t)mask->width;
+        for (int32_t x = 0; x < mask->width; x++) {
+            to[x] = to_weight(gain * mask_value(from, mask->type, x));
+        }
+    }
+    replace_mask(camera, weights);
+    return OSW_OK;
+}
