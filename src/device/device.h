@@ -30,7 +30,8 @@ void *osw_arena_device(osw_arena *arena, size_t count, size_t size);
 void *osw_arena_publish(osw_arena *arena, void *table);
 void osw_arena_release(osw_arena *arena);
 
-/* Seconds and calls for each operation. With one attached, every launch is timed and waited for. */
+/* Seconds and calls for each operation. With one attached, every launch is timed and waited for,
+ * and only one thread may use the context. */
 typedef struct osw_profile {
     double seconds[OSW_OP_COUNT];
     int32_t calls[OSW_OP_COUNT];
@@ -42,12 +43,14 @@ void osw_context_set_profile(osw_context *context, osw_profile *profile);
 osw_status osw_context_reserve_scratch(osw_context *context, size_t bytes, osw_error *error);
 
 /* Work in order: done at once on the CPU, queued on the stream on a GPU. After a failure the rest
- * is skipped, and osw_queue_end returns the first cause. */
+ * is skipped, and osw_queue_end returns the first cause. Every queue must be ended, on the thread
+ * that began it, since on a GPU that gives the thread its own CUDA context back. */
 typedef struct osw_queue {
     osw_context *context;
     void *stream;
     osw_error *error;
     osw_status status;
+    bool entered_gpu;
 } osw_queue;
 
 osw_queue osw_queue_begin(osw_context *context, void *stream, osw_error *error);

@@ -1,0 +1,185 @@
+#include "device/gpu.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "device/card.h"
+#include "device/gpu_code.h"
+
+#include <stdio.h>
+
+osw_status osw_gpu_enter(const osw_gpu *gpu, osw_error *error) {
+    const int result = gpu->cuda.context_push(gpu->context);
+    if (result == OSW_CUDA_ERROR_NOT_INITIALIZED) {
+        return OSW_FAIL(error, OSW_DEVICE_ERROR,
+                        "a GPU context cannot be used in a forked process: start the process anew, "
+                        "or use the CPU");
+    }
+    return osw_cuda_check(&gpu->cuda, result, "be selected", error);
+}
+
+void osw_gpu_leave(const osw_gpu *gpu) {
+    void *popped = NULL;
+    gpu->cuda.context_pop(&popped);
+}
+
+/* Left to itself the driver loads a kernel at its first launch, and waits for every stream to do
+ * so. Asking for the function loads it now, and cuFuncLoad makes sure where it exists. */
+static osw_status load_kernel(osw_gpu *gpu, int op, osw_error *error) {
+    const osw_cuda *cuda = &gpu->cuda;
+    char symbol[128];
+    (void)snprintf(symbol, sizeof symbol, "osw_cuda_%s", osw_operations[op].name);
+    int result = OSW_CUDA_ERROR_NOT_FOUND;
+    for (size_t i = 0; i < gpu->module_count && result == OSW_CUDA_ERROR_NOT_FOUND; i++) {
+        result = cuda->module_function(&gpu->kernels[op], gpu->modules[i], symbol);
+    }
+    if (result == OSW_CUDA_ERROR_NOT_FOUND) {
+        gpu->kernels[op] = NULL; /* only a launch of this operation fails */
+        return OSW_OK;
+    }
+    if (result == OSW_CUDA_SUCCESS && cuda->function_load != NULL) {
+        result = cuda->function_load(gpu->kernels[op]);
+    }
+    return osw_cuda_check(cuda, result, "load the kernels", error);
+}
+
+static osw_status create_resources(osw_gpu *gpu, osw_error *error) {
+    const osw_cuda *cuda = &gpu->cuda;
+    for (const void *const *fatbin = osw_gpu_embedded_code().modules; *fatbin != NULL; fatbin++) {
+        OSW_TRY(osw_cuda_check(cuda, cuda->module_load(&gpu->modules[gpu->module_count], *fatbin),
+                               "load the kernels", error));
+        gpu->module_count++;
+    }
+    for (int op = 0; op < OSW_OP_COUNT; op++) {
+        OSW_TRY(load_kernel(gpu, op, error));
+    }
+    for (int i = 0; i < 2; i++) {
+        OSW_TRY(
+            osw_cuda_check(cuda, cuda->event_create(&gpu->events[i], 0), "make an event", error));
+    }
+    return osw_cuda_check(cuda, cuda->stream_create(&gpu->setup_stream, OSW_CU_STREAM_NON_BLOCKING),
+                          "make a stream", error);
+}
+
+static void destroy_resources(const osw_gpu *gpu) {
+    if (gpu->setup_stream != NULL) {
+        gpu->cuda.stream_destroy(gpu->setup_stream);
+    }
+    for (int i = 0; i < 2; i++) {
+        if (gpu->events[i] != NULL) {
+            gpu->cuda.event_destroy(gpu->events[i]);
+        }
+    }
+    for (size_t i = 0; i < gpu->module_count; i++) {
+        gpu->cuda.module_unload(gpu->modules[i]);
+    }
+}
+
+static osw_status start_card(osw_gpu *gpu, int32_t index, osw_device_info *info, osw_error *error) {
+    const osw_cuda *cuda = &gpu->cuda;
+    OSW_TRY(osw_card_examine(cuda, index, &gpu->device, info, error));
+    void *context = NULL;
+    OSW_TRY(osw_cuda_check(cuda, cuda->context_retain(&context, gpu->device), "be opened", error));
+    gpu->context = context;
+    OSW_TRY(osw_gpu_enter(gpu, error));
+    const osw_status status = create_resources(gpu, error);
+    osw_gpu_leave(gpu);
+    return status;
+}
+
+/* Undoes as much of start_card as was done, leaving only the driver. */
+static void stop_card(osw_gpu *gpu) {
+    if (gpu->context != NULL) {
+        if (osw_gpu_enter(gpu, NULL) == OSW_OK) {
+            destroy_resources(gpu);
+            osw_gpu_leave(gpu);
+        }
+        gpu->cuda.context_release(gpu->device);
+    }
+    const osw_cuda cuda = gpu->cuda;
+    *gpu = (osw_gpu){.cuda = cuda};
+}
+
+static osw_status start_first_usable_card(osw_gpu *gpu, osw_device_info *info, osw_error *error) {
+    osw_error first_cause;
+    const osw_status first_status = start_card(gpu, 0, info, &first_cause);
+    osw_status status = first_status;
+    for (int32_t index = 1; status != OSW_OK && index < gpu->cuda.card_count; index++) {
+        stop_card(gpu);
+        status = start_card(gpu, index, info, NULL);
+    }
+    return status == OSW_OK ? OSW_OK : OSW_FAIL(error, first_status, "%s", first_cause.message);
+}
+
+osw_status osw_gpu_open(int32_t index, osw_gpu **gpu, osw_device_info *info, osw_error *error) {
+    *gpu = NULL;
+    size_t module_count = 0;
+    while (osw_gpu_embedded_code().modules[module_count] != NULL) {
+        module_count++;
+    }
+    osw_gpu *made = osw_allocate(1, sizeof *made + module_count * sizeof *made->modules);
+    if (made == NULL) {
+        return OSW_FAIL(error, OSW_OUT_OF_MEMORY, "out of memory for a GPU context");
+    }
+    osw_status status = osw_cuda_open(&made->cuda, error);
+    if (status != OSW_OK) {
+        osw_free(made);
+        return status;
+    }
+    status = index == OSW_FIRST_USABLE_GPU ? start_first_usable_card(made, info, error)
+                                           : start_card(made, index, info, error);
+    if (status != OSW_OK) {
+        osw_gpu_close(made);
+        return status;
+    }
+    *gpu = made;
+    return OSW_OK;
+}
+
+void osw_gpu_close(osw_gpu *gpu) {
+    if (gpu != NULL) {
+        stop_card(gpu);
+        osw_cuda_close(&gpu->cuda);
+        osw_free(gpu);
+    }
+}
+
+static osw_status allocate_filled(const osw_gpu *gpu, size_t bytes, const void *contents,
+                                  void **memory, osw_error *error) {
+    const osw_cuda *cuda = &gpu->cuda;
+    void *fresh = NULL;
+    int result = cuda->memory_allocate(&fresh, bytes);
+    if (result == OSW_CUDA_ERROR_OUT_OF_MEMORY) {
+        return OSW_FAIL(error, OSW_OUT_OF_MEMORY,
+                        "the GPU has no room for %zu MiB more: ask for a smaller result, free its "
+                        "memory, or use the CPU",
+                        (bytes >> 20) + 1);
+    }
+    OSW_TRY(osw_cuda_check(cuda, result, "allocate memory", error));
+    result = contents == NULL ? cuda->fill(fresh, 0, bytes, gpu->setup_stream)
+                              : cuda->copy(fresh, contents, bytes, gpu->setup_stream);
+    if (result == OSW_CUDA_SUCCESS) {
+        result = cuda->stream_wait(gpu->setup_stream);
+    }
+    if (result == OSW_CUDA_SUCCESS) {
+        *memory = fresh;
+    } else {
+        cuda->memory_free(fresh);
+    }
+    return osw_cuda_check(cuda, result, "fill new memory", error);
+}
+
+osw_status osw_gpu_allocate(const osw_gpu *gpu, size_t bytes, const void *contents, void **memory,
+                            osw_error *error) {
+    *memory = NULL;
+    OSW_TRY(osw_gpu_enter(gpu, error));
+    const osw_status status = allocate_filled(gpu, bytes, contents, memory, error);
+    osw_gpu_leave(gpu);
+    return status;
+}
+
+void osw_gpu_free(const osw_gpu *gpu, void *memory) {
+    if (memory != NULL && osw_gpu_enter(gpu, NULL) == OSW_OK) {
+        gpu->cuda.memory_free(memory);
+        osw_gpu_leave(gpu);
+    }
+}
