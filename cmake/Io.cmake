@@ -15,7 +15,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 
 if(io_sources)
     add_library(omnisweep_io STATIC ${io_sources})
-    target_include_directories(omnisweep_io PRIVATE src ${PROJECT_SOURCE_DIR})
+    target_include_directories(omnisweep_io PRIVATE io src ${PROJECT_SOURCE_DIR})
     target_include_directories(omnisweep_io SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
     target_link_libraries(omnisweep_io PUBLIC omnisweep_static PNG::PNG JPEG::JPEG
                                               ${JANSSON_LIBRARY} Threads::Threads m)

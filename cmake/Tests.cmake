@@ -8,7 +8,7 @@ if(NOT (CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY))
 endif()
 
 add_library(test_environment INTERFACE)
-target_include_directories(test_environment INTERFACE src tests ${PROJECT_SOURCE_DIR})
+target_include_directories(test_environment INTERFACE src io tests ${PROJECT_SOURCE_DIR})
 target_include_directories(test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(test_environment INTERFACE
                            OSW_COMMAND="${PROJECT_BINARY_DIR}/omnisweep")
