@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "base/memory.h"
+#include "rig/image_circle.h"
+#include "rig/image_value.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -33,17 +35,6 @@ static void replace_mask(osw_rig_camera *camera, uint8_t *mask) {
     camera->mask = mask;
 }
 
-static float mask_value(const void *row, osw_type type, int32_t x) {
-    switch (type) {
-    case OSW_U8:
-        return ((const uint8_t *)row)[x];
-    case OSW_U16:
-        return ((const uint16_t *)row)[x];
-    default:
-        return ((const float *)row)[x];
-    }
-}
-
 /* The value that means fully usable. An integer mask of only 0 and 1 is a boolean array. */
 static osw_status find_full_scale(const osw_image *mask, const char *title, float *full_scale,
                                   osw_error *error) {
@@ -51,7 +42,7 @@ static osw_status find_full_scale(const osw_image *mask, const char *title, floa
     for (int32_t y = 0; y < mask->height; y++) {
         const void *row = osw_image_row(mask, y);
         for (int32_t x = 0; x < mask->width; x++) {
-            const float value = mask_value(row, mask->type, x);
+            const float value = osw_image_value(row, mask->type, x);
             if (isnan(value)) {
                 return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s holds NaN at (%d, %d)", title, x,
                                 y);
@@ -99,9 +90,50 @@ osw_status osw_rig_set_mask(osw_rig *rig, int32_t index, const osw_image *mask, 
         const void *from = osw_image_row(mask, y);
         uint8_t *to = weights + (size_t)y * (size_t)mask->width;
         for (int32_t x = 0; x < mask->width; x++) {
-            to[x] = to_weight(gain * mask_value(from, mask->type, x));
+            to[x] = to_weight(gain * osw_image_value(from, mask->type, x));
         }
     }
     replace_mask(camera, weights);
+    return OSW_OK;
+}
+
+static void fill_circle(uint8_t *mask, const osw_camera *camera, const osw_circle *circle) {
+    /* A rim is dim, smeared and fringed, and is never exactly round. */
+    const double radius = 0.985 * circle->radius - 1.5;
+    for (int32_t y = 0; y < camera->height; y++) {
+        const double half2 = radius * radius - (y - circle->y) * (y - circle->y);
+        if (half2 <= 0) {
+            continue;
+        }
+        const int32_t first = osw_max(0, (int32_t)ceil(circle->x - sqrt(half2)));
+        const int32_t end = osw_min(camera->width, (int32_t)floor(circle->x + sqrt(half2)) + 1);
+        if (first < end) {
+            memset(mask + (size_t)y * (size_t)camera->width + first, UINT8_MAX,
+                   (size_t)(end - first));
+        }
+    }
+}
+
+osw_status osw_rig_mask_image_circle(osw_rig *rig, int32_t index, const osw_image *image,
+                                     int32_t *found, osw_error *error) {
+    OSW_TRY(osw_rig_check_index(rig, index, error));
+    osw_rig_camera *camera = &rig->cameras[index];
+    image_title title;
+    (void)snprintf(title, sizeof title, "the image of camera %s", camera->camera.name);
+    if (!osw_image_given(image)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s is missing", title);
+    }
+    OSW_TRY(check_host_image(image, title, &camera->camera, image->channels == 1 ? 1 : 3, error));
+    osw_circle circle;
+    const bool circular = osw_find_image_circle(image, camera->lens.cx, camera->lens.cy, &circle);
+    if (circular) {
+        uint8_t *mask;
+        OSW_TRY(allocate_mask(&camera->camera, &mask, error));
+        fill_circle(mask, &camera->camera, &circle);
+        replace_mask(camera, mask);
+    }
+    if (found != NULL) {
+        *found = circular;
+    }
     return OSW_OK;
 }
