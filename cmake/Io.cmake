@@ -4,9 +4,13 @@ find_package(PNG QUIET)
 find_package(JPEG QUIET)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 find_library(JANSSON_LIBRARY jansson)
-if(NOT (PNG_FOUND AND JPEG_FOUND AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY))
-    message(FATAL_ERROR "The file library needs libpng, libjpeg-turbo and Jansson. On Debian and "
-                        "Ubuntu, `make setup` installs libpng-dev, libjpeg-dev and libjansson-dev. "
+find_path(DEFLATE_INCLUDE_DIR libdeflate.h)
+find_library(DEFLATE_LIBRARY deflate)
+if(NOT (PNG_FOUND AND JPEG_FOUND AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY
+        AND DEFLATE_INCLUDE_DIR AND DEFLATE_LIBRARY))
+    message(FATAL_ERROR "The file library needs libpng, libjpeg-turbo, libdeflate and Jansson. On "
+                        "Debian and Ubuntu, `make setup` installs libpng-dev, libjpeg-dev, "
+                        "libdeflate-dev and libjansson-dev. "
                         "-DOSW_IO=OFF builds the core library alone.")
 endif()
 
@@ -16,9 +20,11 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 if(io_sources)
     add_library(omnisweep_io STATIC ${io_sources})
     target_include_directories(omnisweep_io PRIVATE io src ${PROJECT_SOURCE_DIR})
-    target_include_directories(omnisweep_io SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
+    target_include_directories(omnisweep_io SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR}
+                                                          ${DEFLATE_INCLUDE_DIR})
     target_link_libraries(omnisweep_io PUBLIC omnisweep_static PNG::PNG JPEG::JPEG
-                                              ${JANSSON_LIBRARY} Threads::Threads m)
+                                              ${JANSSON_LIBRARY} ${DEFLATE_LIBRARY}
+                                              Threads::Threads m)
 endif()
 
 if(io_sources AND cli_sources)

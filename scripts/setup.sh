@@ -69,7 +69,7 @@ for purpose in "$@"; do
         if command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; then
             need_program g++ g++
         fi
-        packages+=(libc6-dev libpng-dev libjpeg-dev libjansson-dev)
+        packages+=(libc6-dev libpng-dev libjpeg-dev libdeflate-dev libjansson-dev)
         ;;
     test)
         packages+=(libcmocka-dev)

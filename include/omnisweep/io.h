@@ -1,0 +1,116 @@
+/* Files: images, calibrations, captures and folders of results. Link libomnisweep_io.
+ *
+ * Files are recognised by their content, and written whole or not at all. Nothing here depends on
+ * the locale. Images are in host memory. One thread may use a handle at a time. */
+#ifndef OMNISWEEP_IO_H
+#define OMNISWEEP_IO_H
+
+#include <omnisweep/rig.h>
+#include <omnisweep/stitch.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Reads a PNG (OSW_U8 or OSW_U16), JPEG (OSW_U8) or PFM (OSW_F32) file as 1 or 3 channels, ignoring
+ * alpha, gamma and EXIF orientation. Release the image with osw_image_free. */
+OSW_API osw_status osw_image_read(const char *path, osw_image *image, osw_error *error);
+
+/* Writes 1 or 3 channels in the extension's format: .png (OSW_U8 or OSW_U16) or .pfm (OSW_F32). */
+OSW_API osw_status osw_image_write(const char *path, const osw_image *image, osw_error *error);
+
+typedef struct osw_read_options {
+    uint32_t size;
+    int32_t threads;        /* that decode images. Default: the CPUs that this process may use */
+    double metres_per_unit; /* of the calibration's positions. Default: its format's */
+    /* Told what was assumed, adjusted or ignored, on the thread of the call that found it. */
+    void (*note)(void *user, const char *message);
+    void *user;
+} osw_read_options;
+
+/* Reads one rig from calibration files, or folders that hold one: Basalt's JSON or the native
+ * format. Cameras follow the order of `paths`. `options` may be NULL. */
+OSW_API osw_status osw_rig_read(const char *const *paths, int32_t path_count,
+                                const osw_read_options *options, osw_rig **rig, osw_error *error);
+
+/* Writes the cameras, without their masks. `format` is "native" or NULL, which lose nothing. */
+OSW_API osw_status osw_rig_write(const char *path, const osw_rig *rig, const char *format,
+                                 osw_error *error);
+
+/* A rig and its frames. */
+typedef struct osw_capture osw_capture;
+
+typedef struct osw_capture_info {
+    uint32_t size;
+    int32_t channels; /* of every image: the widest among the first frame's files */
+    osw_type type;    /* likewise: OSW_U8 or OSW_U16 */
+    int32_t reserved;
+    int64_t frame_count;
+} osw_capture_info;
+
+/* What it points to belongs to the capture, until the next read. */
+typedef struct osw_frame {
+    uint32_t size;
+    int32_t image_count;
+    const osw_image *images; /* in the rig's order */
+    const char *name;        /* the stem of the first camera's file */
+} osw_frame;
+
+/* `inputs` is a capture folder, or a file or folder per camera, or one file with the cameras side
+ * by side. `rig_paths` are as for osw_rig_read; with none, the capture folder's calibration is
+ * used. This decodes the masks and the first frame. `options` may be NULL. */
+OSW_API osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
+                                    const char *const *rig_paths, int32_t rig_path_count,
+                                    const osw_read_options *options, osw_capture **capture,
+                                    osw_error *error);
+OSW_API void osw_capture_destroy(osw_capture *capture);
+OSW_API osw_status osw_capture_describe(const osw_capture *capture, osw_capture_info *info,
+                                        osw_error *error);
+
+/* The rig, scaled to the images and masked. It belongs to the capture. */
+OSW_API const osw_rig *osw_capture_rig(const osw_capture *capture);
+
+/* Decodes a frame, in any order. After a failure other frames can still be read. */
+OSW_API osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_frame *frame,
+                                    osw_error *error);
+
+/* Files that appear in a folder together. Each is written at once under a temporary name, and takes
+ * its own at the next commit. Names are relative, may have sub-folders, and cannot leave the
+ * folder. */
+typedef struct osw_output osw_output;
+
+typedef struct osw_output_options {
+    uint32_t size;
+    int32_t threads;     /* that encode images. Default: the CPUs that this process may use */
+    int32_t point_cloud; /* if not zero, osw_output_add_stitch also writes cloud.ply */
+    int32_t reserved;    /* zero */
+} osw_output_options;
+
+/* Makes the folder and its parents where they are missing. `options` may be NULL. */
+OSW_API osw_status osw_output_create(const char *folder, const osw_output_options *options,
+                                     osw_output **output, osw_error *error);
+
+/* Removes what was not committed, and the folders that it made and that are still empty. */
+OSW_API void osw_output_destroy(osw_output *output);
+
+OSW_API osw_status osw_output_add_image(osw_output *output, const char *name,
+                                        const osw_image *image, osw_error *error);
+OSW_API osw_status osw_output_add_rig(osw_output *output, const char *name, const osw_rig *rig,
+                                      osw_error *error);
+OSW_API osw_status osw_output_add_text(osw_output *output, const char *name, const char *text,
+                                       osw_error *error);
+
+/* Adds panorama.png, distance.pfm, confidence.png and preview.png, or with a `frame` name
+ * panorama/FRAME.png and so on. It needs all three images, and the viewpoint that they are from. */
+OSW_API osw_status osw_output_add_stitch(osw_output *output, const char *frame,
+                                         const osw_stitch_outputs *images,
+                                         const osw_pose *viewpoint, osw_error *error);
+
+/* After a failure, here or in any addition since the last commit, the folder's files are as they
+ * were, and the output can only be destroyed. */
+OSW_API osw_status osw_output_commit(osw_output *output, osw_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,315 @@
+/* Decoding a capture's frames into one format, and fitting its rig to them. */
+#include "base/image.h"
+#include "base/memory.h"
+#include "io/capture/layout.h"
+#include "io/capture/sizes.h"
+#include "io/files/jobs.h"
+#include "io/files/notes.h"
+#include "io/images/codecs.h"
+#include "io/images/convert.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { NO_FRAME = -1 };
+
+struct osw_capture {
+    osw_read_options options;
+    osw_pool *pool;
+    osw_layout layout;
+    osw_rig *rig;
+    int32_t camera_count;
+    osw_camera *cameras;
+    osw_capture_info info;
+    float white; /* the float sample that becomes 65535 */
+
+    int64_t frame;       /* the one that the pictures hold */
+    osw_image *pictures; /* one for each track */
+    osw_image *masks;    /* likewise, until the rig has them */
+    osw_image *views;    /* each camera's part of a picture */
+    char name[256];
+};
+
+static int32_t cameras_per_track(const osw_capture *capture) {
+    return capture->layout.side_by_side ? capture->camera_count : 1;
+}
+
+static const char *picture_path(const osw_capture *capture, int32_t track) {
+    return capture->layout.tracks[track].frames.items[capture->frame];
+}
+
+/* Items past the pictures are the masks. */
+static osw_status decode(void *argument, int32_t item, osw_error *error) {
+    const osw_capture *capture = argument;
+    const int32_t track = item % capture->layout.track_count;
+    if (item == track) {
+        osw_image_free(&capture->pictures[track]);
+        return osw_image_read(picture_path(capture, track), &capture->pictures[track], error);
+    }
+    const char *path = capture->layout.tracks[track].mask;
+    return path == NULL ? OSW_OK
+                        : osw_image_load(path, OSW_ALPHA_OVER_BLACK, &capture->masks[track], error);
+}
+
+static osw_status promote(void *argument, int32_t track, osw_error *error) {
+    const osw_capture *capture = argument;
+    return osw_image_promote(&capture->pictures[track], capture->info.channels, capture->info.type,
+                             capture->white, error);
+}
+
+static osw_status make_views(osw_capture *capture, osw_error *error) {
+    OSW_TRY(osw_run_jobs(capture->pool, capture->layout.track_count, promote, capture, error));
+    const bool shared = capture->layout.side_by_side;
+    for (int32_t i = 0; i < capture->camera_count; i++) {
+        osw_image *view = &capture->views[i];
+        *view = capture->pictures[shared ? 0 : i];
+        view->width = capture->cameras[i].width;
+        if (shared && i > 0) {
+            view->data = (char *)view[-1].data + osw_image_row_bytes(&view[-1]);
+        }
+    }
+    const char *path = picture_path(capture, 0);
+    (void)snprintf(capture->name, sizeof capture->name, "%.*s", (int)osw_path_stem_length(path),
+                   osw_path_name(path));
+    return OSW_OK;
+}
+
+static void choose_format(osw_capture *capture) {
+    capture->info = (osw_capture_info){.size = sizeof capture->info,
+                                       .channels = 1,
+                                       .type = OSW_U8,
+                                       .frame_count = capture->layout.tracks[0].frames.count};
+    capture->white = 1;
+    const char *brightest = NULL;
+    for (int32_t i = 0; i < capture->layout.track_count; i++) {
+        const osw_image *picture = &capture->pictures[i];
+        capture->info.channels = picture->channels == 3 ? 3 : capture->info.channels;
+        capture->info.type = picture->type != OSW_U8 ? OSW_U16 : capture->info.type;
+        const float peak = picture->type == OSW_F32 ? osw_image_brightest(picture) : 0;
+        if (peak > capture->white) {
+            capture->white = peak;
+            brightest = picture_path(capture, i);
+        }
+    }
+    if (brightest != NULL) {
+        osw_note(&capture->options, "%s has values up to %g, so that is white in all float images",
+                 brightest, capture->white);
+    }
+}
+
+static osw_status apply_mask(osw_capture *capture, int32_t camera, osw_error *error) {
+    const osw_image *view = &capture->views[camera];
+    osw_image *mask = &capture->masks[camera];
+    if (!osw_image_given(mask)) {
+        return osw_rig_mask_image_circle(capture->rig, camera, view, NULL, error);
+    }
+    const char *path = capture->layout.tracks[camera].mask;
+    if (!osw_same_shape(mask->width, mask->height, view->width, view->height)) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the mask is %dx%d, but the image is %dx%d; give it the same shape",
+                        path, mask->width, mask->height, view->width, view->height);
+    }
+    uint8_t peak = 0;
+    OSW_TRY(osw_image_to_mask(mask, view->width, view->height, &peak, error));
+    if (peak == 0) {
+        osw_note(&capture->options, "%s is all black, so camera %s is not used; white is usable",
+                 path, capture->cameras[camera].name);
+    }
+    OSW_TRY(osw_rig_set_mask(capture->rig, camera, mask, error));
+    osw_image_free(mask);
+    return OSW_OK;
+}
+
+/* Replaces the calibration's rig with one that suits the decoded pictures. */
+static osw_status fit_rig(osw_capture *capture, osw_error *error) {
+    osw_rig_destroy(capture->rig);
+    capture->rig = NULL;
+    OSW_TRY(osw_rig_create(&capture->rig, error));
+    for (int32_t i = 0; i < capture->layout.track_count; i++) {
+        const char *path = picture_path(capture, i);
+        OSW_TRY(osw_fit_cameras(&capture->cameras[i], cameras_per_track(capture),
+                                &capture->pictures[i], path, &capture->options, error));
+        for (int32_t camera = i; camera < i + cameras_per_track(capture); camera++) {
+            osw_error cause;
+            const osw_status status =
+                osw_rig_add_camera(capture->rig, &capture->cameras[camera], &cause);
+            if (status != OSW_OK) {
+                return OSW_FAIL(error, status, "%s: %s", path, cause.message);
+            }
+        }
+    }
+    return OSW_OK;
+}
+
+static osw_status read_first_frame(osw_capture *capture, osw_error *error) {
+    OSW_TRY(osw_run_jobs(capture->pool, 2 * capture->layout.track_count, decode, capture, error));
+    OSW_TRY(fit_rig(capture, error));
+    choose_format(capture);
+    OSW_TRY(make_views(capture, error));
+    for (int32_t i = 0; i < capture->camera_count; i++) {
+        OSW_TRY(apply_mask(capture, i, error));
+    }
+    return OSW_OK;
+}
+
+static osw_status check_later_picture(const osw_capture *capture, int32_t track, osw_error *error) {
+    const osw_image *picture = &capture->pictures[track];
+    const char *path = picture_path(capture, track);
+    const int32_t height = capture->cameras[track].height;
+    int32_t width = 0;
+    for (int32_t i = 0; i < cameras_per_track(capture); i++) {
+        width += capture->cameras[track + i].width;
+    }
+    if (picture->width != width || picture->height != height) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the image is %dx%d, but the first frame is %dx%d; give every frame "
+                        "the same size",
+                        path, picture->width, picture->height, width, height);
+    }
+    if (picture->channels > capture->info.channels ||
+        (picture->type != OSW_U8 && capture->info.type == OSW_U8)) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the image has more channels or bits than the first frame; give every "
+                        "frame the same format",
+                        path);
+    }
+    if (picture->type == OSW_F32 && osw_image_brightest(picture) > capture->white) {
+        osw_note(&capture->options, "%s: values above the first frame's white, %g, are clipped",
+                 path, capture->white);
+    }
+    return OSW_OK;
+}
+
+static osw_status read_later_frame(osw_capture *capture, osw_error *error) {
+    OSW_TRY(osw_run_jobs(capture->pool, capture->layout.track_count, decode, capture, error));
+    for (int32_t i = 0; i < capture->layout.track_count; i++) {
+        OSW_TRY(check_later_picture(capture, i, error));
+    }
+    return make_views(capture, error);
+}
+
+static osw_status check_inputs(const char *const *inputs, int32_t input_count, bool has_rig,
+                               osw_error *error) {
+    for (int32_t i = 0; i < input_count; i++) {
+        if (inputs[i] == NULL) {
+            return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "input %d is NULL", i);
+        }
+        if (access(inputs[i], F_OK) != 0) {
+            return OSW_FAIL(error, OSW_FILE_ERROR, "%s: cannot open: %s; check the path", inputs[i],
+                            strerror(errno));
+        }
+    }
+    if (!has_rig && (input_count > 1 || !osw_is_folder(inputs[0]))) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: no calibration goes with this; pass --rig FILE, or give one capture "
+                        "folder that holds the calibration",
+                        inputs[0]);
+    }
+    return OSW_OK;
+}
+
+static osw_status take_cameras(osw_capture *capture, osw_error *error) {
+    const int32_t count = osw_rig_camera_count(capture->rig);
+    capture->cameras = osw_allocate((size_t)count, sizeof *capture->cameras);
+    capture->pictures = osw_allocate((size_t)count, sizeof *capture->pictures);
+    capture->masks = osw_allocate((size_t)count, sizeof *capture->masks);
+    capture->views = osw_allocate((size_t)count, sizeof *capture->views);
+    if (capture->cameras == NULL || capture->pictures == NULL || capture->masks == NULL ||
+        capture->views == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    capture->camera_count = count;
+    for (int32_t i = 0; i < count; i++) {
+        capture->cameras[i].size = sizeof *capture->cameras;
+        OSW_TRY(osw_rig_get_camera(capture->rig, i, &capture->cameras[i], error));
+    }
+    return OSW_OK;
+}
+
+static osw_status load(osw_capture *capture, const char *const *inputs, int32_t input_count,
+                       const char *const *rig_paths, int32_t rig_path_count, osw_error *error) {
+    const bool has_rig = rig_path_count > 0;
+    OSW_TRY(check_inputs(inputs, input_count, has_rig, error));
+    OSW_TRY(osw_rig_read(has_rig ? rig_paths : inputs, has_rig ? rig_path_count : 1,
+                         &capture->options, &capture->rig, error));
+    OSW_TRY(take_cameras(capture, error));
+    OSW_TRY(osw_layout_find(inputs, input_count, capture->cameras, capture->camera_count,
+                            &capture->options, &capture->layout, error));
+    OSW_TRY(osw_pool_create(capture->options.threads, &capture->pool, error));
+    return read_first_frame(capture, error);
+}
+
+osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
+                            const char *const *rig_paths, int32_t rig_path_count,
+                            const osw_read_options *options, osw_capture **capture,
+                            osw_error *error) {
+    if (inputs == NULL || input_count < 1 || capture == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_capture_open needs an input and a place for the capture");
+    }
+    *capture = NULL;
+    osw_read_options ours;
+    OSW_TRY(osw_read_struct(options, &ours, sizeof ours, "osw_read_options", error));
+    ours.size = sizeof ours;
+    osw_capture *opened = osw_allocate(1, sizeof *opened);
+    if (opened == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    opened->options = ours;
+    const osw_status status = load(opened, inputs, input_count, rig_paths, rig_path_count, error);
+    if (status == OSW_OK) {
+        *capture = opened;
+    } else {
+        osw_capture_destroy(opened);
+    }
+    return status;
+}
+
+void osw_capture_destroy(osw_capture *capture) {
+    if (capture == NULL) {
+        return;
+    }
+    for (int32_t i = 0; i < capture->camera_count; i++) {
+        osw_image_free(&capture->pictures[i]);
+        osw_image_free(&capture->masks[i]);
+    }
+    osw_free(capture->cameras);
+    osw_free(capture->pictures);
+    osw_free(capture->masks);
+    osw_free(capture->views);
+    osw_layout_free(&capture->layout);
+    osw_rig_destroy(capture->rig);
+    osw_pool_destroy(capture->pool);
+    osw_free(capture);
+}
+
+osw_status osw_capture_describe(const osw_capture *capture, osw_capture_info *info,
+                                osw_error *error) {
+    if (capture == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the capture is NULL");
+    }
+    return osw_write_struct(info, &capture->info, sizeof *info, "osw_capture_info", error);
+}
+
+const osw_rig *osw_capture_rig(const osw_capture *capture) {
+    return capture != NULL ? capture->rig : NULL;
+}
+
+osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_frame *frame,
+                            osw_error *error) {
+    if (capture == NULL || index < 0 || index >= capture->info.frame_count) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the capture has no frame %lld",
+                        (long long)index);
+    }
+    if (index != capture->frame) {
+        capture->frame = index;
+        const osw_status status = read_later_frame(capture, error);
+        if (status != OSW_OK) {
+            capture->frame = NO_FRAME;
+            return status;
+        }
+    }
+    const osw_frame ours = {sizeof ours, capture->camera_count, capture->views, capture->name};
+    return osw_write_struct(frame, &ours, sizeof ours, "osw_frame", error);
+}

@@ -1,0 +1,69 @@
+#include "io/capture/sizes.h"
+
+#include "base/error.h"
+#include "io/files/notes.h"
+
+#include <stdlib.h>
+
+bool osw_same_shape(int64_t width, int64_t height, int64_t other_width, int64_t other_height) {
+    /* At one height or width, a pixel's difference in the other is a crop. */
+    if (width == other_width || height == other_height) {
+        return width == other_width && height == other_height;
+    }
+    const int64_t larger_outline =
+        width > other_width ? width + height : other_width + other_height;
+    return 2 * llabs(width * other_height - height * other_width) <= larger_outline;
+}
+
+static void scale_camera(osw_camera *camera, int32_t width, int32_t height) {
+    const double factors[2] = {(double)width / camera->width, (double)height / camera->height};
+    for (int axis = 0; axis < 2; axis++) {
+        camera->parameters[axis] *= factors[axis];
+        /* It is the picture's edge that stays in place, half a pixel before the first centre. */
+        camera->parameters[2 + axis] = (camera->parameters[2 + axis] + 0.5) * factors[axis] - 0.5;
+    }
+    camera->width = width;
+    camera->height = height;
+}
+
+osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *image,
+                           const char *path, const osw_read_options *options, osw_error *error) {
+    const int32_t height = cameras[0].height;
+    long long width = 0;
+    for (int32_t i = 0; i < count; i++) {
+        if (cameras[i].height != height) {
+            return OSW_FAIL(error, OSW_FILE_ERROR,
+                            "%s: cameras of different heights (%d and %d) cannot be side by side "
+                            "in one image; give a file for each",
+                            path, height, cameras[i].height);
+        }
+        width += cameras[i].width;
+    }
+    if (image->width == width && image->height == height) {
+        return OSW_OK;
+    }
+    bool fits = osw_same_shape(width, height, image->width, image->height);
+    for (int32_t i = 0; i < count; i++) {
+        fits = fits && (int64_t)cameras[i].width * image->width % width == 0;
+    }
+    if (!fits && count > 1) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the image is %dx%d, but the %d cameras side by side are %lldx%d; give "
+                        "an image of that shape, or a file for each camera",
+                        path, image->width, image->height, count, width, height);
+    }
+    if (!fits) {
+        return OSW_FAIL(
+            error, OSW_FILE_ERROR,
+            "%s: the image is %dx%d, but camera %s was calibrated at %lldx%d, another "
+            "shape; use images that are not cropped or turned, or calibrate at this size",
+            path, image->width, image->height, cameras[0].name, width, height);
+    }
+    osw_note(options, "%s is %dx%d, so the calibration for %lldx%d is scaled to it", path,
+             image->width, image->height, width, height);
+    for (int32_t i = 0; i < count; i++) {
+        scale_camera(&cameras[i], (int32_t)((int64_t)cameras[i].width * image->width / width),
+                     image->height);
+    }
+    return OSW_OK;
+}

@@ -1,0 +1,15 @@
+/* Fitting a calibration to the size of the images. */
+#ifndef OSW_IO_CAPTURE_SIZES_H
+#define OSW_IO_CAPTURE_SIZES_H
+
+#include <omnisweep/io.h>
+#include <stdbool.h>
+
+/* Whether one size is the other times some factor, but for rounding. */
+bool osw_same_shape(int64_t width, int64_t height, int64_t other_width, int64_t other_height);
+
+/* Scales the cameras, which lie side by side in the image, to its size. */
+osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *image,
+                           const char *path, const osw_read_options *options, osw_error *error);
+
+#endif

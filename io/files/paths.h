@@ -1,0 +1,57 @@
+/* Paths, lists of them, and folders. */
+#ifndef OSW_IO_FILES_PATHS_H
+#define OSW_IO_FILES_PATHS_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define OSW_PATH_SIZE 4096
+
+#define OSW_NO_MEMORY(error) OSW_FAIL((error), OSW_OUT_OF_MEMORY, "out of memory")
+
+osw_status osw_path_join(const char *folder, const char *name, char path[OSW_PATH_SIZE],
+                         osw_error *error);
+
+/* The part after the last slash. */
+const char *osw_path_name(const char *path);
+
+/* The name's last dot, or the end of the path. */
+const char *osw_path_extension(const char *path);
+size_t osw_path_stem_length(const char *path);
+
+bool osw_is_folder(const char *path);
+bool osw_is_file(const char *path);
+
+static inline bool osw_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/* These two ignore the case of ASCII letters. */
+bool osw_starts_with(const char *text, const char *start);
+bool osw_same_word(const char *a, const char *b);
+
+/* Orders runs of digits by value, so that cam2 comes before cam10. Zero only for equal texts. */
+int osw_compare_naturally(const char *a, const char *b);
+
+/* A list that owns its strings. Zeroed, it is empty. */
+typedef struct osw_paths {
+    char **items;
+    int32_t count;
+    int32_t capacity;
+} osw_paths;
+
+osw_status osw_paths_add(osw_paths *paths, const char *path, osw_error *error);
+void osw_paths_free(osw_paths *paths);
+
+/* Drops the paths that fail the test, keeping the order of the rest. */
+void osw_paths_keep(osw_paths *paths, bool (*test)(const char *path, const void *argument),
+                    const void *argument);
+
+/* The names, with commas between, cut short to fit. Returns `text`. */
+const char *osw_paths_describe(const osw_paths *paths, char *text, size_t size);
+
+/* Adds the paths of a folder's entries that are not hidden, in natural order of their stems. The
+ * caller frees the list, after a failure too. */
+osw_status osw_list_folder(const char *folder, osw_paths *entries, osw_error *error);
+
+#endif

@@ -1,0 +1,50 @@
+/* The image file formats. */
+#ifndef OSW_IO_IMAGES_CODECS_H
+#define OSW_IO_IMAGES_CODECS_H
+
+#include "io/files/staged.h"
+
+#include <omnisweep/image.h>
+#include <stdio.h>
+
+#define OSW_LITTLE_ENDIAN (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+
+typedef enum osw_alpha { OSW_ALPHA_IGNORED, OSW_ALPHA_OVER_BLACK } osw_alpha;
+
+/* An open file, at its start. */
+typedef struct osw_image_source {
+    FILE *file;
+    const char *path;
+    int64_t length;
+    osw_alpha alpha;
+} osw_image_source;
+
+osw_status osw_image_load(const char *path, osw_alpha alpha, osw_image *image, osw_error *error);
+
+/* Whether the extension is one of a format that can be read. */
+bool osw_is_image_name(const char *path);
+
+/* Encodes an osw_image in the format that the file's extension names. */
+osw_encoder osw_image_encode;
+
+/* For decoders: allocates the image that a header describes, unless it is beyond the limits. */
+osw_status osw_image_from_header(const osw_image_source *source, int64_t width, int64_t height,
+                                 int32_t channels, osw_type type, osw_image *image,
+                                 osw_error *error);
+
+#define OSW_DAMAGED(error, source, format, cause)                                                  \
+    OSW_FAIL((error), OSW_FILE_ERROR, "%s: cannot decode this %s file: %s; copy or save it again", \
+             (source)->path, (format), (cause))
+
+/* After a failure, `image` may hold memory for the caller to free. */
+osw_status osw_png_decode(const osw_image_source *source, osw_image *image, osw_error *error);
+osw_status osw_jpeg_decode(const osw_image_source *source, osw_image *image, osw_error *error);
+osw_status osw_pfm_decode(const osw_image_source *source, osw_image *image, osw_error *error);
+
+osw_status osw_png_encode(osw_staged *file, const osw_image *image, osw_error *error);
+osw_status osw_pfm_encode(osw_staged *file, const osw_image *image, osw_error *error);
+
+/* Refuses an image that is malformed, on a device, or not of 1 or 3 channels. */
+osw_status osw_image_check_writable(const osw_image *image, const char *name, osw_error *error);
+
+#endif

@@ -1,0 +1,76 @@
+#include "io/images/codecs.h"
+
+#include "base/image.h"
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+#include <setjmp.h>
+
+typedef struct jpeg_reading {
+    struct jpeg_decompress_struct jpeg;
+    struct jpeg_error_mgr errors;
+    jmp_buf recovery;
+    const osw_image_source *source;
+    osw_error *error;
+} jpeg_reading;
+
+static void fail(j_common_ptr jpeg) {
+    jpeg_reading *reading = jpeg->client_data;
+    char cause[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, cause);
+    (void)OSW_DAMAGED(reading->error, reading->source, "JPEG",
+                      jpeg->err->msg_code == JWRN_JPEG_EOF ? "it is truncated" : cause);
+    longjmp(reading->recovery, 1);
+}
+
+/* libjpeg only warns of lost data, and paints it grey. The exceptions are quirks of some cameras'
+ * headers, which harm no pixel. */
+static void fail_on_warning(j_common_ptr jpeg, int level) {
+    const int code = jpeg->err->msg_code;
+    if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
+        code != JWRN_NOT_SEQUENTIAL) {
+        fail(jpeg);
+    }
+}
+
+static osw_status read_pixels(jpeg_reading *reading, osw_image *image) {
+    struct jpeg_decompress_struct *jpeg = &reading->jpeg;
+    jpeg_create_decompress(jpeg);
+    jpeg_stdio_src(jpeg, reading->source->file);
+    jpeg_read_header(jpeg, TRUE);
+    if (jpeg->out_color_space != JCS_GRAYSCALE && jpeg->out_color_space != JCS_RGB) {
+        return OSW_FAIL(reading->error, OSW_FILE_ERROR,
+                        "%s: this JPEG file is neither grey nor RGB (CMYK?); save it as RGB",
+                        reading->source->path);
+    }
+    OSW_TRY(osw_image_from_header(reading->source, jpeg->image_width, jpeg->image_height,
+                                  jpeg->out_color_space == JCS_RGB ? 3 : 1, OSW_U8, image,
+                                  reading->error));
+    jpeg_start_decompress(jpeg);
+    while (jpeg->output_scanline < jpeg->output_height) {
+        JSAMPROW row = osw_image_row(image, (int32_t)jpeg->output_scanline);
+        jpeg_read_scanlines(jpeg, &row, 1);
+    }
+    jpeg_finish_decompress(jpeg);
+    return OSW_OK;
+}
+
+/* Apart from its caller, so that no local variable changes between setjmp and longjmp. */
+static osw_status read_or_recover(jpeg_reading *reading, osw_image *image) {
+    if (setjmp(reading->recovery) != 0) {
+        return OSW_FILE_ERROR;
+    }
+    return read_pixels(reading, image);
+}
+
+osw_status osw_jpeg_decode(const osw_image_source *source, osw_image *image, osw_error *error) {
+    jpeg_reading reading = {.source = source, .error = error};
+    reading.jpeg.err = jpeg_std_error(&reading.errors);
+    reading.jpeg.client_data = &reading;
+    reading.errors.error_exit = fail;
+    reading.errors.emit_message = fail_on_warning;
+    const osw_status status = read_or_recover(&reading, image);
+    jpeg_destroy_decompress(&reading.jpeg);
+    return status;
+}

@@ -1,0 +1,83 @@
+#include "io/images/codecs.h"
+
+#include "base/image.h"
+
+#include <png.h>
+
+typedef struct png_reading {
+    const osw_image_source *source;
+    osw_error *error;
+} png_reading;
+
+static void fail(png_structp png, png_const_charp cause) {
+    const png_reading *reading = png_get_error_ptr(png);
+    (void)OSW_DAMAGED(reading->error, reading->source, "PNG",
+                      feof(reading->source->file) ? "it is truncated" : cause);
+    png_longjmp(png, 1);
+}
+
+/* Warnings are about metadata, such as colour profiles. */
+static void ignore(png_structp png, png_const_charp warning) {
+    (void)png;
+    (void)warning;
+}
+
+static void ask_for_grey_or_rgb(png_structp png, osw_alpha alpha) {
+    png_set_expand(png);
+    if (alpha == OSW_ALPHA_OVER_BLACK) {
+        png_color_16 black = {0};
+        png_set_background(png, &black, PNG_BACKGROUND_GAMMA_SCREEN, 0, 1.0);
+    } else {
+        png_set_strip_alpha(png);
+    }
+    if (OSW_LITTLE_ENDIAN) {
+        png_set_swap(png);
+    }
+}
+
+static osw_status read_pixels(png_structp png, png_infop info, const png_reading *reading,
+                              osw_image *image) {
+    png_init_io(png, reading->source->file);
+    /* Skips all metadata but transparency: gamma must not apply, and text can inflate hugely. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_read_info(png, info);
+
+    const int32_t channels = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR ? 3 : 1;
+    const osw_type type = png_get_bit_depth(png, info) == 16 ? OSW_U16 : OSW_U8;
+    OSW_TRY(osw_image_from_header(reading->source, png_get_image_width(png, info),
+                                  png_get_image_height(png, info), channels, type, image,
+                                  reading->error));
+    ask_for_grey_or_rgb(png, reading->source->alpha);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    if (png_get_rowbytes(png, info) != osw_image_row_bytes(image)) {
+        png_error(png, "its pixel layout is unknown");
+    }
+    for (int pass = 0; pass < passes; pass++) {
+        for (int32_t y = 0; y < image->height; y++) {
+            png_read_row(png, osw_image_row(image, y), NULL);
+        }
+    }
+    png_read_end(png, NULL);
+    return OSW_OK;
+}
+
+/* Apart from its caller, so that no local variable changes between setjmp and longjmp. */
+static osw_status read_or_recover(png_structp png, png_infop info, const png_reading *reading,
+                                  osw_image *image) {
+    if (setjmp(png_jmpbuf(png)) != 0) {
+        return OSW_FILE_ERROR;
+    }
+    return read_pixels(png, info, reading, image);
+}
+
+osw_status osw_png_decode(const osw_image_source *source, osw_image *image, osw_error *error) {
+    png_reading reading = {source, error};
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, fail, ignore);
+    png_infop info = png_create_info_struct(png);
+    const osw_status status =
+        info != NULL ? read_or_recover(png, info, &reading, image) : OSW_NO_MEMORY(error);
+    png_destroy_read_struct(&png, &info, NULL);
+    return status;
+}

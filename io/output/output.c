@@ -1,0 +1,186 @@
+#include "io/output/output.h"
+
+#include "base/memory.h"
+#include "io/files/jobs.h"
+#include "io/formats/formats.h"
+#include "io/images/codecs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static osw_status make_folder(osw_output *output, const char *path, osw_error *error) {
+    if (mkdir(path, 0777) == 0) {
+        const osw_status status = osw_paths_add(&output->made_folders, path, error);
+        if (status != OSW_OK) {
+            rmdir(path);
+        }
+        return status;
+    }
+    const int cause = errno == EEXIST ? ENOTDIR : errno;
+    if (osw_is_folder(path)) {
+        return OSW_OK;
+    }
+    osw_explain_write_failure(path, cause, error);
+    return OSW_FILE_ERROR;
+}
+
+/* Makes every folder up to the last slash of `name`. */
+static osw_status make_folders_for(osw_output *output, const char *name, osw_error *error) {
+    char path[OSW_PATH_SIZE];
+    OSW_TRY(osw_path_join(output->folder, name, path, error));
+    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        OSW_TRY(make_folder(output, path, error));
+        *slash = '/';
+    }
+    return OSW_OK;
+}
+
+static osw_status prepare(osw_output *output, const char *folder, const osw_output_options *options,
+                          osw_error *error) {
+    OSW_TRY(osw_read_struct(options, &output->options, sizeof output->options, "osw_output_options",
+                            error));
+    if (output->options.reserved != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_output_options.reserved must be zero");
+    }
+    OSW_TRY(osw_path_join("", folder, output->folder, error));
+    OSW_TRY(make_folders_for(output, "", error));
+    return osw_pool_create(output->options.threads, &output->pool, error);
+}
+
+osw_status osw_output_create(const char *folder, const osw_output_options *options,
+                             osw_output **output, osw_error *error) {
+    if (folder == NULL || folder[0] == '\0' || output == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_output_create needs a folder and a place for the output");
+    }
+    *output = osw_allocate(1, sizeof **output);
+    if (*output == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    const osw_status status = prepare(*output, folder, options, error);
+    if (status != OSW_OK) {
+        osw_output_destroy(*output);
+        *output = NULL;
+    }
+    return status;
+}
+
+static void release_files(osw_output *output) {
+    for (int32_t i = 0; i < output->file_count; i++) {
+        osw_staged_release(&output->files[i]);
+    }
+    output->file_count = 0;
+}
+
+void osw_output_destroy(osw_output *output) {
+    if (output == NULL) {
+        return;
+    }
+    release_files(output);
+    for (int32_t i = output->made_folders.count - 1; i >= 0; i--) {
+        rmdir(output->made_folders.items[i]); /* refuses those that hold anything */
+    }
+    osw_paths_free(&output->made_folders);
+    osw_pool_destroy(output->pool);
+    free(output->files);
+    osw_free(output);
+}
+
+static osw_status check_usable(const osw_output *output, osw_error *error) {
+    if (output == NULL || output->failed) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the output is NULL, or has already failed");
+    }
+    return OSW_OK;
+}
+
+/* Names come from camera and frame names, which are users' text. */
+static bool stays_inside(const char *name) {
+    for (const char *part = name;; part++) {
+        const size_t length = strcspn(part, "/");
+        if (length <= 2 && strspn(part, ".") == length) {
+            return false;
+        }
+        part += length;
+        if (*part == '\0') {
+            return true;
+        }
+    }
+}
+
+typedef struct batch {
+    const char *folder;
+    const osw_output_file *files;
+    osw_staged *staged;
+} batch;
+
+static osw_status encode_file(void *argument, int32_t item, osw_error *error) {
+    const batch *work = argument;
+    const osw_output_file *file = &work->files[item];
+    char path[OSW_PATH_SIZE];
+    OSW_TRY(osw_path_join(work->folder, file->name, path, error));
+    return osw_staged_write(&work->staged[item], path, file->encode, file->content, error);
+}
+
+static osw_status stage(osw_output *output, const osw_output_file *files, int32_t count,
+                        osw_error *error) {
+    for (int32_t i = 0; i < count; i++) {
+        if (files[i].name == NULL || !stays_inside(files[i].name)) {
+            return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                            "%s: \"%s\" is not the name of a file inside this folder",
+                            output->folder, files[i].name != NULL ? files[i].name : "");
+        }
+        OSW_TRY(make_folders_for(output, files[i].name, error));
+    }
+    osw_staged *all = realloc(output->files, (size_t)(output->file_count + count) * sizeof *all);
+    if (all == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    batch work = {output->folder, files, all + output->file_count};
+    memset(work.staged, 0, (size_t)count * sizeof *all);
+    output->files = all;
+    output->file_count += count;
+    return osw_run_jobs(output->pool, count, encode_file, &work, error);
+}
+
+osw_status osw_output_add(osw_output *output, const osw_output_file *files, int32_t count,
+                          osw_error *error) {
+    OSW_TRY(check_usable(output, error));
+    const osw_status status = stage(output, files, count, error);
+    output->failed = status != OSW_OK;
+    return status;
+}
+
+osw_status osw_output_add_image(osw_output *output, const char *name, const osw_image *image,
+                                osw_error *error) {
+    return osw_output_add(output, &(osw_output_file){name, osw_image_encode, image}, 1, error);
+}
+
+osw_status osw_output_add_rig(osw_output *output, const char *name, const osw_rig *rig,
+                              osw_error *error) {
+    return osw_output_add(output, &(osw_output_file){name, osw_native_format.write, rig}, 1, error);
+}
+
+static osw_status encode_text(osw_staged *file, const void *text, osw_error *error) {
+    if (text == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s: the text is NULL", file->path);
+    }
+    osw_staged_put_text(file, text);
+    return OSW_OK;
+}
+
+osw_status osw_output_add_text(osw_output *output, const char *name, const char *text,
+                               osw_error *error) {
+    return osw_output_add(output, &(osw_output_file){name, encode_text, text}, 1, error);
+}
+
+osw_status osw_output_commit(osw_output *output, osw_error *error) {
+    OSW_TRY(check_usable(output, error));
+    const osw_status status = osw_staged_publish(output->files, output->file_count, error);
+    release_files(output);
+    output->failed = status != OSW_OK;
+    return status;
+}
