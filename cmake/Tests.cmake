@@ -11,7 +11,7 @@ add_library(test_environment INTERFACE)
 target_include_directories(test_environment INTERFACE src io tests ${PROJECT_SOURCE_DIR})
 target_include_directories(test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(test_environment INTERFACE
-                           OSW_COMMAND="${PROJECT_BINARY_DIR}/omnisweep")
+                           OSW_COMMAND="${PROJECT_BINARY_DIR}/omnisweep" OSW_TEST_SKIPPED=77)
 target_link_libraries(test_environment INTERFACE $<TARGET_NAME_IF_EXISTS:omnisweep_io>
                       omnisweep_static ${CMOCKA_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
 
@@ -41,6 +41,14 @@ function(osw_add_test_program target source helper_folder)
     target_link_libraries(${target} PUBLIC test_environment)
 endfunction()
 
+# A library that is already loaded is the one that dlopen finds, even beside a real driver.
+add_library(mock_driver SHARED tests/device/mock/driver.c)
+target_compile_options(mock_driver PRIVATE -Wno-missing-prototypes)
+set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 C_VISIBILITY_PRESET default
+                                             LIBRARY_OUTPUT_DIRECTORY tests/device/mock)
+# The older kind of search path, which LD_LIBRARY_PATH does not override.
+target_link_options(mock_driver INTERFACE LINKER:--disable-new-dtags)
+
 file(GLOB_RECURSE c_tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/test_*.c)
 if(NOT OSW_IO)
     list(FILTER c_tests EXCLUDE REGEX "^tests/(io|cli)/")
@@ -55,8 +63,16 @@ foreach(source IN LISTS c_tests)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${stem}
                                                RUNTIME_OUTPUT_DIRECTORY ${folder})
     add_test(NAME ${name} COMMAND ${target})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+    if(name MATCHES "^device/mock_")
+        target_link_libraries(${target} PUBLIC mock_driver)
+    endif()
 endforeach()
+
+if(OSW_NVCC)
+    get_filename_component(nvcc_folder ${OSW_NVCC} DIRECTORY)
+    target_include_directories(test_device_cuda_header SYSTEM PRIVATE ${nvcc_folder}/../include)
+endif()
 
 if(OSW_PYTHON_TESTS AND TARGET omnisweep)
     set(OSW_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "Runs the Python tests")

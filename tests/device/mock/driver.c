@@ -1,0 +1,430 @@
+/* Declared apart from the library's own declarations, after cuda.h, so that the two check each
+ * other. */
+#include "driver.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SUCCESS = 0,
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
+    NOT_INITIALIZED = 3,
+    STUB_LIBRARY = 34,
+    NO_DEVICE = 100,
+    INVALID_DEVICE = 101,
+    INVALID_CONTEXT = 201,
+    NOT_FOUND = 500,
+    UNKNOWN = 999
+};
+
+enum { HOST_MEMORY = 1, DEVICE_MEMORY = 2 };
+
+typedef struct memcpy_2d {
+    size_t src_x, src_y;
+    unsigned src_type;
+    const char *src_host, *src_device, *src_array;
+    size_t src_pitch;
+    size_t dst_x, dst_y;
+    unsigned dst_type;
+    char *dst_host, *dst_device, *dst_array;
+    size_t dst_pitch;
+    size_t width, height;
+} memcpy_2d;
+
+/* Added to an address, this makes it one that no process maps. */
+#define DEVICE_OFFSET ((uintptr_t)1 << 54)
+
+typedef struct allocation {
+    struct allocation *next;
+    size_t bytes;
+    _Alignas(256) char data[];
+} allocation;
+
+typedef struct transfer {
+    struct transfer *next;
+    void *stream;
+    char *to;
+    const char *from;
+    size_t bytes;
+    char staged[];
+} transfer;
+
+typedef struct kernel {
+    struct kernel *next;
+    char name[128];
+    bool is_loaded;
+} kernel;
+
+typedef struct module {
+    const char *image;
+    kernel *kernels;
+} module;
+
+static mock_driver mock;
+static allocation *allocations;
+static transfer *queued;
+static transfer **queue_end = &queued;
+static char own_stream; /* its address stands for any stream that the library creates */
+
+/* Counts a call, and returns from it if it is to fail. */
+#define BEGIN(needs_context)                                                                       \
+    do {                                                                                           \
+        const int refusal = begin(needs_context);                                                  \
+        if (refusal != SUCCESS) {                                                                  \
+            return refusal;                                                                        \
+        }                                                                                          \
+    } while (0)
+
+static int begin(bool needs_context) {
+    if (++mock.calls == mock.failing_call) {
+        return UNKNOWN;
+    }
+    if (needs_context && mock.context_depth == 0) {
+        mock.misuses++;
+        return INVALID_CONTEXT;
+    }
+    return mock.is_stub ? STUB_LIBRARY : mock.is_forked ? NOT_INITIALIZED : SUCCESS;
+}
+
+static int acquire(void **handle, void *resource) {
+    mock.resources++;
+    *handle = resource;
+    return SUCCESS;
+}
+
+static int release(void) {
+    mock.resources--;
+    mock.misuses += mock.context_depth == 0;
+    return SUCCESS;
+}
+
+static bool is_device(const void *memory) { return ((uintptr_t)memory & DEVICE_OFFSET) != 0; }
+
+static bool is_pinned(const void *memory) {
+    return (uintptr_t)memory - (uintptr_t)mock.pinned < mock.pinned_bytes;
+}
+
+static void *address(uintptr_t number) {
+    return (void *)number; // NOLINT(performance-no-int-to-ptr): device addresses are numbers
+}
+
+void *mock_driver_peek(const void *device_memory) {
+    return address((uintptr_t)device_memory & ~DEVICE_OFFSET);
+}
+
+static bool is_accessible(const void *memory, size_t bytes) {
+    bool accessible = !is_device(memory);
+    for (const allocation *block = allocations; block != NULL && !accessible; block = block->next) {
+        const uintptr_t offset = (uintptr_t)mock_driver_peek(memory) - (uintptr_t)block->data;
+        accessible = offset < block->bytes && bytes <= block->bytes - offset;
+    }
+    mock.misuses += !accessible;
+    return accessible;
+}
+
+/* Ordinary host memory is read at once, and NULL stands for `value` in every byte. */
+static int enqueue(void *to, const void *from, unsigned char value, size_t bytes, void *stream) {
+    if (!is_accessible(to, bytes) || !is_accessible(from, bytes)) {
+        return INVALID_VALUE;
+    }
+    const bool is_staged = !is_device(from) && !is_pinned(from);
+    transfer *work = malloc(sizeof *work + (is_staged ? bytes : 0));
+    if (work == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    *work = (transfer){NULL, stream, mock_driver_peek(to),
+                       is_staged ? work->staged : mock_driver_peek(from), bytes};
+    if (from == NULL) {
+        memset(work->staged, value, bytes);
+    } else if (is_staged) {
+        memcpy(work->staged, from, bytes);
+    }
+    *queue_end = work;
+    queue_end = &work->next;
+    return SUCCESS;
+}
+
+static void finish(const void *stream, bool every_stream) {
+    for (queue_end = &queued; *queue_end != NULL;) {
+        transfer *work = *queue_end;
+        if (every_stream || work->stream == stream) {
+            memmove(work->to, work->from, work->bytes);
+            *queue_end = work->next;
+            free(work);
+        } else {
+            queue_end = &work->next;
+        }
+    }
+}
+
+mock_driver *mock_driver_reset(void) {
+    while (queued != NULL) {
+        transfer *abandoned = queued;
+        queued = abandoned->next;
+        free(abandoned);
+    }
+    queue_end = &queued;
+    mock = (mock_driver){
+        .version = 13000, .card_count = 1, .architectures = {90}, .largest_allocation = SIZE_MAX};
+    return &mock;
+}
+
+int cuDriverGetVersion(int *version) {
+    BEGIN(false);
+    *version = mock.version;
+    return SUCCESS;
+}
+
+int cuInit(unsigned flags) {
+    BEGIN(false);
+    return flags != 0 ? INVALID_VALUE : mock.card_count == 0 ? NO_DEVICE : SUCCESS;
+}
+
+int cuGetErrorString(int result, const char **text) {
+    *text = result == UNKNOWN ? "a mock failure" : NULL;
+    return result == UNKNOWN ? SUCCESS : INVALID_VALUE;
+}
+
+int cuDeviceGetCount(int *count) {
+    BEGIN(false);
+    *count = mock.card_count;
+    return SUCCESS;
+}
+
+int cuDeviceGet(int *device, int index) {
+    BEGIN(false);
+    *device = index;
+    return index >= 0 && index < mock.card_count ? SUCCESS : INVALID_DEVICE;
+}
+
+int cuDeviceGetName(char *name, int capacity, int device) {
+    BEGIN(false);
+    snprintf(name, (size_t)capacity, "Mock card %d", device);
+    return SUCCESS;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    BEGIN(false);
+    *value = attribute == 75 ? mock.architectures[device] / 10 : mock.architectures[device] % 10;
+    return attribute == 75 || attribute == 76 ? SUCCESS : INVALID_VALUE;
+}
+
+int cuDeviceTotalMem_v2(size_t *bytes, int device) {
+    BEGIN(false);
+    *bytes = (size_t)(8 + device) << 30;
+    return SUCCESS;
+}
+
+int cuDevicePrimaryCtxRetain(void **context, int device) {
+    BEGIN(false);
+    mock.retained_card = device;
+    return acquire(context, &mock);
+}
+
+int cuDevicePrimaryCtxRelease_v2(int device) {
+    mock.resources--;
+    mock.misuses += device != mock.retained_card;
+    return SUCCESS;
+}
+
+int cuCtxPushCurrent_v2(void *context) {
+    BEGIN(false);
+    mock.misuses += context != &mock;
+    mock.context_depth++;
+    return SUCCESS;
+}
+
+int cuCtxPopCurrent_v2(void **context) {
+    mock.misuses += mock.context_depth-- == 0;
+    *context = &mock;
+    return SUCCESS;
+}
+
+int cuModuleLoadData(void **handle, const void *image) {
+    BEGIN(true);
+    mock.blocking_calls++;
+    module *loaded = malloc(sizeof *loaded);
+    if (loaded == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    *loaded = (module){.image = image};
+    return acquire(handle, loaded);
+}
+
+int cuModuleUnload(module *loaded) {
+    while (loaded->kernels != NULL) {
+        kernel *first = loaded->kernels;
+        loaded->kernels = first->next;
+        free(first);
+    }
+    free(loaded);
+    return release();
+}
+
+int cuModuleGetFunction(kernel **function, module *loaded, const char *name) {
+    BEGIN(true);
+    if (strcmp(loaded->image, name) != 0 && strcmp(loaded->image, MOCK_EVERY_KERNEL) != 0) {
+        return NOT_FOUND;
+    }
+    kernel *found = malloc(sizeof *found);
+    if (found == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    *found = (kernel){.next = loaded->kernels};
+    snprintf(found->name, sizeof found->name, "%s", name);
+    *function = loaded->kernels = found;
+    return SUCCESS;
+}
+
+static void load(kernel *function) {
+    mock.blocking_calls += !function->is_loaded;
+    function->is_loaded = true;
+}
+
+int cuFuncLoad(kernel *function) {
+    BEGIN(true);
+    load(function);
+    return SUCCESS;
+}
+
+int cuLaunchKernel(kernel *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                   void *stream, void **parameters, void **extra) {
+    BEGIN(true);
+    const uint64_t threads = (uint64_t)block_x * block_y * block_z;
+    if (grid_x == 0 || grid_y == 0 || grid_z == 0 || grid_y > 65535 || grid_z > 65535 ||
+        threads == 0 || threads > 1024 || shared_bytes > 48 << 10 || extra != NULL) {
+        return INVALID_VALUE;
+    }
+    load(function);
+    mock.launches++;
+    mock.last_launch = (mock_launch){.grid = {grid_x, grid_y, grid_z},
+                                     .block = {block_x, block_y, block_z},
+                                     .shared_bytes = shared_bytes,
+                                     .stream = stream,
+                                     .arguments = parameters[0]};
+    memcpy(mock.last_launch.kernel, function->name, sizeof function->name);
+    return SUCCESS;
+}
+
+int cuMemAlloc_v2(void **memory, size_t bytes) {
+    BEGIN(true);
+    mock.blocking_calls++;
+    void *start = NULL;
+    if (bytes > mock.largest_allocation ||
+        posix_memalign(&start, _Alignof(allocation), sizeof(allocation) + bytes) != 0) {
+        return OUT_OF_MEMORY;
+    }
+    allocation *block = start;
+    block->next = allocations;
+    block->bytes = bytes;
+    memset(block->data, 0xCD, bytes);
+    allocations = block;
+    return acquire(memory, address((uintptr_t)block->data | DEVICE_OFFSET));
+}
+
+int cuMemFree_v2(void *memory) {
+    mock.blocking_calls++;
+    finish(NULL, true);
+    for (allocation **link = &allocations; *link != NULL; link = &(*link)->next) {
+        allocation *block = *link;
+        if (is_device(memory) && block->data == mock_driver_peek(memory)) {
+            *link = block->next;
+            free(block);
+            return release();
+        }
+    }
+    mock.misuses++;
+    return INVALID_VALUE;
+}
+
+int cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
+                           const void *memory) {
+    BEGIN(false);
+    *(unsigned *)values[0] = is_device(memory)   ? DEVICE_MEMORY
+                             : is_pinned(memory) ? HOST_MEMORY
+                                                 : 0;
+    return count == 1 && attributes[0] == 2 ? SUCCESS : INVALID_VALUE;
+}
+
+int cuMemsetD8Async(void *memory, unsigned char value, size_t bytes, void *stream) {
+    BEGIN(true);
+    return is_device(memory) ? enqueue(memory, NULL, value, bytes, stream) : INVALID_VALUE;
+}
+
+int cuMemcpyAsync(void *to, const void *from, size_t bytes, void *stream) {
+    BEGIN(true);
+    return enqueue(to, from, 0, bytes, stream);
+}
+
+int cuMemcpy2DAsync_v2(const memcpy_2d *copy, void *stream) {
+    BEGIN(true);
+    const char *from = copy->src_type == HOST_MEMORY ? copy->src_host : copy->src_device;
+    char *to = copy->dst_type == HOST_MEMORY ? copy->dst_host : copy->dst_device;
+    if (is_device(from) != (copy->src_type == DEVICE_MEMORY) ||
+        is_device(to) != (copy->dst_type == DEVICE_MEMORY) ||
+        (mock.refuses_device_strides && is_device(from) && is_device(to))) {
+        return INVALID_VALUE;
+    }
+    mock.copies_2d++;
+    int result = SUCCESS;
+    for (size_t y = 0; y < copy->height && result == SUCCESS; y++) {
+        result = enqueue(to + (copy->dst_y + y) * copy->dst_pitch + copy->dst_x,
+                         from + (copy->src_y + y) * copy->src_pitch + copy->src_x, 0, copy->width,
+                         stream);
+    }
+    return result;
+}
+
+int cuStreamCreate(void **stream, unsigned flags) {
+    BEGIN(true);
+    mock.misuses += flags != 1; /* any other stream would wait for the default one */
+    return acquire(stream, &own_stream);
+}
+
+int cuStreamDestroy_v2(void *stream) {
+    mock.misuses += stream != &own_stream;
+    return release();
+}
+
+int cuStreamSynchronize(void *stream) {
+    BEGIN(true);
+    mock.blocking_calls++;
+    finish(stream, false);
+    return SUCCESS;
+}
+
+/* An event is the number of launches before it. */
+int cuEventCreate(void **event, unsigned flags) {
+    BEGIN(true);
+    mock.misuses += flags != 0;
+    return acquire(event, calloc(1, sizeof(int)));
+}
+
+int cuEventDestroy_v2(int *event) {
+    free(event);
+    return release();
+}
+
+int cuEventRecord(int *event, void *stream) {
+    (void)stream;
+    BEGIN(true);
+    *event = mock.launches;
+    return SUCCESS;
+}
+
+int cuEventSynchronize(const int *event) {
+    (void)event;
+    BEGIN(true);
+    mock.blocking_calls++;
+    return SUCCESS;
+}
+
+int cuEventElapsedTime(float *milliseconds, const int *start, const int *end) {
+    BEGIN(true);
+    *milliseconds = (float)((*end - *start) * MOCK_KERNEL_MILLISECONDS);
+    return SUCCESS;
+}

@@ -1,0 +1,55 @@
+/* The controls of a mock libcuda.so.1. A test that links it gets it from dlopen too.
+ *
+ * It is as unhelpful as the driver's documentation allows. Queued work happens only when its stream
+ * is waited for, as if behind a long kernel. New memory holds rubbish. Device addresses fault when
+ * the host reads them. Kernels do nothing. It serves one thread. */
+#ifndef OSW_TESTS_DEVICE_MOCK_DRIVER_H
+#define OSW_TESTS_DEVICE_MOCK_DRIVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct mock_launch {
+    char kernel[128];
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared_bytes;
+    void *stream;
+    const void *arguments;
+} mock_launch;
+
+typedef struct mock_driver {
+    int version;
+    bool is_stub;
+    bool is_forked;
+    int card_count;
+    int architectures[2];
+    size_t largest_allocation;
+    bool refuses_device_strides;
+    const char *pinned; /* the one block of host memory that is pinned */
+    size_t pinned_bytes;
+    int failing_call; /* this one, as counted by `calls`, fails unless it releases something */
+
+    int calls;
+    int blocking_calls; /* those that may wait for a caller's stream, or end a graph's capture */
+    int copies_2d;
+    int launches;
+    mock_launch last_launch;
+    int context_depth;
+    int retained_card;
+    int resources; /* contexts, modules, streams, events and allocations that are held */
+    int misuses;   /* calls without a context, and accesses outside an allocation */
+} mock_driver;
+
+#define MOCK_KERNEL_MILLISECONDS 250
+
+/* A module's image is text: the name of its one kernel, or this for every kernel. */
+#define MOCK_EVERY_KERNEL "*"
+
+/* Starts again as a CUDA 13.0 driver with one sm_90 card. */
+mock_driver *mock_driver_reset(void);
+
+/* Where the host can read device memory. */
+void *mock_driver_peek(const void *device_memory);
+
+#endif
