@@ -66,10 +66,11 @@ function(osw_compile_fatbin source fatbin architectures)
         list(APPEND flags -Werror=all-warnings)
     endif()
     file(RELATIVE_PATH shown ${PROJECT_SOURCE_DIR} ${source})
+    string(REPLACE " " "\\ " rule ${fatbin}) # nvcc escapes every path in a depfile but this one
     add_custom_command(
         OUTPUT ${fatbin}
         COMMAND ${OSW_NVCC} --fatbin ${flags} -I${PROJECT_SOURCE_DIR}/include
-                -I${PROJECT_SOURCE_DIR}/src -MD -MF ${fatbin}.d -MT ${fatbin} -o ${fatbin} ${source}
+                -I${PROJECT_SOURCE_DIR}/src -MD -MF ${fatbin}.d -MT ${rule} -o ${fatbin} ${source}
         DEPENDS ${source}
         DEPFILE ${fatbin}.d
         COMMENT "Building CUDA fatbin of ${shown}"
