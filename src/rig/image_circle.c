@@ -1,6 +1,7 @@
 /* Spokes run out from the centre, and each notes the outermost place where the picture drops to
  * black. Dark objects put that place too far in and flare too far out, so the circle is the one
- * that most spokes agree on. It counts only if they are many, and all is dark beyond it. */
+ * that most spokes agree on. It counts only if they are many, and it is lit inside and dark
+ * outside. */
 #include "rig/image_circle.h"
 
 #include "base/image.h"
@@ -211,22 +212,25 @@ static int spokes_with_rim(const picture *in, const osw_circle *circle) {
     return count;
 }
 
-static bool is_dark_beyond(const picture *in, const osw_circle *circle) {
+/* The share of a ring, from `inner` to `outer` times the radius, that is `level` above black. */
+static double lit_share(const picture *in, const osw_circle *circle, double inner, double outer,
+                        float level) {
     int samples = 0;
     int lit = 0;
     for (int spoke = 0; spoke < SPOKES; spoke++) {
         const rim_point direction = spoke_direction(spoke);
         for (int ring = 0; ring < 8; ring++) {
-            const double reach = circle->radius * (1.04 + 0.02 * ring) + in->spacing;
+            const double reach =
+                circle->radius * (inner + (outer - inner) * ring / 7) + in->spacing;
             const double x = circle->x + reach * direction.x;
             const double y = circle->y + reach * direction.y;
             if (in_frame(in->image, x, y)) {
                 samples++;
-                lit += above_black(in, x, y) > 4 * in->contrast;
+                lit += above_black(in, x, y) > level;
             }
         }
     }
-    return 4 * lit < samples;
+    return (double)lit / osw_max(samples, 1);
 }
 
 static bool find_rim(const picture *in, osw_circle *circle) {
@@ -237,7 +241,8 @@ static bool find_rim(const picture *in, osw_circle *circle) {
     }
     const int votes = vote(in, drops, count, circle);
     return votes >= SPOKES / 12 && 5 * votes >= 2 * spokes_with_rim(in, circle) &&
-           is_dark_beyond(in, circle);
+           lit_share(in, circle, 0.3, 0.9, in->contrast) > 0.4 &&
+           lit_share(in, circle, 1.04, 1.18, 4 * in->contrast) < 0.25;
 }
 
 bool osw_find_image_circle(const osw_image *image, double x, double y, osw_circle *circle) {
