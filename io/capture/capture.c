@@ -110,15 +110,11 @@ static osw_status apply_mask(osw_capture *capture, int32_t camera, osw_error *er
                         "%s: the mask is %dx%d, but the image is %dx%d; give it the same shape",
                         path, mask->width, mask->height, view->width, view->height);
     }
-    uint8_t peak = 0;
-    OSW_TRY(osw_image_to_mask(mask, view->width, view->height, &peak, error));
-    if (peak == 0) {
-        osw_note(&capture->options, "%s is all black, so camera %s is not used; white is usable",
-                 path, capture->cameras[camera].name);
-    }
-    OSW_TRY(osw_rig_set_mask(capture->rig, camera, mask, error));
+    OSW_TRY(osw_image_to_mask(mask, view->width, view->height, error));
+    osw_error cause;
+    const osw_status status = osw_rig_set_mask(capture->rig, camera, mask, &cause);
     osw_image_free(mask);
-    return OSW_OK;
+    return status == OSW_OK ? OSW_OK : OSW_BLAME(error, path, status, cause);
 }
 
 /* Replaces the calibration's rig with one that suits the decoded pictures. */
@@ -135,7 +131,7 @@ static osw_status fit_rig(osw_capture *capture, osw_error *error) {
             const osw_status status =
                 osw_rig_add_camera(capture->rig, &capture->cameras[camera], &cause);
             if (status != OSW_OK) {
-                return OSW_FAIL(error, status, "%s: %s", path, cause.message);
+                return OSW_BLAME(error, path, status, cause);
             }
         }
     }

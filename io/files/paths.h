@@ -11,6 +11,11 @@
 
 #define OSW_NO_MEMORY(error) OSW_FAIL((error), OSW_OUT_OF_MEMORY, "out of memory")
 
+/* Passes on the core's refusal of something that came from a file, naming the file. */
+#define OSW_BLAME(error, path, status, cause)                                                      \
+    OSW_FAIL((error), (status) == OSW_OUT_OF_MEMORY ? OSW_OUT_OF_MEMORY : OSW_FILE_ERROR,          \
+             "%s: %s", (path), (cause).message)
+
 osw_status osw_path_join(const char *folder, const char *name, char path[OSW_PATH_SIZE],
                          osw_error *error);
 

@@ -23,11 +23,8 @@ osw_status osw_import_camera(const osw_import *import, const osw_camera *camera)
     }
     osw_error cause;
     const osw_status status = osw_rig_add_camera(import->rig, &in_metres, &cause);
-    if (status != OSW_OK) {
-        return OSW_FAIL(import->error, status == OSW_INVALID_ARGUMENT ? OSW_FILE_ERROR : status,
-                        "%s: %s", import->document->path, cause.message);
-    }
-    return OSW_OK;
+    return status == OSW_OK ? OSW_OK
+                            : OSW_BLAME(import->error, import->document->path, status, cause);
 }
 
 static osw_status import_document(const osw_import *import) {

@@ -63,27 +63,22 @@ osw_status osw_image_promote(osw_image *image, int32_t channels, osw_type type, 
     return OSW_OK;
 }
 
-/* Masks saved from arrays often hold 0 and 1, or 8-bit values in a 16-bit file. */
+/* Masks saved from arrays often hold 8-bit values in a 16-bit file. */
 static uint32_t mask_full_scale(const osw_image *image) {
+    if (image->type != OSW_U16) {
+        return UINT16_MAX;
+    }
     const size_t count = sample_count(image);
     uint16_t bits = 0;
-    if (image->type == OSW_U8) {
-        for (size_t i = 0; i < count; i++) {
-            bits |= ((const uint8_t *)image->data)[i];
-        }
-        return bits == 1 ? 257 : UINT16_MAX;
-    }
     for (size_t i = 0; i < count; i++) {
-        bits |= sample_in_16_bits(image, i, 1);
-    }
-    if (bits == 1) {
-        return 1;
+        bits |= ((const uint16_t *)image->data)[i];
     }
     return bits <= UINT8_MAX ? UINT8_MAX : UINT16_MAX;
 }
 
 /* By the nearest pixel: interpolating would let the usable area grow into the unusable. */
-static void resample_mask(const osw_image *image, uint32_t full_scale, const osw_image *mask) {
+static void resample_mask(const osw_image *image, const osw_image *mask) {
+    const uint32_t full_scale = mask_full_scale(image);
     const size_t channels = (size_t)image->channels;
     for (int32_t y = 0; y < mask->height; y++) {
         const int64_t from_y = (2 * (int64_t)y + 1) * image->height / (2 * (int64_t)mask->height);
@@ -96,27 +91,19 @@ static void resample_mask(const osw_image *image, uint32_t full_scale, const osw
                 const uint32_t sample = sample_in_16_bits(image, i, 1);
                 value = sample > value ? sample : value;
             }
-            row[x] = (uint8_t)((value * UINT8_MAX + full_scale / 2) / full_scale);
+            /* Rounds up, so that the faintest weight stays usable. */
+            row[x] = (uint8_t)((value * UINT8_MAX + full_scale - 1) / full_scale);
         }
     }
 }
 
-osw_status osw_image_to_mask(osw_image *image, int32_t width, int32_t height, uint8_t *peak,
-                             osw_error *error) {
-    const uint32_t full_scale = mask_full_scale(image);
+osw_status osw_image_to_mask(osw_image *image, int32_t width, int32_t height, osw_error *error) {
     if (image->type != OSW_U8 || image->channels != 1 || image->width != width ||
-        image->height != height || full_scale != UINT16_MAX) {
+        image->height != height) {
         osw_image mask;
         OSW_TRY(osw_image_create(width, height, 1, OSW_U8, &mask, error));
-        resample_mask(image, full_scale, &mask);
+        resample_mask(image, &mask);
         replace(image, &mask);
     }
-    const uint8_t *weights = image->data;
-    const size_t count = sample_count(image);
-    uint8_t largest = 0;
-    for (size_t i = 0; i < count; i++) {
-        largest = weights[i] > largest ? weights[i] : largest;
-    }
-    *peak = largest;
     return OSW_OK;
 }

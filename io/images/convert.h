@@ -13,8 +13,7 @@ osw_status osw_image_promote(osw_image *image, int32_t channels, osw_type type, 
                              osw_error *error);
 
 /* Replaces the image with a mask of this size: one channel of OSW_U8, from the brightest channel.
- * `peak` is the largest value in it. */
-osw_status osw_image_to_mask(osw_image *image, int32_t width, int32_t height, uint8_t *peak,
-                             osw_error *error);
+ */
+osw_status osw_image_to_mask(osw_image *image, int32_t width, int32_t height, osw_error *error);
 
 #endif

@@ -44,8 +44,7 @@ osw_status osw_image_from_header(const osw_image_source *source, int64_t width, 
     osw_error cause;
     const osw_status status =
         osw_image_create((int32_t)width, (int32_t)height, channels, type, image, &cause);
-    return status == OSW_OK ? OSW_OK
-                            : OSW_FAIL(error, status, "%s: %s", source->path, cause.message);
+    return status == OSW_OK ? OSW_OK : OSW_BLAME(error, source->path, status, cause);
 }
 
 static osw_status decode(const osw_image_source *source, osw_image *image, osw_error *error) {
