@@ -1,0 +1,28 @@
+#include "cli/commands.h"
+
+#include <time.h>
+
+osw_read_options read_options_for(const cli_settings *settings, cli_console *console) {
+    return (osw_read_options){.size = sizeof(osw_read_options),
+                              .threads = settings->threads,
+                              .metres_per_unit = metres_per_unit(settings),
+                              .note = note,
+                              .user = console};
+}
+
+osw_status create_context(const cli_settings *settings, const char *default_device,
+                          osw_context **context, cli_console *console) {
+    const osw_context_options options = {.size = sizeof options,
+                                         .threads = settings->threads,
+                                         .device = settings->device != NULL ? settings->device
+                                                                            : default_device};
+    const osw_status status = osw_context_create(&options, context, &console->error);
+    console->misused = status == OSW_INVALID_ARGUMENT;
+    return status;
+}
+
+double milliseconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}

@@ -1,0 +1,133 @@
+#include "cli/console.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_MISUSE = 2, MOST_KEPT_NOTES = 100 };
+
+void explain(osw_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+/* Names from files must not drive the terminal. */
+static void print_line(FILE *stream, const char *lead, const char *text) {
+    char line[2 * sizeof(osw_error)];
+    snprintf(line, sizeof line, "%s%s", lead, text);
+    for (char *letter = line; *letter != '\0'; letter++) {
+        if ((unsigned char)*letter < ' ' || *letter == '\x7f') {
+            *letter = '?';
+        }
+    }
+    fprintf(stream, "%s\n", line);
+}
+
+static void flush_output(cli_console *console) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && console->print_failure == 0) {
+        console->print_failure = errno;
+    }
+}
+
+void say(cli_console *console, const char *format, ...) {
+    if (console->json || console->quiet) {
+        return;
+    }
+    osw_error line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line.message, sizeof line.message, format, arguments);
+    va_end(arguments);
+    print_line(stdout, "", line.message);
+    flush_output(console);
+}
+
+void note(void *console, const char *message) {
+    const cli_console *to = console;
+    if (message[0] == '\0') {
+        return;
+    }
+    if (!to->quiet) {
+        print_line(stderr, "note: ", message);
+    }
+    if (json_array_size(to->notes) < MOST_KEPT_NOTES) {
+        json_array_append_new(to->notes, json_text(message));
+    }
+}
+
+json_t *json_text(const char *text) {
+    json_t *string = json_string(text);
+    char *plain = string == NULL ? strdup(text) : NULL;
+    if (plain == NULL) {
+        return string;
+    }
+    for (char *letter = plain; *letter != '\0'; letter++) {
+        if ((unsigned char)*letter >= 0x80) {
+            *letter = '?';
+        }
+    }
+    string = json_string(plain);
+    free(plain);
+    return string;
+}
+
+char *format_report(const json_t *report) {
+    char *body = json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    char *text = NULL;
+    if (body == NULL || asprintf(&text, "%s\n", body) < 0) {
+        text = NULL;
+    }
+    free(body);
+    return text;
+}
+
+static osw_status print_report(cli_console *console) {
+    char *text = format_report(console->report);
+    if (text == NULL) {
+        return FAIL(console, OSW_OUT_OF_MEMORY, "out of memory for the report");
+    }
+    fputs(text, stdout);
+    free(text);
+    return OSW_OK;
+}
+
+static void print_error(cli_console *console) {
+    print_line(stderr, "omnisweep: ", console->error.message);
+    if (console->misused) {
+        fprintf(stderr, "See `omnisweep %s%s--help`.\n",
+                console->command != NULL ? console->command : "",
+                console->command != NULL ? " " : "");
+    }
+    if (console->json) {
+        json_decref(console->report);
+        console->report = json_pack("{s:i, s:o, s:O}", "version", 1, "error",
+                                    json_text(console->error.message), "notes", console->notes);
+        print_report(console);
+    }
+}
+
+int close_console(cli_console *console, osw_status status) {
+    if (status == OSW_OK && console->json) {
+        status = print_report(console);
+    }
+    flush_output(console);
+    /* A reader that has seen enough, such as `head`, is no failure. */
+    if (status == OSW_OK && console->print_failure != 0 && console->print_failure != EPIPE) {
+        console->json = false;
+        status = FAIL(console, OSW_FILE_ERROR, "cannot write to standard output: %s",
+                      strerror(console->print_failure));
+    }
+    if (status != OSW_OK) {
+        print_error(console);
+    }
+    json_decref(console->report);
+    json_decref(console->notes);
+    if (status == OSW_OK) {
+        return EXIT_SUCCESS;
+    }
+    return console->misused ? EXIT_MISUSE : EXIT_FAILURE;
+}

@@ -1,0 +1,53 @@
+/* What a command tells its user: text or one JSON object, notes, and the reason that it failed. */
+#ifndef OSW_CLI_CONSOLE_H
+#define OSW_CLI_CONSOLE_H
+
+#include <jansson.h>
+#include <omnisweep/status.h>
+#include <stdbool.h>
+
+#define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const osw_status tried = (call);                                                           \
+        if (tried != OSW_OK) {                                                                     \
+            return tried;                                                                          \
+        }                                                                                          \
+    } while (0)
+
+#define FAIL(console, status, ...) (explain(&(console)->error, __VA_ARGS__), (status))
+
+/* A failure that is the command line's fault. */
+#define MISUSE(console, ...)                                                                       \
+    ((console)->misused = true, FAIL((console), OSW_INVALID_ARGUMENT, __VA_ARGS__))
+
+typedef struct cli_console {
+    const char *command; /* NULL until it is known */
+    bool json;
+    bool quiet;
+    bool misused;
+    int print_failure; /* the errno of the first failed write to standard output */
+    json_t *report;    /* what --json prints; a command sets it */
+    json_t *notes;
+    osw_error error;
+} cli_console;
+
+void explain(osw_error *error, const char *format, ...) PRINTF_LIKE;
+
+/* A line of the summary, on standard output. */
+void say(cli_console *console, const char *format, ...) PRINTF_LIKE;
+
+/* A line on standard error, kept for the report too. Fits osw_read_options.note. */
+void note(void *console, const char *message);
+
+/* A JSON string of any bytes: paths need not be UTF-8. */
+json_t *json_text(const char *text);
+
+/* The text of a report, ending with a new line, for the caller to free. NULL without memory. */
+char *format_report(const json_t *report);
+
+/* Prints the report or the error, frees the console and returns the exit status. */
+int close_console(cli_console *console, osw_status status);
+
+#endif

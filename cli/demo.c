@@ -1,0 +1,75 @@
+/* omnisweep demo */
+#include "cli/accuracy.h"
+#include "cli/commands.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { CAMERAS = 4, SIDE = 1024, FIELD_OF_VIEW = 200, PATH_SIZE = 4200 };
+
+static const double ring_radius = 0.1;
+
+/* Equidistant fisheyes that face outwards from a ring, with the image circle just inside the
+ * picture. */
+static osw_status add_cameras(osw_rig *rig, osw_error *error) {
+    static const double sines[CAMERAS] = {0, 1, 0, -1};
+    const double focal = round((SIDE - 8) / (FIELD_OF_VIEW * M_PI / 180));
+    const double centre = (SIDE - 1) / 2.0;
+    for (int i = 0; i < CAMERAS; i++) {
+        const double sine = sines[i];
+        const double cosine = sines[(i + 1) % CAMERAS];
+        const osw_camera camera = {
+            .size = sizeof camera,
+            .model = OSW_LENS_KANNALA_BRANDT,
+            .width = SIDE,
+            .height = SIDE,
+            .parameter_count = 8,
+            .parameters = {focal, focal, centre, centre},
+            .pose = {.position = {ring_radius * sine, 0, ring_radius * cosine},
+                     .rotation = {cosine, 0, sine, 0, 1, 0, sines[(i + 2) % CAMERAS], 0, cosine}}};
+        TRY(osw_rig_add_camera(rig, &camera, error));
+    }
+    return OSW_OK;
+}
+
+static osw_status render_capture(cli_settings settings, const char *folder, cli_console *console) {
+    settings.output = folder;
+    settings.field_of_view = FIELD_OF_VIEW;
+    osw_rig *rig = NULL;
+    TRY(osw_rig_create(&rig, &console->error));
+    osw_status status = add_cameras(rig, &console->error);
+    if (status == OSW_OK) {
+        status = simulate_capture(rig, &settings, console);
+    }
+    osw_rig_destroy(rig);
+    json_decref(console->report);
+    console->report = NULL;
+    return status;
+}
+
+osw_status run_demo(const cli_settings *settings, cli_console *console) {
+    if (settings->operands.count > 0) {
+        return MISUSE(console, "demo takes no input, but got %s", settings->operands.items[0]);
+    }
+    const char *folder = settings->output != NULL ? settings->output : "out/demo";
+    char capture[PATH_SIZE];
+    char truth[PATH_SIZE];
+    snprintf(capture, sizeof capture, "%s/capture", folder);
+    snprintf(truth, sizeof truth, "%s/capture/truth", folder);
+    TRY(render_capture(*settings, capture, console));
+
+    cli_settings stitching = *settings;
+    stitching.output = folder;
+    stitching.operands = (text_list){{capture}, 1};
+    TRY(run_stitch(&stitching, console));
+
+    stitch_accuracy accuracy = {0};
+    TRY(measure_accuracy(folder, truth, &accuracy, console));
+    json_object_set_new(console->report, "accuracy",
+                        json_pack("{s:f, s:f}", "inverse_distance_error",
+                                  accuracy.inverse_distance_error, "psnr", accuracy.psnr));
+    say(console, "Accuracy against the truth: inverse-distance error %.4f /m, PSNR %.1f dB",
+        accuracy.inverse_distance_error, accuracy.psnr);
+    say(console, "Pictures: %s/preview.png, %s/panorama.png", folder, folder);
+    return OSW_OK;
+}

@@ -1,0 +1,109 @@
+/* The omnisweep command: see docs/command.md. */
+#include "cli/commands.h"
+#include "cli/signals.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct command_entry {
+    const char *name;
+    unsigned bit;
+    cli_command *run;
+    const char *operands;
+    const char *summary;
+    const char *details;
+} command_entry;
+
+static const command_entry commands[] = {
+    {"demo", DEMO, run_demo, " [-o DIR]", "Simulate a four-fisheye rig, stitch it and score it",
+     "The pictures go to out/demo, unless -o names another folder."},
+    {"simulate", SIMULATE, run_simulate, " RIG -o CAPTURE",
+     "Render what a rig would see of a scene, with the truth",
+     "RIG is a calibration file, or a folder that holds one. The capture is ready for\n"
+     "`omnisweep stitch`, and its truth/ is seen from that command's default viewpoint."},
+    {"stitch", STITCH, run_stitch, " INPUT... -o DIR",
+     "Turn a rig's images into a 360-degree panorama and distance",
+     "INPUT is a capture folder: a calibration, and for each camera a folder with its images\n"
+     "and an optional mask.png. With --rig it may also be a file or folder for each camera,\n"
+     "or one file with the cameras side by side. DIR gets panorama.png, distance.pfm,\n"
+     "confidence.png, preview.png and result.json. Distances are in metres."},
+    {"devices", DEVICES, run_devices, "", "List what can run here, and why anything cannot",
+     "Other commands take these names with --device."},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static const command_entry *find_command(const char *name) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(name, commands[i].name) == 0) {
+            return &commands[i];
+        }
+    }
+    return NULL;
+}
+
+static void print_overview(FILE *stream) {
+    fputs("Usage: omnisweep COMMAND [options]\n\n"
+          "Metric distance and 360-degree panoramas from calibrated camera rigs.\n\n",
+          stream);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    }
+    fputs(
+        "\n`omnisweep COMMAND --help` lists its options, and `omnisweep --version` the version.\n",
+        stream);
+}
+
+static osw_status print_help(const command_entry *command) {
+    printf("Usage: omnisweep %s%s [options]\n\n%s.\n\n%s\n\nOptions, with their defaults:\n",
+           command->name, command->operands, command->summary, command->details);
+    print_options(command->bit);
+    return OSW_OK;
+}
+
+static osw_status run_command(const command_entry *command, int count, char *const *arguments,
+                              cli_console *console) {
+    cli_settings settings;
+    const bool sound = parse_settings(command->bit, count, arguments, &settings, &console->error);
+    if (settings.help) {
+        return print_help(command);
+    }
+    console->command = command->name;
+    console->json = settings.json;
+    console->quiet = settings.quiet;
+    console->misused = !sound;
+    return sound ? command->run(&settings, console) : OSW_INVALID_ARGUMENT;
+}
+
+static osw_status dispatch(int count, char *const *arguments, cli_console *console) {
+    if (count < 1) {
+        print_overview(stderr);
+        return MISUSE(console, "no command was given");
+    }
+    const char *word = arguments[0];
+    if (strcmp(word, "--version") == 0) {
+        printf("omnisweep %s\n", osw_version());
+        return OSW_OK;
+    }
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        const command_entry *topic = count > 1 ? find_command(arguments[1]) : NULL;
+        if (topic != NULL) {
+            return print_help(topic);
+        }
+        print_overview(stdout);
+        return OSW_OK;
+    }
+    const command_entry *command = find_command(word);
+    if (command == NULL) {
+        return MISUSE(console, "there is no command \"%s\"%s", word,
+                      word[0] == '-' ? "; options follow the command" : "");
+    }
+    return run_command(command, count - 1, arguments + 1, console);
+}
+
+int main(int count, char **arguments) {
+    catch_signals();
+    cli_console console = {.notes = json_array()};
+    const int exit_status = close_console(&console, dispatch(count - 1, arguments + 1, &console));
+    honour_stop();
+    return exit_status;
+}

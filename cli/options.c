@@ -1,0 +1,138 @@
+#include "cli/options.h"
+
+#include "cli/console.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *describe_value(const cli_option *option, char *text, size_t size) {
+    snprintf(text, size, "%s", option->value_name != NULL ? option->value_name : "");
+    for (const char *const *word = option->choices; word != NULL && *word != NULL; word++) {
+        const size_t used = strlen(text);
+        snprintf(text + used, size - used, used > 0 ? "|%s" : "%s", *word);
+    }
+    return text;
+}
+
+/* Reads a decimal number that ends at `last`, and steps past both. strtod alone would also take
+ * spaces, hexadecimal and NaN. */
+static bool read_decimal(const char **text, char last, double *number) {
+    const size_t length = strspn(*text, "+-.0123456789eE");
+    char *end = NULL;
+    *number = strtod(*text, &end);
+    const bool whole = length > 0 && end == *text + length && *end == last;
+    *text = end + 1;
+    return whole && isfinite(*number);
+}
+
+static bool read_unsigned(const char *text, uint64_t *number) {
+    errno = 0;
+    char *end = NULL;
+    *number = strtoull(text, &end, 10);
+    return text[0] >= '0' && text[0] <= '9' && *end == '\0' && errno == 0;
+}
+
+static bool read_integer(const cli_option *option, const char *text, int32_t *integer) {
+    uint64_t number = 0;
+    if (!read_unsigned(text, &number) || (double)number < option->lowest ||
+        (double)number > option->highest) {
+        return false;
+    }
+    *integer = (int32_t)number;
+    return true;
+}
+
+static bool read_real(const cli_option *option, const char *text, double *number) {
+    if (strcmp(text, "inf") == 0 || strcmp(text, "infinity") == 0) {
+        *number = INFINITY;
+    } else if (!read_decimal(&text, '\0', number)) {
+        return false;
+    }
+    return *number >= option->lowest && *number <= option->highest;
+}
+
+static bool read_point(const char *text, optional_point *point) {
+    point->given = read_decimal(&text, ',', &point->value[0]) &&
+                   read_decimal(&text, ',', &point->value[1]) &&
+                   read_decimal(&text, '\0', &point->value[2]);
+    return point->given;
+}
+
+static bool read_choice(const cli_option *option, const char *text, int32_t *choice) {
+    for (int32_t i = 0; option->choices[i] != NULL; i++) {
+        if (strcmp(text, option->choices[i]) == 0) {
+            *choice = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_value(const cli_option *option, const char *text, void *target) {
+    switch (option->kind) {
+    case OPTION_TEXT:
+        *(const char **)target = text;
+        return true;
+    case OPTION_TEXTS: {
+        text_list *list = target;
+        if (list->count == MOST_TEXTS) {
+            return false;
+        }
+        list->items[list->count++] = text;
+        return true;
+    }
+    case OPTION_CHOICE:
+        return read_choice(option, text, target);
+    case OPTION_INTEGER:
+        return read_integer(option, text, target);
+    case OPTION_SEED:
+        return read_unsigned(text, target);
+    case OPTION_REAL:
+        return read_real(option, text, target);
+    case OPTION_POINT:
+        return read_point(text, target);
+    default:
+        return false;
+    }
+}
+
+static void describe_wanted(const cli_option *option, osw_error *wanted) {
+    if (option->kind == OPTION_INTEGER) {
+        explain(wanted, "a whole number from %.0f to %.0f", option->lowest, option->highest);
+    } else if (option->kind == OPTION_SEED) {
+        explain(wanted, "a whole number that is not negative");
+    } else if (option->kind == OPTION_REAL) {
+        explain(wanted, "a number from %g to %g", option->lowest, option->highest);
+    } else if (option->kind == OPTION_TEXTS) {
+        explain(wanted, "%s, at most %d times", option->value_name, MOST_TEXTS);
+    } else {
+        describe_value(option, wanted->message, sizeof wanted->message);
+    }
+}
+
+bool read_option(const cli_option *option, const char *text, cli_settings *settings,
+                 osw_error *mistake) {
+    void *target = (char *)settings + option->offset;
+    if (option->kind == OPTION_FLAG) {
+        *(bool *)target = true;
+        if (text != NULL) {
+            explain(mistake, "%s takes no value", option->name);
+        }
+        return text == NULL;
+    }
+    const bool given = text != NULL && text[0] != '\0';
+    if (given && read_value(option, text, target)) {
+        return true;
+    }
+    osw_error wanted;
+    describe_wanted(option, &wanted);
+    if (given) {
+        explain(mistake, "%s takes %s, not \"%s\"", option->name, wanted.message, text);
+    } else {
+        explain(mistake, "%s needs a value: %s", option->name, wanted.message);
+    }
+    return false;
+}

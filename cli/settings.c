@@ -1,0 +1,175 @@
+/* The table of options, and reading the command line by it. */
+#include "cli/settings.h"
+
+#include "cli/console.h"
+#include "cli/options.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *const method_names[] = {"sgm", "wta", "pyramid", NULL};
+const char *const quality_names[] = {"balanced", "fast", "best", NULL};
+const char *const axes_names[] = {"level", "rig", NULL};
+const char *const scene_names[] = {"room", "yard", NULL};
+static const char *const unit_names[] = {"", "m", "cm", "mm", "in", NULL};
+
+double metres_per_unit(const cli_settings *settings) {
+    static const double lengths[] = {0, 1, 0.01, 0.001, 0.0254};
+    return lengths[settings->units];
+}
+
+#define AT(field) offsetof(cli_settings, field)
+#define SHORTEST_DISTANCE 1e-6
+
+enum { WORKERS = DEMO | SIMULATE | STITCH, ALL = WORKERS | DEVICES };
+
+static const cli_option options[] = {
+    {"--output", "DIR", WORKERS, OPTION_TEXT, AT(output), .help = "the folder to write"},
+    {"--rig", "FILE", SIMULATE | STITCH, OPTION_TEXTS, AT(rigs),
+     .help = "the calibration; repeat it to join the cameras of several"},
+    {"--units", NULL, SIMULATE | STITCH, OPTION_CHOICE, AT(units),
+     "the unit of the calibration's lengths (m)", .choices = unit_names},
+    {"--width", "N", WORKERS, OPTION_INTEGER, AT(width), "the panorama's width, even (2048)", 16,
+     .highest = OSW_MAX_PANORAMA_WIDTH},
+    {"--near", "M", STITCH, OPTION_REAL, AT(near_distance),
+     "the nearest distance to try (from the rig's baselines)", SHORTEST_DISTANCE, .highest = 1e6},
+    {"--far", "M", STITCH, OPTION_REAL, AT(far_distance), "the farthest distance to try (inf)",
+     SHORTEST_DISTANCE, .highest = INFINITY},
+    {"--method", NULL, DEMO | STITCH, OPTION_CHOICE, AT(method), "how distance is solved (sgm)",
+     .choices = method_names},
+    {"--quality", NULL, DEMO | STITCH, OPTION_CHOICE, AT(quality),
+     "accuracy against time (balanced)", .choices = quality_names},
+    {"--center", "X,Y,Z", STITCH, OPTION_POINT, AT(center),
+     .help = "the viewpoint, in the calibration's frame (the centroid)"},
+    {"--axes", NULL, STITCH, OPTION_CHOICE, AT(axes),
+     "level with the cameras, or the calibration's axes (level)", .choices = axes_names},
+    {"--radius", "M", STITCH, OPTION_REAL, AT(radius),
+     "solve nothing: assume this distance, or inf", SHORTEST_DISTANCE, .highest = INFINITY},
+    {"--depth-scale", "F", STITCH, OPTION_REAL, AT(depth_scale),
+     "resolution of distance: 0.5 and 2 both mean half", 1.0 / 64, .highest = 64},
+    {"--steps", "N", STITCH, OPTION_INTEGER, AT(steps), "how many distances to try (from the rig)",
+     2, .highest = OSW_MAX_STEPS},
+    {"--cameras-per-direction", "N", STITCH, OPTION_INTEGER, AT(cameras_per_direction),
+     "how many cameras solve each direction (from the quality)", 1,
+     .highest = OSW_MAX_STITCH_CAMERAS},
+    {"--ply", NULL, DEMO | STITCH, OPTION_FLAG, AT(ply),
+     .help = "also write cloud.ply, a coloured point cloud"},
+    {"--scene", NULL, DEMO | SIMULATE, OPTION_CHOICE, AT(scene), "indoors, or under a sky (room)",
+     .choices = scene_names},
+    {"--seed", "N", DEMO | SIMULATE, OPTION_SEED, AT(seed),
+     .help = "varies the scene, the noise and the cameras' gains (0)"},
+    {"--frames", "N", SIMULATE, OPTION_INTEGER, AT(frames), "frames, each with fresh noise (1)", 1,
+     .highest = 1000000},
+    {"--noise", "LEVELS", SIMULATE, OPTION_REAL, AT(noise),
+     "the sensor noise's standard deviation, of 255 (1.5)", 0, .highest = 255},
+    {"--fov", "DEGREES", SIMULATE, OPTION_REAL, AT(field_of_view),
+     "limit each picture to an image circle this wide", 1, .highest = 360},
+    {"--device", "NAME", WORKERS, OPTION_TEXT, AT(device),
+     .help = "auto, cpu, cuda, or a name from `omnisweep devices` (auto)"},
+    {"--threads", "N", ALL, OPTION_INTEGER, AT(threads), "CPU threads (all that it may use)", 1,
+     .highest = 1024},
+    {"--repeat", "N", DEMO | STITCH, OPTION_INTEGER, AT(repeat),
+     "compute N times, write once, report the median time", 1, .highest = 1000000},
+    {"--json", NULL, ALL, OPTION_FLAG, AT(json), .help = "print one JSON object instead of text"},
+    {"--quiet", NULL, ALL, OPTION_FLAG, AT(quiet), .help = "print no summary and no notes"},
+    {"--help", NULL, ALL, OPTION_FLAG, AT(help), .help = "print this text"},
+};
+enum { OPTION_COUNT = sizeof options / sizeof *options };
+
+static const char *short_name(const cli_option *option) {
+    if (option->offset == AT(output)) {
+        return "-o";
+    }
+    return option->offset == AT(help) ? "-h" : "";
+}
+
+static bool spells(const char *argument, const char *name) {
+    const size_t length = strcspn(argument, "=");
+    return strlen(name) == length && strncmp(argument, name, length) == 0;
+}
+
+static const cli_option *find_option(unsigned command, const char *argument) {
+    for (const cli_option *option = options; option < options + OPTION_COUNT; option++) {
+        if ((option->commands & command) != 0 &&
+            (spells(argument, option->name) || spells(argument, short_name(option)))) {
+            return option;
+        }
+    }
+    return NULL;
+}
+
+/* Takes the option at `*next`, and its value. That may begin with one dash, as numbers do. */
+static bool take_option(unsigned command, int count, char *const *arguments, int *next,
+                        cli_settings *settings, osw_error *mistake) {
+    const char *argument = arguments[(*next)++];
+    const cli_option *option = find_option(command, argument);
+    if (option == NULL) {
+        explain(mistake, "this command has no option %s", argument);
+        return false;
+    }
+    const char *value = strchr(argument, '=');
+    if (value != NULL) {
+        value++;
+    } else if (option->kind != OPTION_FLAG && *next < count &&
+               strncmp(arguments[*next], "--", 2) != 0) {
+        value = arguments[(*next)++];
+    }
+    return read_option(option, value, settings, mistake);
+}
+
+static bool take_operand(const char *argument, text_list *operands, osw_error *mistake) {
+    if (operands->count == MOST_TEXTS) {
+        explain(mistake, "there are over %d inputs; give a folder for each camera instead",
+                MOST_TEXTS);
+        return false;
+    }
+    operands->items[operands->count++] = argument;
+    return true;
+}
+
+static bool check_together(const cli_settings *settings, osw_error *mistake) {
+    if (settings->width % 2 != 0) {
+        explain(mistake, "--width must be even, since the height is half of it");
+        return false;
+    }
+    if (settings->far_distance > 0 && settings->far_distance <= settings->near_distance) {
+        explain(mistake, "--near (%g) must be less than --far (%g)", settings->near_distance,
+                settings->far_distance);
+        return false;
+    }
+    return true;
+}
+
+bool parse_settings(unsigned command, int count, char *const *arguments, cli_settings *settings,
+                    osw_error *mistake) {
+    *settings = (cli_settings){.repeat = 1, .frames = 1, .noise = 1.5};
+    bool sound = true;
+    bool options_ended = false;
+    for (int next = 0; next < count;) {
+        osw_error *first_mistake = sound ? mistake : &(osw_error){0};
+        const char *argument = arguments[next];
+        if (options_ended || argument[0] != '-' || argument[1] == '\0') {
+            sound &= take_operand(arguments[next++], &settings->operands, first_mistake);
+        } else if (strcmp(argument, "--") == 0) {
+            options_ended = true;
+            next++;
+        } else {
+            sound &= take_option(command, count, arguments, &next, settings, first_mistake);
+        }
+    }
+    return sound && check_together(settings, mistake);
+}
+
+void print_options(unsigned command) {
+    for (const cli_option *option = options; option < options + OPTION_COUNT; option++) {
+        if ((option->commands & command) != 0) {
+            const char *letter = short_name(option);
+            char value[64];
+            char usage[128];
+            snprintf(usage, sizeof usage, "%s%s%s %s", letter, letter[0] != '\0' ? ", " : "",
+                     option->name, describe_value(option, value, sizeof value));
+            printf("  %-29s %s\n", usage, option->help);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+/* What the command line asks for. */
+#ifndef OSW_CLI_SETTINGS_H
+#define OSW_CLI_SETTINGS_H
+
+#include <omnisweep/omnisweep.h>
+#include <stdbool.h>
+
+/* Bits, so that an option can name the commands that take it. */
+enum { DEMO = 1, SIMULATE = 2, STITCH = 4, DEVICES = 8 };
+
+enum { MOST_TEXTS = 256 };
+
+typedef struct text_list {
+    const char *items[MOST_TEXTS];
+    int32_t count;
+} text_list;
+
+typedef struct optional_point {
+    double value[3];
+    bool given;
+} optional_point;
+
+/* Unless it says otherwise, zero leaves the choice to the library. */
+typedef struct cli_settings {
+    text_list operands;
+    const char *output;
+    text_list rigs;
+    int32_t units; /* an index for metres_per_unit */
+    const char *device;
+    int32_t threads;
+    int32_t repeat; /* at least 1 */
+    bool json;
+    bool quiet;
+    bool help;
+
+    int32_t width;
+    double near_distance;
+    double far_distance;
+    int32_t method;
+    int32_t quality;
+    optional_point center;
+    int32_t axes;
+    double radius;
+    double depth_scale; /* a fraction, or above 1 a divisor */
+    int32_t steps;
+    int32_t cameras_per_direction;
+    bool ply;
+
+    uint64_t seed;
+    int32_t frames; /* at least 1 */
+    int32_t scene;
+    double noise;         /* in levels of 255; zero is none */
+    double field_of_view; /* degrees */
+} cli_settings;
+
+/* The words for each value of the library's enums, ending with NULL. */
+extern const char *const method_names[];
+extern const char *const quality_names[];
+extern const char *const axes_names[];
+extern const char *const scene_names[];
+
+double metres_per_unit(const cli_settings *settings);
+
+/* Reads the arguments after the command's name. After a mistake it returns false, but still reads
+ * the rest, so that --json and --help hold wherever they stand. */
+bool parse_settings(unsigned command, int count, char *const *arguments, cli_settings *settings,
+                    osw_error *mistake);
+
+void print_options(unsigned command);
+
+#endif

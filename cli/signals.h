@@ -1,0 +1,17 @@
+/* Ending without leaving temporary files behind. */
+#ifndef OSW_CLI_SIGNALS_H
+#define OSW_CLI_SIGNALS_H
+
+#include "cli/console.h"
+
+/* Turns a file size limit and a closed pipe into failed writes, and makes the first request to stop
+ * wait for check_stop. A second one ends the process at once. */
+void catch_signals(void);
+
+/* Fails once the user has asked to stop. */
+osw_status check_stop(cli_console *console);
+
+/* Ends the process by the signal that was caught, if any, so that a calling script stops too. */
+void honour_stop(void);
+
+#endif
