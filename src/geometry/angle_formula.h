@@ -11,7 +11,8 @@ OSW_INLINE REAL NAMED(angle)(REAL y, REAL x) {
     const REAL s = t * t;
     const REAL s2 = s * s;
     const REAL low = (0.999999336F - 0.333298608F * s) + s2 * (0.199465655F - 0.139086286F * s);
-    const REAL high = (0.0964219405F - 0.0559122743F * s) + s2 * (0.0218629173F - 0.00405455501F * s);
+    const REAL high =
+        (0.0964219405F - 0.0559122743F * s) + s2 * (0.0218629173F - 0.00405455501F * s);
     const REAL octant = t * (low + s2 * s2 * high);
     const REAL quadrant = IF_LESS(across, y, (float)(OSW_PI / 2) - octant, octant);
     return IF_LESS(x, zero, (float)OSW_PI - quadrant, quadrant);

@@ -165,6 +165,15 @@ static bool pinhole_undistort(const osw_lens *lens, const double m[2], double pl
     if (!(radius < reach + tangential_reach)) {
         return false;
     }
+    /* Mild distortion is nearly undone by one division, which saves the search along the radius. */
+    const double factor = pinhole_factor(k, radius * radius).value;
+    if (tangential_reach > 0 && fabs(factor - 1) < 0.25 && radius < 0.9 * limit * factor) {
+        plane[0] = m[0] / factor;
+        plane[1] = m[1] / factor;
+        if (pinhole_refine(lens, m, limit, plane)) {
+            return true;
+        }
+    }
     double r = radius < reach ? invert_curve(pinhole_curve, k, radius, limit) : limit;
     if (tangential_reach > 0 && r > 0.95 * limit) {
         r = 0.95 * limit; /* the derivative is singular on the rim */
