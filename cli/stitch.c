@@ -4,6 +4,7 @@
 #include "cli/timed_stitcher.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct stitch_job {
@@ -199,8 +200,12 @@ static void summarise(const stitch_job *job) {
     say(console, "  Loading took %.0f ms, planning %.0f ms and writing %.0f ms", job->load_ms,
         job->plan_ms, job->write_ms);
     if (timed->info.steps > 0) {
-        say(console, "  Distance was tried in %d steps from %.3g m to %.3g m", timed->info.steps,
-            timed->info.near_distance, timed->info.far_distance);
+        char far[32] = "infinity";
+        if (isfinite(timed->info.far_distance)) {
+            snprintf(far, sizeof far, "%.3g m", timed->info.far_distance);
+        }
+        say(console, "  Distance was tried in %d steps from %.3g m to %s", timed->info.steps,
+            timed->info.near_distance, far);
     }
     if (sequence) {
         say(console, "Wrote %.0f frames to %s", frames, job->settings->output);
