@@ -1,0 +1,110 @@
+"""The command line itself: help, mistakes, exit statuses and devices."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from running import run, succeed
+
+COMMANDS = ["demo", "simulate", "stitch", "devices"]
+
+
+def test_version():
+    assert re.fullmatch(r"omnisweep \d+\.\d+\.\d+\n", succeed("--version").stdout)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_and_manual_list_the_same_options(command):
+    assert command in succeed("--help").stdout
+    text = succeed(command, "--nonsense", "--help").stdout
+    assert text == succeed("help", command).stdout
+    manual = (Path(__file__).parents[2] / "docs/command.md").read_text(encoding="utf-8")
+    options = re.findall(r"--[a-z-]+", text)
+    assert "--json" in options
+    assert [option for option in options if option not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "no command"),
+        ("stich", '"stich"'),
+        ("stitch -o out", "needs a capture"),
+        ("stitch in", "needs -o"),
+        ("stitch in -o", "needs a value"),
+        ("stitch in -o --quiet", "needs a value"),
+        ("simulate -o out", "needs a calibration"),
+        ("simulate rig.json", "needs -o"),
+        ("simulate rig.json -o out --near 1", "no option --near"),
+        ("simulate rig.json -o out --seed -1", "not negative"),
+        ("simulate rig.json -o out --frames 0", "from 1 to"),
+        ("demo extra", "takes no input"),
+        ("devices extra", "takes no input"),
+        *(
+            (f"stitch in -o out {option}", cause)
+            for option, cause in [
+                ("--wid 64", "no option --wid"),
+                ("--width 64px", '"64px"'),
+                ("--width 64.0", "whole number"),
+                ("--width 65", "even"),
+                ("--width=", "needs a value"),
+                ("--width 4294967360", "from 16 to"),
+                ("--threads 0", "from 1 to"),
+                ("--repeat -2", "from 1 to"),
+                ("--near nan", '"nan"'),
+                ("--near 0x1", '"0x1"'),
+                ("--near 0,5", '"0,5"'),
+                ("--near inf", '"inf"'),
+                ("--near 0", '"0"'),
+                ("--far 1e999", '"1e999"'),
+                ("--near 2 --far 1", "less than"),
+                ("--radius -1", '"-1"'),
+                ("--depth-scale 0", '"0"'),
+                ("--center 1,2", "X,Y,Z"),
+                ("--center 1,2,3,4", "X,Y,Z"),
+                ("--method best", "sgm|wta|pyramid"),
+                ("--ply=yes", "no value"),
+                ("--device abacus", '"abacus"'),
+            ]
+        ),
+    ],
+)
+def test_mistakes_exit_2(line, cause, tmp_path):
+    done = run(*line.split(), cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+    assert "--help" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("mistake", "status"), [([], 1), (["--steps", "many"], 2)])
+def test_a_failure_is_one_json_object_too(mistake, status, tmp_path):
+    awkward = os.fsdecode(b'no "such" \xff folder')
+    done = run("stitch", awkward, "-o", "out", *mistake, "--json", cwd=tmp_path)
+    assert done.returncode == status
+    assert ("many" if mistake else 'no "such" ? folder') in json.loads(done.stdout)["error"]
+
+
+def test_devices_say_why_they_cannot_run(original, out):
+    report = json.loads(succeed("devices", "--json").stdout)
+    text = succeed("devices").stdout
+    assert report["default"] in [device["name"] for device in report["devices"] if device["usable"]]
+    for device in report["devices"]:
+        assert device["name"] in text
+        done = run("stitch", original, "-o", out, "--width=64", "--device", device["name"])
+        assert done.returncode == (0 if device["usable"] else 1)
+        assert device["usable"] or (device["note"] and done.stderr)
+
+
+def test_a_full_standard_output_fails_but_a_closed_pipe_does_not(original, out):
+    with Path("/dev/full").open("w") as full:
+        done = run("devices", "--json", stdout=full)
+    assert done.returncode == 1
+    assert "standard output: No space left" in done.stderr
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = run("stitch", original, "-o", out, "--width=64", "--device=cpu", stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, "")
