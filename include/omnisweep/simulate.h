@@ -21,8 +21,8 @@ typedef struct osw_scene_options {
     uint32_t size;
     osw_scene_kind kind;
     uint64_t seed;
-    double scale; /* metres per scene unit. Default 1 */
-    double noise; /* the sensor noise's standard deviation, of full scale. Default none */
+    double scale;           /* metres per scene unit. Default 1 */
+    double noise;           /* the sensor noise's standard deviation, of full scale. Default none */
     const osw_pose *origin; /* the scene's centre and axes (y down) in the rig. Default identity */
 } osw_scene_options;
 

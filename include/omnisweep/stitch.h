@@ -42,8 +42,8 @@ typedef struct osw_stitch_options {
     int32_t cameras_per_direction;
     double near_distance; /* from each camera. Default: from the baselines */
     double far_distance;  /* default: infinity */
-    double depth_scale;   /* resolution of distance over the panorama's, up to 1. Default: quality */
-    double radius;        /* if set (infinity too), solve nothing and assume this distance */
+    double depth_scale; /* resolution of distance over the panorama's, up to 1. Default: quality */
+    double radius;      /* if set (infinity too), solve nothing and assume this distance */
     const osw_pose *viewpoint; /* default: osw_rig_viewpoint with OSW_AXES_LEVEL */
 } osw_stitch_options;
 

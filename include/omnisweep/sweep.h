@@ -28,7 +28,7 @@ OSW_API osw_status osw_stitcher_sweep(osw_stitcher *stitcher, const osw_image *i
                                       osw_error *error);
 
 /* The last sweep's matching costs, before semi-global matching: OSW_U8 of the grid's size with a
- * channel per step, lowest best. Cells that the camera does not solve are 0 at every step.
+ * channel per step, lowest best. Cells that are not solved, or that no other camera sees, are 0.
  * OSW_SWEEP_PYRAMID builds no volume and refuses. */
 OSW_API osw_status osw_stitcher_get_costs(osw_stitcher *stitcher, int32_t camera,
                                           const osw_image *costs, void *stream, osw_error *error);

@@ -3,9 +3,24 @@
 #ifndef OSW_KERNELS_OPERATIONS_H
 #define OSW_KERNELS_OPERATIONS_H
 
+#include "kernels/arguments/panorama.h"
+#include "kernels/arguments/sweep.h"
 #include "kernels/launch.h"
 
-#define OSW_OPERATIONS(X) X(shrink)
+/* Pixel operations are written once, in kernels/lanes, as osw_NAME_at(arguments, x, y, layer).
+ * These run on a vector of neighbouring pixels where the CPU has one... */
+#define OSW_VECTOR_OPERATIONS(X)                                                                   \
+    X(reduce) X(shrink) X(guide) X(grade) X(snap) X(splat) X(merge) X(fill) X(smooth) X(render)
+
+/* ...and these always on one. */
+#define OSW_SCALAR_OPERATIONS(X) X(probe) X(narrow) X(choose) X(export) X(import)
+
+#define OSW_PIXEL_THREADS 256
+
+/* These divide their work in their own ways. */
+#define OSW_BLOCK_OPERATIONS(X) X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows)
+
+#define OSW_OPERATIONS(X) OSW_VECTOR_OPERATIONS(X) OSW_SCALAR_OPERATIONS(X) OSW_BLOCK_OPERATIONS(X)
 
 typedef enum osw_op {
 #define X(name) OSW_OP_##name,

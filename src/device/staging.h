@@ -1,0 +1,20 @@
+/* Lets kernels use a caller's image wherever it is: on a GPU, host images pass through a buffer. */
+#ifndef OSW_DEVICE_STAGING_H
+#define OSW_DEVICE_STAGING_H
+
+#include "device/device.h"
+
+/* Room for one image; NULL on the CPU, which needs none. */
+void *osw_staging_create(osw_arena *arena, size_t bytes);
+
+/* osw_image_check, and that the context can reach the image. */
+osw_status osw_staging_check(const osw_context *context, const osw_image *image, const char *name,
+                             int32_t width, int32_t height, int32_t channels, osw_type type,
+                             osw_error *error);
+
+/* An image that is not given becomes a picture with no data. */
+osw_picture osw_stage_input(osw_queue *queue, const osw_image *image, void *staging);
+osw_picture osw_stage_output(const osw_image *image, void *staging);
+void osw_deliver_output(osw_queue *queue, const osw_image *image, void *staging);
+
+#endif

@@ -1,0 +1,78 @@
+/* Fusion: from the cameras' surfels to a map of them at the viewpoint, and on to the panorama.
+ * Placements are in the viewpoint's frame. Maps are equirectangular, and wrap left to right. */
+#ifndef OSW_KERNELS_ARGUMENTS_PANORAMA_H
+#define OSW_KERNELS_ARGUMENTS_PANORAMA_H
+
+#include "kernels/arguments/exposure.h"
+
+/* Cameras that overlap are drawn into different layers, so that they can outvote each other. */
+#define OSW_LAYERS 4
+
+/* Draws every cell with a depth test. */
+typedef struct osw_splat_args {
+    osw_extent extent;
+    osw_layout layout;
+    osw_placement placements[OSW_CAMERAS];
+    uint8_t layer_of[OSW_CAMERAS];
+    const float *rays[3]; /* in each camera's frame */
+    const float *sizes;   /* radians from a cell's centre to its side */
+    const int32_t *surfels;
+    const uint8_t *tones;
+    int32_t map_width;
+    osw_layout map_layout;
+    int32_t *layers;
+} osw_splat_args;
+
+/* Takes the best-supported surface of the layers, and leaves them empty for the next frame. */
+typedef struct osw_merge_args {
+    osw_extent extent;
+    osw_layout layout;
+    int32_t tolerance; /* the difference in nearness within which layers agree */
+    int32_t *layers;
+    int32_t *map;
+} osw_merge_args;
+
+/* Gives each hole the farthest of the surfaces round it, with no confidence. */
+typedef struct osw_fill_args {
+    osw_extent extent;
+    int32_t pitch;
+    int32_t far; /* the nearness of holes with nothing round them */
+    const int32_t *holed;
+    int32_t *map;
+} osw_fill_args;
+
+/* Averages with the opposite neighbours, `stride` away, that lie in line with each pixel. */
+typedef struct osw_smooth_args {
+    osw_extent extent;
+    int32_t pitch;
+    int32_t stride;
+    int32_t tolerance;
+    const int32_t *rough;
+    int32_t *map;
+} osw_smooth_args;
+
+typedef struct osw_render_args {
+    osw_extent extent;
+    osw_pictures frame;
+    osw_placement placements[OSW_CAMERAS];
+    const osw_optics *optics;
+    const osw_exposure *exposure;
+    const float *longitudes[2]; /* sines and cosines */
+    const float *latitudes[2];
+
+    const int32_t *map; /* NULL: everything lies at `nearness`, and nothing hides anything */
+    int32_t nearness;
+    int32_t map_width;
+    int32_t map_pitch;
+    int32_t jump; /* the least difference in nearness that is an outline */
+    const osw_grid *grids;
+    osw_layout cell_layout;
+    const int32_t *surfels;
+
+    float metres;         /* the distance at nearness 1; NaN for a rig that cannot tell */
+    osw_picture panorama; /* each of the three may have no data */
+    osw_picture distance;
+    osw_picture confidence;
+} osw_render_args;
+
+#endif

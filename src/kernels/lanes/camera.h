@@ -1,0 +1,67 @@
+/* Where a camera sees a point, and how its values compare with the other cameras'. */
+#ifndef OSW_KERNELS_LANES_CAMERA_H
+#define OSW_KERNELS_LANES_CAMERA_H
+
+#include "kernels/arguments/exposure.h"
+#include "kernels/lanes/picture.h"
+
+typedef struct osw_sighting {
+    vf u, v;   /* always within the picture */
+    vf length; /* of the vector to the point: nearness over this is nearness from the camera */
+    vi weight; /* 0 where the camera does not see */
+} osw_sighting;
+
+/* `towards` points from the camera, in the placement's frame. False if no lane sees anything. */
+OSW_INLINE bool osw_sight(const osw_optics *optics, const osw_placement *placement,
+                          const osw_picture *picture, vf3 towards, osw_sighting *sighting) {
+    const vf3 point = vf3_rotated_back(placement->rotation, towards);
+    sighting->length = vf3_length(towards);
+    if (!v_any(vf_less(optics->lens.min_cosine * sighting->length, point.z))) {
+        return false;
+    }
+    vf u;
+    vf v;
+    vf_project(&optics->lens, point.x, point.y, point.z, sighting->length, &u, &v);
+    const float right = (float)(picture->width - 1);
+    const float bottom = (float)(picture->height - 1);
+    const vmask inside = vf_less(vf_of(-0.5F), u) & vf_less(u, vf_of(right + 0.5F)) &
+                         vf_less(vf_of(-0.5F), v) & vf_less(v, vf_of(bottom + 0.5F));
+    if (!v_any(inside)) {
+        return false;
+    }
+    sighting->u = vf_clamp(u, 0, right);
+    sighting->v = vf_clamp(v, 0, bottom);
+    const vi block = (vi_truncate(sighting->v) >> optics->weight_shift) * optics->weight_pitch +
+                     (vi_truncate(sighting->u) >> optics->weight_shift);
+    sighting->weight = vi_if(inside, vi_gather_u8(optics->weights, block), vi_of(0));
+    return v_any(vi_less(vi_of(0), sighting->weight));
+}
+
+OSW_INLINE vf osw_rim_position(const osw_optics *optics, vf u, vf v) {
+    const vf x = u - optics->lens.cx;
+    const vf y = v - optics->lens.cy;
+    return vf_min((x * x + y * y) * optics->rim_scale, vf_of(1));
+}
+
+/* What undoes the lens's darkening at this pixel. */
+OSW_INLINE vf osw_rim_gain(const osw_optics *optics, const osw_exposure *exposure, vf u, vf v) {
+    const vf s = osw_rim_position(optics, u, v);
+    const vf t = vf_clamp(s * (exposure->rim[0] + exposure->rim[1] * s * s), -0.7F, 2.0F);
+    return 1.0F + t * (1.0F + t * (0.5F + t * (1.0F / 6 + t * (1.0F / 24))));
+}
+
+OSW_INLINE vf osw_grey(vf3 colour) { return 0.25F * (colour.x + colour.z) + 0.5F * colour.y; }
+
+/* Logarithmic, so that a difference means the same in light and shade; but not in the darkest
+ * shade, where it would be all noise. 0 is black. */
+OSW_INLINE vi osw_brightness(const osw_exposure *exposure, vf grey) {
+    const vf octaves = vf_log2(grey * (5.0F * exposure->normalising) + 1.0F);
+    return vi_truncate(vf_clamp(octaves * (float)OSW_LOG_ONE, 0, 32767));
+}
+
+/* About one unit to a per cent, and coarser in the highlights. */
+OSW_INLINE vi osw_tone(vi brightness) {
+    return vi_min(vi_min(brightness >> 5, 150 + (brightness >> 7)), vi_of(255));
+}
+
+#endif

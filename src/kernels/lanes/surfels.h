@@ -1,0 +1,59 @@
+/* From winners to each camera's surfels: grade and snap. */
+#ifndef OSW_KERNELS_LANES_SURFELS_H
+#define OSW_KERNELS_LANES_SURFELS_H
+
+#include "kernels/arguments/sweep.h"
+#include "kernels/lanes/vote.h"
+
+OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, int32_t camera) {
+    const int32_t cell = osw_index(args->layout, x, y, camera);
+    const vi winner = vi_load(args->winners + cell);
+    const vi reach = vi_load(args->reaches + cell);
+    const vi position = OSW_POSITION_OF(winner);
+    const vi step = (position + OSW_SUBSTEPS / 2) >> 6;
+    const vmask guessed =
+        (vi_less(step, OSW_FIRST_OF(reach, 0)) | vi_less(OSW_LAST_OF(reach, 0), step)) &
+        (vi_less(step, OSW_FIRST_OF(reach, 1)) | vi_less(OSW_LAST_OF(reach, 1), step));
+    const vi confidence =
+        vi_if(guessed, vi_of(0), vi_clamp(OSW_MARGIN_OF(winner) * args->per_margin >> 4, 1, 255));
+    const vi nearness = vi_round(args->far + vf_from(position) * args->per_position);
+    const vi surfel = OSW_SURFEL(nearness, confidence, vi_load_u8(args->tones + cell));
+    vi_store(args->surfels + cell, vi_if(vi_equal(reach, vi_of(OSW_UNSOLVED)), vi_of(0), surfel));
+}
+
+OSW_INLINE void osw_snap_at(const osw_snap_args *args, int32_t x, int32_t y, int32_t camera) {
+    const int32_t cell = osw_index(args->layout, x, y, camera);
+    const int32_t *around = args->rough + cell;
+    const int32_t pitch = args->layout.pitch;
+    const vi own = vi_load(around);
+    vi farthest = own;
+    vi nearest = own;
+    for (int32_t j = -2; j <= 2; j += 2) {
+        for (int32_t i = -2; i <= 2; i += 2) {
+            const vi other = vi_load(around + j * pitch + i);
+            nearest = vi_max(nearest, other);
+            farthest = vi_min(farthest, vi_if(vi_equal(other, vi_of(0)), own, other));
+        }
+    }
+    const vmask outline =
+        vi_less(vi_of(args->jump), (nearest >> 16) - (farthest >> 16)) & vi_less(vi_of(0), own);
+    vi result = own;
+    if (v_any(outline)) {
+        osw_vote vote = osw_vote_begin(OSW_TONE_OF(own), farthest, nearest);
+        for (int32_t j = -OSW_CELL_MARGIN; j <= OSW_CELL_MARGIN; j += 2) {
+            for (int32_t i = -OSW_CELL_MARGIN; i <= OSW_CELL_MARGIN; i += 2) {
+                osw_vote_add(&vote, vi_load(around + j * pitch + i), vf_of(1));
+            }
+        }
+        const vmask was_near = vi_less(vote.middle, own);
+        const vmask outvoted = (osw_vote_is_near(&vote) & v_not(was_near)) |
+                               (v_not(osw_vote_is_near(&vote)) & was_near);
+        /* A borrowed distance keeps little of the cell's own confidence. */
+        const vi borrowed = OSW_SURFEL(OSW_NEARNESS_OF(osw_vote_result(&vote)),
+                                       (OSW_CONFIDENCE_OF(own) + 3) >> 2, OSW_TONE_OF(own));
+        result = vi_if(outline & outvoted, borrowed, own);
+    }
+    vi_store(args->surfels + cell, result);
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* Every operation of OSW_VECTOR_OPERATIONS. Include the lanes' own header first. */
+#ifndef OSW_KERNELS_LANES_VECTOR_OPERATIONS_H
+#define OSW_KERNELS_LANES_VECTOR_OPERATIONS_H
+
+#include "kernels/lanes/map.h"
+#include "kernels/lanes/prepare.h"
+#include "kernels/lanes/render.h"
+#include "kernels/lanes/surfels.h"
+
+#endif

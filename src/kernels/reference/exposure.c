@@ -1,0 +1,45 @@
+#include "kernels/lanes/single.h"
+
+#include "kernels/lanes/exposure.h"
+#include "kernels/variants.h"
+
+#include <string.h>
+
+void osw_reference_compare(const void *arguments, int32_t item, void *scratch) {
+    (void)scratch;
+    const osw_compare_args *args = arguments;
+    int64_t sums[OSW_CAMERAS][OSW_SUMS] = {{0}};
+    for (int32_t probe = 0; probe < args->probes; probe++) {
+        if (args->readings[item * args->probes + probe].rim < 0) {
+            continue;
+        }
+        for (int32_t other = item; other < args->cameras; other++) {
+            osw_compare_probe(args, item, other, probe, sums[other]);
+        }
+    }
+    memcpy(args->sums + (item * args->cameras + item) * OSW_SUMS, sums[item],
+           (args->cameras - item) * sizeof sums[0]);
+}
+
+void osw_reference_balance(const void *arguments, int32_t item, void *scratch) {
+    (void)item;
+    (void)scratch;
+    const osw_balance_args *args = arguments;
+    const int32_t n = args->cameras;
+    osw_equations equations = {0};
+    for (int32_t i = 0; i < n + 2; i++) {
+        osw_build_row(args, &equations, i);
+    }
+    for (int32_t pivot = 0; pivot < n; pivot++) {
+        for (int32_t i = 0; i < n + 2; i++) {
+            osw_eliminate(&equations, n, pivot, i);
+        }
+    }
+    for (int32_t camera = 0; camera < n; camera++) {
+        osw_solve_gain(&equations, n, camera);
+    }
+    for (int32_t c = 0; c < 3; c++) {
+        osw_write_gains(args, &equations, c);
+    }
+    osw_write_shared_terms(args, &equations);
+}

@@ -1,0 +1,78 @@
+/* What AVX2 and AVX-512 spell alike but for the prefix. */
+#ifndef OSW_KERNELS_SIMD_X86_H
+#define OSW_KERNELS_SIMD_X86_H
+
+#define OSW_HALVES (8 * OSW_SEGMENTS)
+
+OSW_INLINE vi vi_of(int32_t value) { return (vi)X86(set1_epi32)(value); }
+OSW_INLINE vf vf_of(float value) { return X86(set1_ps)(value); }
+OSW_INLINE vf vf_from(vi a) { return X86(cvtepi32_ps)((whole)a); }
+OSW_INLINE vi vi_truncate(vf a) { return (vi)X86(cvttps_epi32)(a); }
+OSW_INLINE vi vf_bits(vf a) { return (vi)a; }
+OSW_INLINE vi vi_min(vi a, vi b) { return (vi)X86(min_epi32)((whole)a, (whole)b); }
+OSW_INLINE vi vi_max(vi a, vi b) { return (vi)X86(max_epi32)((whole)a, (whole)b); }
+OSW_INLINE vi vi_abs(vi a) { return (vi)X86(abs_epi32)((whole)a); }
+OSW_INLINE vf vf_min(vf a, vf b) { return X86(min_ps)(a, b); }
+OSW_INLINE vf vf_max(vf a, vf b) { return X86(max_ps)(a, b); }
+OSW_INLINE vf vf_sqrt(vf a) { return X86(sqrt_ps)(a); }
+OSW_INLINE vi vi_load(const int32_t *from) { return (vi)load_whole(from); }
+OSW_INLINE vf vf_load(const float *from) { return X86(loadu_ps)(from); }
+OSW_INLINE void vi_store(int32_t *to, vi a) { store_whole(to, (whole)a); }
+OSW_INLINE void vf_store(float *to, vf a) { X86(storeu_ps)(to, a); }
+
+OSW_INLINE vi vi_counting(int32_t first) {
+    static const int32_t counts[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vi_load(counts) + first;
+}
+
+OSW_INLINE vi vi_shift_out(vi a, vi bits) { return (vi)X86(srlv_epi32)((whole)a, (whole)bits); }
+
+OSW_INLINE vi vi_gather_u8(const uint8_t *table, vi index) {
+    return vi_gather_at(table, index) & 255;
+}
+
+OSW_INLINE void vi_gather_two_u16(const uint16_t *table, vi index, vi *first, vi *second) {
+    const vi both = vi_gather_at(table, index + index);
+    *first = both & 65535;
+    *second = vi_shift_out(both, vi_of(16));
+}
+
+typedef whole vb;
+
+OSW_INLINE vb vb_of(int32_t value) { return X86(set1_epi8)((char)value); }
+OSW_INLINE vb vb_min(vb a, vb b) { return X86(min_epu8)(a, b); }
+OSW_INLINE vb vb_max(vb a, vb b) { return X86(max_epu8)(a, b); }
+OSW_INLINE vb vb_add(vb a, vb b) { return X86(adds_epu8)(a, b); }      /* saturating */
+OSW_INLINE vb vb_subtract(vb a, vb b) { return X86(subs_epu8)(a, b); } /* saturating */
+OSW_INLINE vb vb_distance(vb a, vb b) { return vb_subtract(a, b) | vb_subtract(b, a); }
+OSW_INLINE vb vb_mean(vb a, vb b) { return X86(avg_epu8)(a, b); }
+OSW_INLINE vb vb_pick(vb from, vb picks) { return X86(shuffle_epi8)(from, picks); }
+
+/* Each byte's lower or upper neighbour; the one at the end comes from the adjoining vector. */
+OSW_INLINE vb vb_lower(vb below, vb a) { return X86(alignr_epi8)(a, below, 15); }
+OSW_INLINE vb vb_upper(vb a, vb above) { return X86(alignr_epi8)(above, a, 1); }
+
+/* Each segment filled with its lowest byte. */
+OSW_INLINE vb vb_lowest(vb a) {
+    a = vb_min(a, X86(alignr_epi8)(a, a, 8));
+    a = vb_min(a, X86(alignr_epi8)(a, a, 4));
+    a = vb_min(a, X86(alignr_epi8)(a, a, 2));
+    return vb_min(a, X86(alignr_epi8)(a, a, 1));
+}
+
+typedef uint16_t vh __attribute__((vector_size(16 * OSW_SEGMENTS)));
+
+OSW_INLINE vh vh_of(int32_t value) { return (vh)X86(set1_epi16)((short)value); }
+OSW_INLINE vh vh_load(const uint16_t *from) { return (vh)load_whole(from); }
+OSW_INLINE vh vh_min(vh a, vh b) { return (vh)X86(min_epu16)((whole)a, (whole)b); }
+OSW_INLINE vh vh_max(vh a, vh b) { return (vh)X86(max_epu16)((whole)a, (whole)b); }
+OSW_INLINE vh vh_abs(vh a) { return (vh)X86(abs_epi16)((whole)a); }
+OSW_INLINE vh vh_subtract(vh a, vh b) { return (vh)X86(subs_epu16)((whole)a, (whole)b); } /* to 0 */
+OSW_INLINE vh vh_multiply_high(vh a, vh b) { return (vh)X86(mulhi_epu16)((whole)a, (whole)b); }
+
+/* Each two bytes times their two weights, which are below 128, added up. */
+OSW_INLINE vh vh_blend(vb bytes, vh weights) {
+    return (vh)X86(maddubs_epi16)(bytes, (whole)weights);
+}
+
+#endif

@@ -1,0 +1,139 @@
+#include "panorama/fusion.h"
+
+#include "base/error.h"
+#include "geometry/pose.h"
+
+#include <string.h>
+
+/* Of the smoothing passes. A map is at least twice as wide. */
+enum { LONGEST_STRIDE = 8 };
+
+/* Each camera joins the layer whose cameras look least its way. */
+static void assign_layers(const osw_array *array, uint8_t *layer_of) {
+    for (int32_t camera = 0; camera < array->count; camera++) {
+        const double *own = array->poses[camera].rotation;
+        double closest[OSW_LAYERS];
+        for (int32_t layer = 0; layer < OSW_LAYERS; layer++) {
+            closest[layer] = -2;
+        }
+        for (int32_t other = 0; other < camera; other++) {
+            const double *theirs = array->poses[other].rotation;
+            const double cosine = own[2] * theirs[2] + own[5] * theirs[5] + own[8] * theirs[8];
+            closest[layer_of[other]] = fmax(closest[layer_of[other]], cosine);
+        }
+        layer_of[camera] = 0;
+        for (int32_t layer = 1; layer < OSW_LAYERS; layer++) {
+            layer_of[camera] =
+                closest[layer] < closest[layer_of[camera]] ? layer : layer_of[camera];
+        }
+    }
+}
+
+/* The sines and cosines of `count` angles, spread evenly over `span` about zero. */
+static void tabulate_angles(osw_arena *arena, int32_t count, double span, const float *tables[2]) {
+    for (int32_t k = 0; k < 2; k++) {
+        float *table = osw_arena_host(arena, osw_round_up(count, OSW_MAX_LANES), sizeof(float));
+        for (int32_t i = 0; table != NULL && i < osw_round_up(count, OSW_MAX_LANES); i++) {
+            const double angle = span * ((i + 0.5) / count - 0.5);
+            table[i] = (float)(k == 0 ? sin(angle) : cos(angle));
+        }
+        tables[k] = osw_arena_publish(arena, table);
+    }
+}
+
+static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
+                       osw_fusion *fusion) {
+    const osw_level *cells = &sweep->levels[0];
+    const int32_t width = 2 * (int32_t)lround(OSW_PI * cells->settings.density);
+    const osw_layout layout = {osw_round_up(width, OSW_MAX_LANES), width / 2};
+    const size_t pixels = (size_t)layout.pitch * layout.rows;
+    fusion->map_extent = (osw_extent){width, width / 2, 1};
+    fusion->maps[0] = osw_arena_device(arena, pixels, sizeof(int32_t));
+    fusion->maps[1] = osw_arena_device(arena, pixels, sizeof(int32_t));
+    fusion->far = (int32_t)lround(osw_far_nearness(&cells->settings));
+    fusion->resolvable = osw_resolvable_nearness(&cells->settings);
+    fusion->near = cells->settings.near;
+    fusion->splat = (osw_splat_args){
+        .extent = cells->extent,
+        .layout = cells->layout,
+        .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
+        .sizes = cells->sizes,
+        .surfels = sweep->surfels,
+        .tones = cells->tones,
+        .map_width = width,
+        .map_layout = layout,
+        .layers = osw_arena_device(arena, pixels * OSW_LAYERS, sizeof(int32_t)),
+    };
+    assign_layers(array, fusion->splat.layer_of);
+
+    osw_render_args *render = &fusion->render;
+    render->map_width = width;
+    render->map_pitch = layout.pitch;
+    render->jump = (int32_t)(2 * fusion->resolvable);
+    render->grids = cells->device_grids;
+    render->cell_layout = cells->layout;
+    render->surfels = sweep->surfels;
+    render->metres = (float)(fusion->near * OSW_NEAR);
+}
+
+osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
+                             int32_t width, double radius, osw_fusion *fusion) {
+    *fusion = (osw_fusion){.render.extent = {width, width / 2, 1}};
+    tabulate_angles(arena, width, 2 * OSW_PI, fusion->render.longitudes);
+    tabulate_angles(arena, width / 2, OSW_PI, fusion->render.latitudes);
+    if (sweep != NULL) {
+        create_map(arena, array, sweep, fusion);
+    } else {
+        fusion->near = isnan(radius) ? INFINITY : radius;
+        fusion->render.nearness = OSW_NEAR;
+        fusion->render.metres = (float)radius * OSW_NEAR;
+    }
+    return arena->status;
+}
+
+void osw_fusion_look_from(osw_fusion *fusion, const osw_array *array, const osw_pose *viewpoint) {
+    osw_place_cameras(array, viewpoint, fusion->near, fusion->render.placements);
+    memcpy(fusion->splat.placements, fusion->render.placements, sizeof fusion->splat.placements);
+}
+
+static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue) {
+    const osw_layout layout = fusion->splat.map_layout;
+    const osw_merge_args merge = {.extent = fusion->map_extent,
+                                  .layout = layout,
+                                  .tolerance = (int32_t)(1.7 * fusion->resolvable),
+                                  .layers = fusion->splat.layers,
+                                  .map = fusion->maps[0]};
+    const osw_fill_args fill = {.extent = fusion->map_extent,
+                                .pitch = layout.pitch,
+                                .far = fusion->far,
+                                .holed = fusion->maps[0],
+                                .map = fusion->maps[1]};
+    OSW_LAUNCH(queue, splat, &fusion->splat);
+    OSW_LAUNCH(queue, merge, &merge);
+    OSW_LAUNCH(queue, fill, &fill);
+    int32_t latest = 1;
+    for (int32_t stride = 1; stride <= LONGEST_STRIDE; stride *= 2) {
+        const osw_smooth_args smooth = {.extent = fusion->map_extent,
+                                        .pitch = layout.pitch,
+                                        .stride = stride,
+                                        .tolerance = (int32_t)ceil(0.25 * fusion->resolvable),
+                                        .rough = fusion->maps[latest],
+                                        .map = fusion->maps[1 - latest]};
+        OSW_LAUNCH(queue, smooth, &smooth);
+        latest = 1 - latest;
+    }
+    return fusion->maps[latest];
+}
+
+void osw_fusion_run(const osw_fusion *fusion, osw_queue *queue, const osw_exposed_pictures *input,
+                    const osw_picture outputs[3]) {
+    osw_render_args render = fusion->render;
+    render.frame = *input->frame;
+    render.optics = input->optics;
+    render.exposure = input->exposure;
+    render.map = render.surfels != NULL ? draw_map(fusion, queue) : NULL;
+    render.panorama = outputs[0];
+    render.distance = outputs[1];
+    render.confidence = outputs[2];
+    OSW_LAUNCH(queue, render, &render);
+}

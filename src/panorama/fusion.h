@@ -1,0 +1,27 @@
+/* Fuses the cameras' surfels at a viewpoint, and draws the panorama. */
+#ifndef OSW_PANORAMA_FUSION_H
+#define OSW_PANORAMA_FUSION_H
+
+#include "sweep/sweep.h"
+
+typedef struct osw_fusion {
+    osw_splat_args splat;
+    osw_extent map_extent;
+    int32_t *maps[2];
+    int32_t far;
+    double resolvable;
+    double near;
+    osw_render_args render;
+} osw_fusion;
+
+/* Without a sweep everything lies at `radius`: infinity is allowed, and NaN stands for infinity
+ * with no distance to report. */
+osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
+                             int32_t width, double radius, osw_fusion *fusion);
+void osw_fusion_look_from(osw_fusion *fusion, const osw_array *array, const osw_pose *viewpoint);
+
+/* `outputs` are the panorama, the distance and the confidence. */
+void osw_fusion_run(const osw_fusion *fusion, osw_queue *queue, const osw_exposed_pictures *input,
+                    const osw_picture outputs[3]);
+
+#endif

@@ -1,0 +1,88 @@
+#include "panorama/meter.h"
+
+#include "base/error.h"
+
+/* About this many in all. The gains' noise is then well under a per cent. */
+enum { PROBES = 4000 };
+
+static double probe_spacing(const osw_coverage *cover, const osw_survey *survey) {
+    return fmax(cover->density * sqrt(survey->solid_angle / PROBES), 1);
+}
+
+static int32_t nearest_cell(const osw_level *cells, int32_t camera, double u, double v) {
+    const osw_grid *grid = &cells->grids[camera];
+    const int32_t x = osw_clamp((int32_t)lround((u - grid->x) / grid->spacing), -1, grid->width);
+    const int32_t y = osw_clamp((int32_t)lround((v - grid->y) / grid->spacing), -1, grid->height);
+    return osw_index(cells->layout, x, y, camera);
+}
+
+/* Each direction is probed from the camera that sees it best. Returns the number of probes. */
+static int32_t place_probes(const osw_array *array, const osw_survey *survey,
+                            const osw_level *cells, int32_t capacity, osw_probe *probes) {
+    int32_t count = 0;
+    for (int32_t camera = 0; camera < array->count; camera++) {
+        const osw_coverage *cover = &array->cameras[camera];
+        const double spacing = probe_spacing(cover, survey);
+        const int32_t columns = (int32_t)(cover->width / spacing);
+        const int32_t rows = (int32_t)(cover->height / spacing);
+        for (int32_t i = 0; i < columns * rows && count < capacity; i++) {
+            const int32_t row = i / columns;
+            /* Staggered, so that regular patterns in the scene do not beat with the probes. */
+            const double u = (i % columns + fmod(row * 0.618034, 1)) * spacing;
+            const double v = (row + fmod(i * 0.414214, 1)) * spacing;
+            double ray[3];
+            uint8_t weights[OSW_CAMERAS];
+            if (!osw_usable_ray(array, camera, u, v, ray)) {
+                continue;
+            }
+            osw_weigh_point(array, camera, ray, 0, weights);
+            if (osw_rank(array, camera, weights) == 0) {
+                probes[count++] = (osw_probe){{(float)ray[0], (float)ray[1], (float)ray[2]},
+                                              camera,
+                                              cells ? nearest_cell(cells, camera, u, v) : 0};
+            }
+        }
+    }
+    return count;
+}
+
+osw_status osw_meter_create(osw_arena *arena, const osw_array *array, const osw_survey *survey,
+                            const osw_level *cells, double near, int32_t nearness,
+                            osw_meter *meter) {
+    const int32_t cameras = array->count;
+    const int32_t capacity = 4 * PROBES;
+    osw_probe *probes = osw_arena_host(arena, capacity, sizeof *probes);
+    OSW_TRY(arena->status);
+    const int32_t count = place_probes(array, survey, cells, capacity, probes);
+    osw_reading *readings = osw_arena_device(arena, (size_t)cameras * count + 1, sizeof *readings);
+    int64_t *sums = osw_arena_device(arena, (size_t)cameras * cameras * OSW_SUMS, sizeof *sums);
+    *meter = (osw_meter){
+        .probe = {.extent = {count, 1, cameras},
+                  .probes = osw_arena_publish(arena, probes),
+                  .nearness = nearness,
+                  .readings = readings},
+        .compare = {.readings = readings, .probes = count, .cameras = cameras, .sums = sums},
+        .balance = {.sums = sums,
+                    .cameras = cameras,
+                    .exposure = osw_arena_device(arena, 1, sizeof(osw_exposure))},
+    };
+    osw_pose frame = array->poses[0];
+    for (int32_t k = 0; k < 9; k++) {
+        frame.rotation[k] = k % 4 == 0;
+    }
+    osw_place_cameras(array, &frame, near, meter->probe.placements);
+    return arena->status;
+}
+
+void osw_meter_run(const osw_meter *meter, osw_queue *queue, const osw_pictures *frame,
+                   const osw_optics *optics, const int32_t *surfels) {
+    osw_probe_args probe = meter->probe;
+    probe.frame = *frame;
+    probe.optics = optics;
+    probe.surfels = surfels;
+    osw_balance_args balance = meter->balance;
+    balance.full_scale = osw_full_scale(frame->format);
+    OSW_LAUNCH(queue, probe, &probe);
+    OSW_LAUNCH(queue, compare, &meter->compare);
+    OSW_LAUNCH(queue, balance, &balance);
+}

@@ -1,0 +1,21 @@
+/* Measures how the cameras' exposures differ. */
+#ifndef OSW_PANORAMA_METER_H
+#define OSW_PANORAMA_METER_H
+
+#include "sweep/level.h"
+
+typedef struct osw_meter {
+    osw_probe_args probe;
+    osw_compare_args compare;
+    osw_balance_args balance; /* its `exposure` holds the result */
+} osw_meter;
+
+/* Probes lie at `nearness` unless a run gives surfels. `cells` is NULL if none ever will. */
+osw_status osw_meter_create(osw_arena *arena, const osw_array *array, const osw_survey *survey,
+                            const osw_level *cells, double near, int32_t nearness,
+                            osw_meter *meter);
+
+void osw_meter_run(const osw_meter *meter, osw_queue *queue, const osw_pictures *frame,
+                   const osw_optics *optics, const int32_t *surfels);
+
+#endif

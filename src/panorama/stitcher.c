@@ -1,0 +1,294 @@
+/* Creating and changing a stitcher. */
+#include "panorama/stitcher.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "device/staging.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { DEFAULT_WIDTH = 2048, MIN_WIDTH = 16, MIN_CAMERA_SIDE = 16 };
+
+static osw_status check_count(const char *name, int32_t value, int32_t highest, osw_error *error) {
+    if (value < 0 || value > highest) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s is %d, but must lie between 0 and %d",
+                        name, value, highest);
+    }
+    return OSW_OK;
+}
+
+static osw_status check_metres(const char *name, double value, bool may_be_infinite,
+                               osw_error *error) {
+    if (value != 0 && !(value >= 1e-6 && value <= 1e9) && !(may_be_infinite && value == INFINITY)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "%s is %g, but must lie between 1e-6 and 1e9 metres%s", name, value,
+                        may_be_infinite ? ", or be infinite" : "");
+    }
+    return OSW_OK;
+}
+
+static osw_status check_options(const osw_stitch_options *options, osw_error *error) {
+    if (options->width < MIN_WIDTH || options->width > OSW_MAX_PANORAMA_WIDTH ||
+        options->width % 2 != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the panorama's width is %d, but must be even and between %d and %d",
+                        options->width, MIN_WIDTH, OSW_MAX_PANORAMA_WIDTH);
+    }
+    if ((options->channels != 1 && options->channels != 3) ||
+        (options->type != OSW_U8 && options->type != OSW_U16)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "images must have 1 or 3 channels of type OSW_U8 or OSW_U16");
+    }
+    if (!(options->depth_scale >= 0 && options->depth_scale <= 1)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the depth scale is %g, but must lie between 0 and 1",
+                        options->depth_scale);
+    }
+    OSW_TRY(check_count("the method", (int32_t)options->method, OSW_SWEEP_PYRAMID, error));
+    OSW_TRY(check_count("the quality", (int32_t)options->quality, OSW_QUALITY_BEST, error));
+    OSW_TRY(check_count("the number of steps", options->steps, OSW_MAX_STEPS, error));
+    OSW_TRY(check_count("the number of cameras per direction", options->cameras_per_direction,
+                        OSW_CAMERAS, error));
+    OSW_TRY(check_metres("the near limit", options->near_distance, false, error));
+    OSW_TRY(check_metres("the far limit", options->far_distance, true, error));
+    OSW_TRY(check_metres("the radius", options->radius, true, error));
+    if (options->far_distance > 0 && options->near_distance >= options->far_distance) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the near limit (%g m) must be less than the far limit (%g m)",
+                        options->near_distance, options->far_distance);
+    }
+    return options->viewpoint ? osw_pose_check(options->viewpoint, "the viewpoint", error) : OSW_OK;
+}
+
+static osw_status check_rig(const osw_rig *rig, osw_error *error) {
+    if (rig->count < 2 || rig->count > OSW_CAMERAS) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "stitching takes 2 to %d cameras, but the rig has %d", OSW_CAMERAS,
+                        rig->count);
+    }
+    for (int32_t i = 0; i < rig->count; i++) {
+        const osw_camera *camera = &rig->cameras[i].camera;
+        if (osw_min(camera->width, camera->height) < MIN_CAMERA_SIDE) {
+            return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                            "camera \"%s\" is %dx%d, but stitching needs at least %d pixels a side",
+                            camera->name, camera->width, camera->height, MIN_CAMERA_SIDE);
+        }
+    }
+    return OSW_OK;
+}
+
+static void destroy_plan(osw_stitch_plan *plan) {
+    if (plan != NULL) {
+        osw_arena_release(&plan->arena);
+        osw_free(plan);
+    }
+}
+
+static osw_status plan_sweep(const osw_stitcher *stitcher, const osw_survey *survey,
+                             osw_stitch_plan *plan) {
+    const osw_sweep_settings settings = osw_choose_sweep_settings(&stitcher->options, survey);
+    OSW_TRY(osw_sweep_create(&plan->arena, &plan->array, &settings, &plan->sweep));
+    const osw_extent cells = plan->sweep.levels[0].extent;
+    size_t largest = (size_t)cells.width * cells.height;
+    for (int32_t i = 0; i < plan->array.count; i++) {
+        const size_t pixels = (size_t)stitcher->inputs[i].width * stitcher->inputs[i].height;
+        largest = pixels > largest ? pixels : largest;
+    }
+    plan->map_staging[0] = osw_staging_create(&plan->arena, largest * sizeof(float));
+    plan->map_staging[1] = osw_staging_create(&plan->arena, largest);
+    return plan->arena.status;
+}
+
+static osw_status fill_plan(const osw_stitcher *stitcher, osw_stitch_plan *plan) {
+    double radius = stitcher->options.radius;
+    osw_survey survey;
+    OSW_TRY(osw_survey_rig(&plan->array, &survey, plan->arena.error));
+    plan->sweeps = radius == 0 && survey.baseline > 0;
+    if (plan->sweeps) {
+        OSW_TRY(plan_sweep(stitcher, &survey, plan));
+    } else if (radius == 0) {
+        radius = NAN;
+        plan->note = survey.overlapping
+                         ? "no distance: the cameras that overlap share one position, so there is "
+                           "no baseline; give each camera its position in metres"
+                         : "no distance: no two cameras' views overlap; check their rotations";
+    }
+    const osw_sweep *sweep = plan->sweeps ? &plan->sweep : NULL;
+    osw_fusion *fusion = &plan->fusion;
+    OSW_TRY(osw_fusion_create(&plan->arena, &plan->array, sweep, stitcher->options.width, radius,
+                              fusion));
+    osw_fusion_look_from(fusion, &plan->array, &stitcher->viewpoint);
+    return osw_meter_create(&plan->arena, &plan->array, &survey, sweep ? &sweep->levels[0] : NULL,
+                            fusion->near, sweep ? fusion->far : OSW_NEAR, &plan->meter);
+}
+
+/* Replaces the stitcher's plan only if the new one is whole. */
+static osw_status plan_for(osw_stitcher *stitcher, const osw_pose *poses, int32_t count,
+                           osw_error *error) {
+    osw_stitch_plan *plan = osw_allocate(1, sizeof *plan);
+    if (plan == NULL) {
+        return OSW_FAIL(error, OSW_OUT_OF_MEMORY, "out of memory for a stitcher");
+    }
+    plan->arena = (osw_arena){.context = stitcher->arena.context, .error = error};
+    plan->array.count = count;
+    plan->array.cameras = stitcher->cameras;
+    memcpy(plan->array.poses, poses, count * sizeof *poses);
+    const osw_status status = fill_plan(stitcher, plan);
+    plan->arena.error = NULL;
+    if (status != OSW_OK) {
+        destroy_plan(plan);
+        return status;
+    }
+    destroy_plan(stitcher->plan);
+    stitcher->plan = plan;
+    if (plan->sweeps) {
+        stitcher->options.near_distance = plan->sweep.levels[0].settings.near;
+        stitcher->options.steps = plan->sweep.levels[0].settings.steps;
+    }
+    return OSW_OK;
+}
+
+static const uint8_t *publish_weights(osw_arena *arena, const osw_coverage *cover) {
+    const size_t blocks = (size_t)cover->optics.weight_pitch * osw_weight_rows(cover);
+    uint8_t *copy = osw_arena_host(arena, blocks, 1);
+    return copy ? osw_arena_publish(arena, memcpy(copy, cover->optics.weights, blocks)) : NULL;
+}
+
+static osw_status prepare_images(osw_stitcher *stitcher, const osw_rig *rig) {
+    osw_arena *arena = &stitcher->arena;
+    const size_t pixel_bytes = osw_pixel_bytes(stitcher->format);
+    osw_optics *optics = osw_arena_host(arena, rig->count, sizeof *optics);
+    OSW_TRY(arena->status);
+    for (int32_t i = 0; i < rig->count; i++) {
+        const osw_coverage *cover = &stitcher->cameras[i];
+        osw_stitch_input *input = &stitcher->inputs[i];
+        input->width = rig->cameras[i].camera.width;
+        input->height = rig->cameras[i].camera.height;
+        input->staging = osw_staging_create(arena, pixel_bytes * input->width * input->height);
+        if (cover->reduction > 1) {
+            const size_t stride = pixel_bytes * cover->width;
+            input->reduced = (osw_picture){osw_arena_device(arena, cover->height, stride),
+                                           (int32_t)stride, cover->width, cover->height};
+        }
+        optics[i] = cover->optics;
+        optics[i].weights = publish_weights(arena, cover);
+    }
+    stitcher->optics = osw_arena_publish(arena, optics);
+    const size_t pixels = (size_t)stitcher->options.width * stitcher->options.width / 2;
+    stitcher->output_staging[0] = osw_staging_create(arena, pixels * pixel_bytes);
+    stitcher->output_staging[1] = osw_staging_create(arena, pixels * sizeof(float));
+    stitcher->output_staging[2] = osw_staging_create(arena, pixels);
+    return arena->status;
+}
+
+static osw_status set_up(osw_stitcher *stitcher, const osw_rig *rig, osw_error *error) {
+    osw_stitch_options *options = &stitcher->options;
+    if (options->viewpoint != NULL) {
+        stitcher->viewpoint = *options->viewpoint;
+        options->viewpoint = NULL;
+    } else {
+        OSW_TRY(osw_rig_viewpoint(rig, OSW_AXES_LEVEL, &stitcher->viewpoint, error));
+    }
+    const bool wide = options->type == OSW_U16;
+    stitcher->format =
+        options->channels == 1 ? (wide ? OSW_GREY16 : OSW_GREY8) : (wide ? OSW_RGB16 : OSW_RGB8);
+    OSW_TRY(
+        osw_cover_cameras(&stitcher->arena, rig, options->width / (2 * OSW_PI), stitcher->cameras));
+    OSW_TRY(prepare_images(stitcher, rig));
+    osw_pose poses[OSW_CAMERAS];
+    for (int32_t i = 0; i < rig->count; i++) {
+        poses[i] = rig->cameras[i].camera.pose;
+    }
+    return plan_for(stitcher, poses, rig->count, error);
+}
+
+osw_status osw_stitcher_create(osw_context *context, const osw_rig *rig,
+                               const osw_stitch_options *options, osw_stitcher **stitcher,
+                               osw_error *error) {
+    if (stitcher != NULL) {
+        *stitcher = NULL;
+    }
+    if (context == NULL || rig == NULL || stitcher == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_stitcher_create needs a context, a rig and a place for the result");
+    }
+    osw_stitch_options chosen;
+    OSW_TRY(osw_read_struct(options, &chosen, sizeof chosen, "osw_stitch_options", error));
+    chosen.width = chosen.width != 0 ? chosen.width : DEFAULT_WIDTH;
+    chosen.channels = chosen.channels != 0 ? chosen.channels : 3;
+    OSW_TRY(check_options(&chosen, error));
+    OSW_TRY(check_rig(rig, error));
+
+    osw_stitcher *created = osw_allocate(1, sizeof *created);
+    if (created == NULL) {
+        return OSW_FAIL(error, OSW_OUT_OF_MEMORY, "out of memory for a stitcher");
+    }
+    created->arena = (osw_arena){.context = context, .error = error};
+    created->options = chosen;
+    const osw_status status = set_up(created, rig, error);
+    created->arena.error = NULL;
+    if (status != OSW_OK) {
+        osw_stitcher_destroy(created);
+        return status;
+    }
+    *stitcher = created;
+    return OSW_OK;
+}
+
+void osw_stitcher_destroy(osw_stitcher *stitcher) {
+    if (stitcher != NULL) {
+        destroy_plan(stitcher->plan);
+        osw_arena_release(&stitcher->arena);
+        osw_free(stitcher);
+    }
+}
+
+osw_status osw_stitcher_describe(const osw_stitcher *stitcher, osw_stitch_info *info,
+                                 osw_error *error) {
+    if (stitcher == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stitcher_describe needs a stitcher");
+    }
+    const osw_stitch_plan *plan = stitcher->plan;
+    osw_stitch_info described = {.width = stitcher->options.width,
+                                 .height = stitcher->options.width / 2,
+                                 .near_distance = plan->fusion.near,
+                                 .far_distance = plan->fusion.near,
+                                 .viewpoint = stitcher->viewpoint};
+    if (plan->sweeps) {
+        const osw_sweep_settings *settings = &plan->sweep.levels[0].settings;
+        described.steps = settings->steps;
+        described.far_distance = settings->far;
+        described.depth_scale = 2 * OSW_PI * settings->density / described.width;
+    }
+    snprintf(described.note, sizeof described.note, "%s", plan->note ? plan->note : "");
+    return osw_write_struct(info, &described, sizeof described, "osw_stitch_info", error);
+}
+
+osw_status osw_stitcher_set_viewpoint(osw_stitcher *stitcher, const osw_pose *viewpoint,
+                                      void *stream, osw_error *error) {
+    (void)stream; /* launches carry the viewpoint with them */
+    if (stitcher == NULL || viewpoint == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_stitcher_set_viewpoint needs a stitcher and a viewpoint");
+    }
+    OSW_TRY(osw_pose_check(viewpoint, "the viewpoint", error));
+    stitcher->viewpoint = *viewpoint;
+    osw_fusion_look_from(&stitcher->plan->fusion, &stitcher->plan->array, viewpoint);
+    return OSW_OK;
+}
+
+osw_status osw_stitcher_set_poses(osw_stitcher *stitcher, const osw_pose *poses, void *stream,
+                                  osw_error *error) {
+    if (stitcher == NULL || poses == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_stitcher_set_poses needs a stitcher and a pose for each camera");
+    }
+    for (int32_t i = 0; i < stitcher->plan->array.count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "camera %d", i);
+        OSW_TRY(osw_pose_check(&poses[i], name, error));
+    }
+    OSW_TRY(osw_context_wait(stitcher->arena.context, stream, error));
+    return plan_for(stitcher, poses, stitcher->plan->array.count, error);
+}

@@ -1,0 +1,42 @@
+/* The inside of a stitcher. */
+#ifndef OSW_PANORAMA_STITCHER_H
+#define OSW_PANORAMA_STITCHER_H
+
+#include "panorama/fusion.h"
+#include "panorama/meter.h"
+
+/* Everything that depends on the cameras' poses. */
+typedef struct osw_stitch_plan {
+    osw_arena arena;
+    osw_array array;
+    const char *note; /* why there is no sweep, unless a radius was asked for */
+    bool sweeps;
+    osw_sweep sweep;
+    osw_meter meter;
+    osw_fusion fusion;
+    void *map_staging[2]; /* a camera's distance and confidence */
+} osw_stitch_plan;
+
+typedef struct osw_stitch_input {
+    int32_t width;
+    int32_t height;
+    void *staging;
+    osw_picture reduced; /* no data if the image is used as it is */
+} osw_stitch_input;
+
+struct osw_stitcher {
+    osw_arena arena;
+    osw_stitch_options options; /* with the defaults filled in, and no viewpoint */
+    osw_format format;
+    osw_pose viewpoint;
+    osw_coverage cameras[OSW_CAMERAS];
+    const osw_optics *optics;
+    osw_stitch_input inputs[OSW_CAMERAS];
+    void *output_staging[3];
+    osw_stitch_plan *plan;
+};
+
+/* Refuses a missing stitcher, and one that solves no distance. */
+osw_status osw_stitcher_check_sweeps(const osw_stitcher *stitcher, osw_error *error);
+
+#endif

@@ -1,0 +1,261 @@
+#include "rig/coverage.h"
+
+#include "base/error.h"
+#include "geometry/pose.h"
+
+#include <string.h>
+
+/* Sums of more 16-bit pixels than this squared would overflow. */
+enum { MAX_REDUCTION = 128 };
+
+/* The lens is tried at the corners of squares of this many blocks, and inside only at its limit. */
+enum { SQUARE = 8 };
+
+typedef struct cover_job {
+    const osw_rig *rig;
+    osw_coverage *cameras;
+    uint8_t *weights[OSW_CAMERAS];
+    bool blank[OSW_CAMERAS];
+} cover_job;
+
+/* A block takes the lowest mask value that interpolating within it can touch. */
+static void shrink_mask(const osw_rig_camera *source, const osw_coverage *camera, uint8_t *blocks) {
+    const int32_t pitch = camera->optics.weight_pitch;
+    const int32_t side = camera->reduction << camera->optics.weight_shift;
+    const int32_t span = side + camera->reduction;
+    const int32_t width = source->camera.width;
+    memset(blocks, 255, (size_t)pitch * osw_weight_rows(camera));
+    for (int32_t j = 0; source->mask != NULL && j < osw_weight_rows(camera); j++) {
+        uint8_t lowest[OSW_MAX_IMAGE_SIDE];
+        memset(lowest, 255, width);
+        for (int32_t y = j * side; y < osw_min(j * side + span, source->camera.height); y++) {
+            const uint8_t *row = source->mask + (size_t)y * width;
+            for (int32_t x = 0; x < width; x++) {
+                lowest[x] = row[x] < lowest[x] ? row[x] : lowest[x];
+            }
+        }
+        for (int32_t i = 0; i < pitch; i++) {
+            int32_t value = 255;
+            for (int32_t x = i * side; x < osw_min(i * side + span, width); x++) {
+                value = osw_min(value, lowest[x]);
+            }
+            blocks[j * pitch + i] = (uint8_t)value;
+        }
+    }
+}
+
+static bool block_ray(const osw_coverage *camera, double i, double j, double ray[3]) {
+    const double side = 1 << camera->optics.weight_shift;
+    return osw_lens_unproject(&camera->lens, (double[]){i * side - 0.5, j * side - 0.5}, ray);
+}
+
+typedef struct view_totals {
+    double min_cosine;
+    double radians; /* solid angle */
+    double pixels;
+    double rim;
+} view_totals;
+
+static void clip_square(const osw_coverage *camera, int32_t left, int32_t top, uint8_t *blocks,
+                        view_totals *totals) {
+    double corners[4][3];
+    int32_t inside = 0;
+    for (int32_t k = 0; k < 4; k++) {
+        inside += block_ray(camera, left + (k & 1) * SQUARE, top + (k >> 1) * SQUARE, corners[k]);
+    }
+    const int32_t side = 1 << camera->optics.weight_shift;
+    const int32_t pitch = camera->optics.weight_pitch;
+    int32_t usable = 0;
+    for (int32_t j = top; j < osw_min(top + SQUARE, osw_weight_rows(camera)); j++) {
+        for (int32_t i = left; i < osw_min(left + SQUARE, pitch); i++) {
+            uint8_t *block = &blocks[j * pitch + i];
+            double ray[3];
+            if (*block != 0 && inside < 4 && !block_ray(camera, i + 0.5, j + 0.5, ray)) {
+                *block = 0;
+            }
+            const double x = i * side - camera->lens.cx;
+            const double y = j * side - camera->lens.cy;
+            usable += *block != 0;
+            totals->rim = *block != 0 && x * x + y * y > totals->rim ? x * x + y * y : totals->rim;
+        }
+    }
+    if (usable > 0 && inside < 4) {
+        totals->min_cosine = -1;
+    } else if (usable > 0) {
+        double across[3];
+        double down[3];
+        double normal[3];
+        osw_subtract(corners[1], corners[0], across);
+        osw_subtract(corners[2], corners[0], down);
+        osw_cross(across, down, normal);
+        totals->radians += osw_length(normal) * usable / (SQUARE * SQUARE);
+        totals->pixels += usable * side * side;
+        for (int32_t k = 0; k < 4; k++) {
+            totals->min_cosine = fmin(totals->min_cosine, corners[k][2] - 0.01);
+        }
+    }
+}
+
+/* One pass of a 3-4 chamfer transform, forwards or backwards. The picture's border is unusable. */
+static void spread_clearances(uint16_t *map, int32_t width, int32_t height, int32_t direction) {
+    for (int32_t count = 0; count < height; count++) {
+        uint16_t *row = map + (direction > 0 ? count : height - 1 - count) * width;
+        if (count == 0) {
+            for (int32_t x = 0; x < width; x++) {
+                row[x] = osw_min(row[x], 3);
+            }
+            continue;
+        }
+        const uint16_t *before = row - direction * width;
+        for (int32_t x = 1; x < width - 1; x++) {
+            row[x] =
+                osw_min(osw_min(row[x], before[x] + 3), osw_min(before[x - 1], before[x + 1]) + 4);
+        }
+        int32_t last = 0;
+        for (int32_t i = 0; i < width; i++) {
+            uint16_t *at = row + (direction > 0 ? i : width - 1 - i);
+            last = osw_min(*at, last + 3);
+            *at = (uint16_t)last;
+        }
+    }
+}
+
+static void cover_camera(void *argument, int32_t index, int32_t worker) {
+    (void)worker;
+    cover_job *job = argument;
+    osw_coverage *camera = &job->cameras[index];
+    uint8_t *weights = job->weights[index];
+    const int32_t pitch = camera->optics.weight_pitch;
+    const int32_t rows = osw_weight_rows(camera);
+
+    shrink_mask(&job->rig->cameras[index], camera, weights);
+    view_totals totals = {.min_cosine = 1, .rim = 1};
+    for (int32_t top = 0; top < rows; top += SQUARE) {
+        for (int32_t left = 0; left < pitch; left += SQUARE) {
+            clip_square(camera, left, top, weights, &totals);
+        }
+    }
+    for (int32_t i = 0; i < pitch * rows; i++) {
+        camera->clearances[i] = weights[i] != 0 ? 60000 : 0;
+    }
+    spread_clearances(camera->clearances, pitch, rows, 1);
+    spread_clearances(camera->clearances, pitch, rows, -1);
+    int32_t deepest = 0;
+    for (int32_t i = 0; i < pitch * rows; i++) {
+        deepest = osw_max(deepest, camera->clearances[i]);
+    }
+    job->blank[index] = deepest == 0;
+
+    /* The blend cubes a weight, so a soft mask enters by its cube root. */
+    float softness[256];
+    for (int32_t value = 0; value < 256; value++) {
+        softness[value] = 254 * cbrtf((float)value / 255) / (float)osw_max(deepest, 1);
+    }
+    for (int32_t i = 0; i < pitch * rows; i++) {
+        weights[i] = (weights[i] != 0) + (int32_t)(softness[weights[i]] * camera->clearances[i]);
+    }
+
+    const double on_axis = osw_lens_density(&camera->lens);
+    const double mean = totals.radians > 0 ? sqrt(totals.pixels / totals.radians) : on_axis;
+    camera->density = sqrt(on_axis * mean);
+    camera->half_view = (deepest << camera->optics.weight_shift) / (3 * camera->density);
+    camera->optics.lens.min_cosine = (float)fmax(camera->lens.min_cosine, totals.min_cosine);
+    camera->optics.rim_scale = (float)(1 / totals.rim);
+}
+
+static void size_picture(const osw_rig_camera *source, double density, osw_coverage *camera) {
+    const int32_t shorter = osw_min(source->camera.width, source->camera.height);
+    const double spare = fmin(osw_lens_density(&source->lens) / density, shorter / 16.0);
+    const int32_t factor = osw_clamp((int32_t)spare, 1, MAX_REDUCTION);
+    *camera = (osw_coverage){
+        .reduction = factor,
+        .width = source->camera.width / factor,
+        .height = source->camera.height / factor,
+        .lens = osw_lens_resampled(&source->lens, (factor - 1) / 2.0, (factor - 1) / 2.0, factor),
+    };
+    camera->optics.lens = osw_lens_to_float(&camera->lens);
+    while (shorter / factor >> camera->optics.weight_shift > 768) {
+        camera->optics.weight_shift++;
+    }
+    camera->optics.weight_pitch = ((camera->width - 1) >> camera->optics.weight_shift) + 1;
+}
+
+osw_status osw_cover_cameras(osw_arena *arena, const osw_rig *rig, double density,
+                             osw_coverage *cameras) {
+    cover_job job = {.rig = rig, .cameras = cameras};
+    for (int32_t i = 0; i < rig->count; i++) {
+        size_picture(&rig->cameras[i], density, &cameras[i]);
+        const size_t blocks = (size_t)cameras[i].optics.weight_pitch * osw_weight_rows(&cameras[i]);
+        job.weights[i] = osw_arena_host(arena, blocks, 1);
+        cameras[i].optics.weights = job.weights[i];
+        cameras[i].clearances = osw_arena_host(arena, blocks, sizeof(uint16_t));
+    }
+    OSW_TRY(arena->status);
+    osw_pool_run(osw_context_pool(arena->context), rig->count, cover_camera, &job);
+    for (int32_t i = 0; i < rig->count; i++) {
+        if (job.blank[i]) {
+            return OSW_FAIL(arena->error, OSW_INVALID_ARGUMENT,
+                            "camera \"%s\" has no usable pixel; check its mask and its lens",
+                            rig->cameras[i].camera.name);
+        }
+    }
+    return OSW_OK;
+}
+
+bool osw_usable_ray(const osw_array *array, int32_t camera, double u, double v, double ray[3]) {
+    double own[3];
+    if (osw_clearance(&array->cameras[camera], (float)u, (float)v) == 0 ||
+        !osw_lens_unproject(&array->cameras[camera].lens, (double[]){u, v}, own)) {
+        return false;
+    }
+    osw_rotate(array->poses[camera].rotation, own, ray);
+    return true;
+}
+
+void osw_weigh_point(const osw_array *array, int32_t camera, const double ray[3], double inverse,
+                     uint8_t weights[OSW_CAMERAS]) {
+    for (int32_t other = 0; other < array->count; other++) {
+        const osw_optics *optics = &array->cameras[other].optics;
+        double towards[3];
+        double point[3];
+        osw_subtract(array->poses[camera].position, array->poses[other].position, towards);
+        for (int32_t k = 0; k < 3; k++) {
+            towards[k] = ray[k] + towards[k] * inverse;
+        }
+        osw_rotate_back(array->poses[other].rotation, towards, point);
+        const double length = osw_length(point);
+        weights[other] = 0;
+        if (point[2] > optics->lens.min_cosine * length) {
+            float u;
+            float v;
+            osw_project_f(&optics->lens, point[0], point[1], point[2], length, &u, &v);
+            if (osw_clearance(&array->cameras[other], u, v) > 0) {
+                weights[other] =
+                    optics->weights[((int32_t)v >> optics->weight_shift) * optics->weight_pitch +
+                                    ((int32_t)u >> optics->weight_shift)];
+            }
+        }
+    }
+}
+
+int32_t osw_rank(const osw_array *array, int32_t camera, const uint8_t weights[OSW_CAMERAS]) {
+    int32_t rank = 0;
+    for (int32_t other = 0; other < array->count; other++) {
+        rank += weights[other] > weights[camera] ||
+                (weights[other] == weights[camera] && other < camera);
+    }
+    return rank;
+}
+
+void osw_place_cameras(const osw_array *array, const osw_pose *frame, double near,
+                       osw_placement placements[OSW_CAMERAS]) {
+    for (int32_t camera = 0; camera < array->count; camera++) {
+        const osw_pose pose = osw_pose_relative(&array->poses[camera], frame);
+        for (int32_t k = 0; k < 9; k++) {
+            placements[camera].rotation[k] = (float)pose.rotation[k];
+        }
+        for (int32_t k = 0; k < 3; k++) {
+            placements[camera].position[k] = (float)(pose.position[k] / (near * OSW_NEAR));
+        }
+    }
+}

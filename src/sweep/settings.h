@@ -1,0 +1,35 @@
+/* A sweep's settings, with every default worked out. */
+#ifndef OSW_SWEEP_SETTINGS_H
+#define OSW_SWEEP_SETTINGS_H
+
+#include "rig/survey.h"
+
+typedef struct osw_sweep_settings {
+    osw_sweep_method method;
+    int32_t steps;
+    int32_t cameras_per_direction;
+    double near; /* metres */
+    double far;
+    double density; /* cells per radian */
+    double baseline;
+} osw_sweep_settings;
+
+/* The options must have been checked, and the survey must have a baseline. */
+osw_sweep_settings osw_choose_sweep_settings(const osw_stitch_options *options,
+                                             const osw_survey *survey);
+
+/* A step, whole or not, to inverse metres. */
+static inline double osw_step_inverse(const osw_sweep_settings *settings, double step) {
+    const double share = step / (settings->steps - 1);
+    return share / settings->near + (1 - share) / settings->far;
+}
+
+static inline double osw_far_nearness(const osw_sweep_settings *settings) {
+    return OSW_NEAR * settings->near / settings->far;
+}
+
+/* The nearness that moves a point by one cell between typical partners, or one step's if that is
+ * more. Tolerances are multiples of it. */
+double osw_resolvable_nearness(const osw_sweep_settings *settings);
+
+#endif

@@ -1,0 +1,196 @@
+#include "sweep/shares.h"
+
+#include "base/error.h"
+#include "geometry/pose.h"
+
+/* Each partner costs two strips, so a camera keeps to its most useful ones where it can. */
+enum { FAVOURITES = 6 };
+
+/* Where in the range a corner is tried, and how much it counts that a partner sees it there. */
+enum { DEPTHS = 5, COMMON_DEPTHS = 2 };
+static const double DEPTH_SHARES[DEPTHS] = {0, 0.15, 0.35, 0.65, 1};
+static const float DEPTH_WORTH[DEPTHS] = {0.35F, 0.3F, 0.2F, 0.1F, 0.05F};
+
+/* A corner of the blocks. */
+typedef struct corner {
+    bool wanted;
+    double ray[3];
+} corner;
+
+typedef struct share_job {
+    const osw_array *array;
+    const osw_sweep_settings *settings;
+    osw_share *shares;
+    corner *corners[OSW_CAMERAS];
+    float *scores[OSW_CAMERAS]; /* [corner][partner] */
+} share_job;
+
+/* Longer baselines measure better, until their steps are too far apart to sample. */
+static float baseline_worth(double across, double typical) {
+    const double ratio = across / (1.3 * typical);
+    return (float)(ratio <= 1 ? ratio : 1 / ratio);
+}
+
+static void try_corner(const share_job *job, int32_t camera, corner *at, float *scores) {
+    const osw_array *array = job->array;
+    float seen[OSW_CAMERAS] = {0};
+    for (int32_t depth = 0; depth < DEPTHS; depth++) {
+        uint8_t weights[OSW_CAMERAS];
+        const double step = DEPTH_SHARES[depth] * (job->settings->steps - 1);
+        osw_weigh_point(array, camera, at->ray, osw_step_inverse(job->settings, step), weights);
+        /* Very near points are rare, and one camera for each will do. */
+        const int32_t quota = depth < COMMON_DEPTHS ? job->settings->cameras_per_direction : 1;
+        at->wanted |= osw_rank(array, camera, weights) < quota;
+        for (int32_t other = 0; other < array->count; other++) {
+            seen[other] += DEPTH_WORTH[depth] * (float)osw_min(weights[other], 8) / 8;
+        }
+    }
+    for (int32_t other = 0; other < array->count; other++) {
+        double normal[3];
+        const double across = osw_baseline_across(array, camera, other, at->ray, normal);
+        scores[other] = seen[other] * seen[other] * seen[other] *
+                        baseline_worth(across, job->settings->baseline);
+    }
+}
+
+static void try_corners(const share_job *job, int32_t camera) {
+    const osw_share *share = &job->shares[camera];
+    const osw_coverage *cover = &job->array->cameras[camera];
+    const double side = share->spacing * OSW_BLOCK;
+    for (int32_t j = 0; j <= share->rows; j++) {
+        for (int32_t i = 0; i <= share->columns; i++) {
+            const size_t index = (size_t)j * (share->columns + 1) + i;
+            corner *at = &job->corners[camera][index];
+            if (osw_usable_ray(job->array, camera, fmin(i * side, cover->width - 1),
+                               fmin(j * side, cover->height - 1), at->ray)) {
+                try_corner(job, camera, at, job->scores[camera] + index * job->array->count);
+            }
+        }
+    }
+}
+
+/* The best partner among the allowed ones, or -1 if none scores above `least`. */
+static int8_t best_partner(const float *scores, int32_t count, uint32_t allowed, float least) {
+    int8_t best = -1;
+    for (int32_t other = 0; other < count; other++) {
+        if ((allowed >> other & 1) != 0 && scores[other] > least) {
+            least = scores[other];
+            best = (int8_t)other;
+        }
+    }
+    return best;
+}
+
+static void choose_partners(const share_job *job, int32_t camera, int32_t i, int32_t j,
+                            uint32_t favourites) {
+    const osw_share *share = &job->shares[camera];
+    const int32_t count = job->array->count;
+    osw_share_block *block = &share->blocks[j * share->columns + i];
+    float scores[OSW_CAMERAS] = {0};
+    const double *ray = NULL;
+    for (int32_t k = 0; k < 4; k++) {
+        const size_t index = (size_t)(j + k / 2) * (share->columns + 1) + i + k % 2;
+        ray = job->corners[camera][index].wanted ? job->corners[camera][index].ray : ray;
+        for (int32_t other = 0; other < count; other++) {
+            scores[other] += job->scores[camera][index * count + other];
+        }
+    }
+    *block = (osw_share_block){.solved = ray != NULL, .partners = {-1, -1}};
+    const int8_t best = best_partner(scores, count, UINT32_MAX, 0);
+    if (ray == NULL || best < 0) {
+        return;
+    }
+    const int8_t favourite = best_partner(scores, count, favourites, 0.3F * scores[best]);
+    block->partners[0] = (int8_t)(favourite >= 0 ? favourite : best);
+
+    /* What hides a point from one partner seldom hides it from a partner on the other side. */
+    double first[3];
+    osw_baseline_across(job->array, camera, block->partners[0], ray, first);
+    const float least = 0.15F * scores[block->partners[0]];
+    for (int32_t other = 0; other < count; other++) {
+        double normal[3];
+        osw_baseline_across(job->array, camera, other, ray, normal);
+        scores[other] *= (float)(1 - 0.4 * osw_dot(first, normal));
+    }
+    block->partners[1] =
+        best_partner(scores, count, favourites & ~(1U << block->partners[0]), least);
+}
+
+static void choose_all_partners(const share_job *job, int32_t camera, uint32_t favourites) {
+    for (int32_t j = 0; j < job->shares[camera].rows; j++) {
+        for (int32_t i = 0; i < job->shares[camera].columns; i++) {
+            choose_partners(job, camera, i, j, favourites);
+        }
+    }
+}
+
+static uint32_t most_used_partners(const osw_share *share, int32_t count) {
+    float uses[OSW_CAMERAS] = {0};
+    float total = 0;
+    for (int32_t i = 0; i < share->columns * share->rows; i++) {
+        for (int32_t k = 0; k < OSW_PARTNERS && share->blocks[i].partners[k] >= 0; k++) {
+            uses[share->blocks[i].partners[k]]++;
+            total++;
+        }
+    }
+    uint32_t favourites = 0;
+    for (int32_t k = 0; k < FAVOURITES; k++) {
+        const int8_t next = best_partner(uses, count, ~favourites, 0.03F * total);
+        favourites |= next >= 0 ? 1U << next : 0;
+    }
+    return favourites;
+}
+
+/* A camera with no share keeps one idle block, so that its grid is not empty. */
+static void find_bounds(osw_share *share) {
+    share->left = share->columns - 1;
+    share->top = share->rows - 1;
+    for (int32_t j = 0; j < share->rows; j++) {
+        for (int32_t i = 0; i < share->columns; i++) {
+            if (share->blocks[j * share->columns + i].solved) {
+                share->left = osw_min(share->left, i);
+                share->top = osw_min(share->top, j);
+                share->right = osw_max(share->right, i + 1);
+                share->bottom = j + 1;
+            }
+        }
+    }
+    share->right = osw_max(share->right, share->left + 1);
+    share->bottom = osw_max(share->bottom, share->top + 1);
+}
+
+static void share_camera(void *argument, int32_t camera, int32_t worker) {
+    (void)worker;
+    const share_job *job = argument;
+    try_corners(job, camera);
+    choose_all_partners(job, camera, UINT32_MAX);
+    choose_all_partners(job, camera, most_used_partners(&job->shares[camera], job->array->count));
+    find_bounds(&job->shares[camera]);
+}
+
+osw_status osw_share_out(osw_arena *arena, const osw_array *array,
+                         const osw_sweep_settings *settings, osw_share *shares) {
+    share_job job = {.array = array, .settings = settings, .shares = shares};
+    for (int32_t camera = 0; camera < array->count; camera++) {
+        const osw_coverage *cover = &array->cameras[camera];
+        const double spacing = cover->density / settings->density;
+        const double columns = ceil(cover->width / (spacing * OSW_BLOCK));
+        const double rows = ceil(cover->height / (spacing * OSW_BLOCK));
+        if (!(fmax(columns, rows) * OSW_BLOCK <= OSW_MAX_PANORAMA_WIDTH)) {
+            return OSW_FAIL(arena->error, OSW_INVALID_ARGUMENT,
+                            "camera %d would need more than %d cells across; check its focal "
+                            "length, or lower the depth scale",
+                            camera, OSW_MAX_PANORAMA_WIDTH);
+        }
+        osw_share *share = &shares[camera];
+        *share =
+            (osw_share){.spacing = spacing, .columns = (int32_t)columns, .rows = (int32_t)rows};
+        const size_t corners = (size_t)(share->columns + 1) * (share->rows + 1);
+        share->blocks = osw_arena_host(arena, corners, sizeof *share->blocks);
+        job.corners[camera] = osw_arena_host(arena, corners, sizeof(corner));
+        job.scores[camera] = osw_arena_host(arena, corners * array->count, sizeof(float));
+    }
+    OSW_TRY(arena->status);
+    osw_pool_run(osw_context_pool(arena->context), array->count, share_camera, &job);
+    return OSW_OK;
+}

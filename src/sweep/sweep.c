@@ -1,0 +1,167 @@
+#include "sweep/sweep.h"
+
+#include "base/error.h"
+
+/* With a gain of 1 no cost exceeds 55, which leaves 199 for the large penalty. */
+static osw_cost_model cost_model(int32_t radius, double gain) {
+    const double area = (2 * radius + 1) * (2 * radius + 1);
+    return (osw_cost_model){
+        .limits = {200, 112, 240},
+        .tone_slack = 16,
+        .unseen = 280,
+        .steep = (int32_t)(65536 * gain * 0.75 / area),
+        .gentle = (int32_t)(65536 * gain * 0.34 / area),
+        .knee = (int32_t)(gain * 9),
+    };
+}
+
+static osw_penalties penalties(const osw_sweep_settings *settings) {
+    /* Steps finer than a cell are crossed more often by the same slope. */
+    const double per_step = (OSW_NEAR - osw_far_nearness(settings)) / (settings->steps - 1);
+    const double share = fmax(per_step / osw_resolvable_nearness(settings), 0.2);
+    return (osw_penalties){.small = (int32_t)(42 * share), .large = 199, .least = 75};
+}
+
+static int32_t count_levels(const osw_sweep_settings *settings) {
+    if (settings->method != OSW_SWEEP_PYRAMID) {
+        return 1;
+    }
+    return settings->steps > 64 && settings->density > 100 ? 3 : 2;
+}
+
+static osw_sgm_args sgm_arguments(const osw_sweep *sweep) {
+    const osw_level *level = &sweep->levels[sweep->level_count - 1];
+    return (osw_sgm_args){.extent = level->extent,
+                          .layout = level->layout,
+                          .steps = level->settings.steps,
+                          .penalties = sweep->penalties,
+                          .costs = level->match.costs,
+                          .tones = level->tones,
+                          .excess = level->excess,
+                          .winners = level->winners};
+}
+
+static osw_status create_levels(osw_arena *arena, osw_arena *temporary, const osw_array *array,
+                                const osw_sweep_settings *settings, osw_sweep *sweep) {
+    osw_share shares[OSW_CAMERAS];
+    OSW_TRY(osw_share_out(temporary, array, settings, shares));
+    for (int32_t i = 0; i < sweep->level_count; i++) {
+        osw_level *level = &sweep->levels[i];
+        OSW_TRY(osw_level_create(arena, array, shares, settings, i, level));
+        osw_match_args *match = &level->match;
+        if (settings->method == OSW_SWEEP_WTA) {
+            match->radius = OSW_CELL_MARGIN;
+            match->model = cost_model(match->radius, 4);
+        } else if (i < sweep->level_count - 1) {
+            match->radius = 2;
+            match->model = cost_model(match->radius, 4);
+            match->spans = level->spans = osw_level_plane(arena, level, sizeof(int32_t));
+        } else {
+            match->radius = 1;
+            match->model = cost_model(match->radius, 1);
+            level->excess = osw_level_plane(arena, level, level->settings.steps);
+            sweep->penalties = penalties(&level->settings);
+        }
+        OSW_TRY(osw_context_reserve_scratch(
+            arena->context, osw_operations[OSW_OP_match].work(match).scratch_bytes, arena->error));
+    }
+    return arena->status;
+}
+
+osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
+                            const osw_sweep_settings *settings, osw_sweep *sweep) {
+    *sweep = (osw_sweep){.level_count = count_levels(settings)};
+    osw_arena temporary = {.context = arena->context, .error = arena->error};
+    const osw_status status = create_levels(arena, &temporary, array, settings, sweep);
+    osw_arena_release(&temporary);
+    OSW_TRY(status);
+
+    const osw_level *finest = &sweep->levels[0];
+    const double far = osw_far_nearness(settings);
+    int32_t *rough = osw_level_plane(arena, finest, sizeof(int32_t));
+    sweep->surfels = osw_level_plane(arena, finest, sizeof(int32_t));
+    sweep->grade = (osw_grade_args){
+        .extent = finest->extent,
+        .layout = finest->layout,
+        .far = (float)far,
+        .per_position = (float)((OSW_NEAR - far) / ((settings->steps - 1) * OSW_SUBSTEPS)),
+        .per_margin = sweep->level_count > 1 ? 14 : 32, /* a coarse margin promises less */
+        .winners = finest->winners,
+        .reaches = finest->match.reaches,
+        .tones = finest->tones,
+        .surfels = rough,
+    };
+    sweep->snap = (osw_snap_args){.extent = finest->extent,
+                                  .layout = finest->layout,
+                                  .jump = (int32_t)(2 * osw_resolvable_nearness(settings)),
+                                  .rough = rough,
+                                  .surfels = sweep->surfels};
+    OSW_TRY(arena->status);
+    /* The rows need more scratch than the columns. */
+    const osw_sgm_args sgm = sgm_arguments(sweep);
+    return osw_context_reserve_scratch(
+        arena->context, osw_operations[OSW_OP_sgm_rows].work(&sgm).scratch_bytes, arena->error);
+}
+
+void osw_level_look(const osw_level *level, osw_queue *queue, const osw_exposed_pictures *input) {
+    const osw_shrink_args shrink = {.extent = level->brightness_extent,
+                                    .frame = *input->frame,
+                                    .optics = input->optics,
+                                    .grids = level->device_grids,
+                                    .exposure = input->exposure,
+                                    .layout = osw_brightness_layout(level),
+                                    .brightness = level->brightness};
+    const osw_guide_args guide = {.extent = level->extent,
+                                  .grids = level->device_grids,
+                                  .brightness_layout = shrink.layout,
+                                  .brightness = level->brightness,
+                                  .layout = level->layout,
+                                  .reaches = level->match.reaches,
+                                  .tones = level->tones};
+    OSW_LAUNCH(queue, shrink, &shrink);
+    OSW_LAUNCH(queue, guide, &guide);
+}
+
+static void refine(const osw_level *level, const osw_level *coarse, osw_queue *queue) {
+    const osw_narrow_args narrow = {.extent = level->extent,
+                                    .layout = level->layout,
+                                    .coarse_layout = coarse->layout,
+                                    .steps = level->settings.steps,
+                                    .coarse_steps = coarse->settings.steps,
+                                    .reaches = level->match.reaches,
+                                    .coarse_reaches = coarse->match.reaches,
+                                    .coarse_winners = coarse->winners,
+                                    .spans = level->spans};
+    const osw_choose_args choose = {.extent = level->extent,
+                                    .layout = level->layout,
+                                    .coarse_layout = coarse->layout,
+                                    .steps = level->settings.steps,
+                                    .pull = 100,
+                                    .spans = level->spans,
+                                    .costs = level->match.costs,
+                                    .coarse_winners = coarse->winners,
+                                    .winners = level->winners};
+    OSW_LAUNCH(queue, narrow, &narrow);
+    OSW_LAUNCH(queue, match, &level->match);
+    OSW_LAUNCH(queue, choose, &choose);
+}
+
+void osw_sweep_run(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input) {
+    for (int32_t i = sweep->level_count - 1; i >= 0; i--) {
+        const osw_level *level = &sweep->levels[i];
+        osw_level_look(level, queue, input);
+        OSW_LAUNCH(queue, rectify, &level->rectify);
+        if (level->spans != NULL) {
+            refine(level, level + 1, queue);
+            continue;
+        }
+        const osw_sgm_args sgm = sgm_arguments(sweep);
+        OSW_LAUNCH(queue, match, &level->match);
+        if (sgm.excess != NULL) {
+            OSW_LAUNCH(queue, sgm_columns, &sgm);
+        }
+        OSW_LAUNCH(queue, sgm_rows, &sgm);
+    }
+    OSW_LAUNCH(queue, grade, &sweep->grade);
+    OSW_LAUNCH(queue, snap, &sweep->snap);
+}
