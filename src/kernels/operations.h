@@ -10,7 +10,9 @@
 /* Pixel operations are written once, in kernels/lanes, as osw_NAME_at(arguments, x, y, layer).
  * These run on a vector of neighbouring pixels where the CPU has one... */
 #define OSW_VECTOR_OPERATIONS(X)                                                                   \
-    X(reduce) X(shrink) X(guide) X(grade) X(snap) X(splat) X(merge) X(fill) X(smooth) X(render)
+    X(reduce)                                                                                      \
+    X(shrink) X(guide) X(grade) X(snap) X(verify) X(thicken) X(splat) X(merge) X(fill) X(smooth)   \
+        X(render)
 
 /* ...and these always on one. */
 #define OSW_SCALAR_OPERATIONS(X) X(probe) X(narrow) X(choose) X(export) X(import)

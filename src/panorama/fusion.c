@@ -53,18 +53,34 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     fusion->far = (int32_t)lround(osw_far_nearness(&cells->settings));
     fusion->resolvable = osw_resolvable_nearness(&cells->settings);
     fusion->near = cells->settings.near;
+    fusion->verify = (osw_verify_args){
+        .extent = cells->extent,
+        .layout = cells->layout,
+        .grids = cells->device_grids,
+        .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
+        .partners = cells->partners,
+        .jump = (int32_t)(2 * fusion->resolvable),
+        .claimed = sweep->surfels,
+        .surfels = osw_level_plane(arena, cells, sizeof(int32_t)),
+    };
     fusion->splat = (osw_splat_args){
         .extent = cells->extent,
         .layout = cells->layout,
         .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
         .sizes = cells->sizes,
-        .surfels = sweep->surfels,
+        .surfels = fusion->verify.surfels,
         .tones = cells->tones,
         .map_width = width,
         .map_layout = layout,
         .layers = osw_arena_device(arena, pixels * OSW_LAYERS, sizeof(int32_t)),
     };
     assign_layers(array, fusion->splat.layer_of);
+    fusion->thicken =
+        (osw_thicken_args){.extent = cells->extent,
+                           .layout = cells->layout,
+                           .confidence = 32,
+                           .surfels = fusion->verify.surfels,
+                           .occluders = osw_level_plane(arena, cells, sizeof(int32_t))};
 
     osw_render_args *render = &fusion->render;
     render->map_width = width;
@@ -72,7 +88,7 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     render->jump = (int32_t)(2 * fusion->resolvable);
     render->grids = cells->device_grids;
     render->cell_layout = cells->layout;
-    render->surfels = sweep->surfels;
+    render->occluders = fusion->thicken.occluders;
     render->metres = (float)(fusion->near * OSW_NEAR);
 }
 
@@ -96,7 +112,11 @@ void osw_fusion_look_from(osw_fusion *fusion, const osw_array *array, const osw_
     memcpy(fusion->splat.placements, fusion->render.placements, sizeof fusion->splat.placements);
 }
 
-static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue) {
+static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue,
+                               const osw_optics *optics) {
+    osw_verify_args verify = fusion->verify;
+    verify.optics = optics;
+    memcpy(verify.placements, fusion->splat.placements, sizeof verify.placements);
     const osw_layout layout = fusion->splat.map_layout;
     const osw_merge_args merge = {.extent = fusion->map_extent,
                                   .layout = layout,
@@ -108,6 +128,8 @@ static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue) {
                                 .far = fusion->far,
                                 .holed = fusion->maps[0],
                                 .map = fusion->maps[1]};
+    OSW_LAUNCH(queue, verify, &verify);
+    OSW_LAUNCH(queue, thicken, &fusion->thicken);
     OSW_LAUNCH(queue, splat, &fusion->splat);
     OSW_LAUNCH(queue, merge, &merge);
     OSW_LAUNCH(queue, fill, &fill);
@@ -131,7 +153,7 @@ void osw_fusion_run(const osw_fusion *fusion, osw_queue *queue, const osw_expose
     render.frame = *input->frame;
     render.optics = input->optics;
     render.exposure = input->exposure;
-    render.map = render.surfels != NULL ? draw_map(fusion, queue) : NULL;
+    render.map = render.occluders != NULL ? draw_map(fusion, queue, input->optics) : NULL;
     render.panorama = outputs[0];
     render.distance = outputs[1];
     render.confidence = outputs[2];

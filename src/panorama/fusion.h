@@ -5,6 +5,8 @@
 #include "sweep/sweep.h"
 
 typedef struct osw_fusion {
+    osw_verify_args verify;
+    osw_thicken_args thicken;
     osw_splat_args splat;
     osw_extent map_extent;
     int32_t *maps[2];

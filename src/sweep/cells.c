@@ -57,6 +57,7 @@ static void cast_row(void *argument, int32_t item, int32_t worker) {
         }
         const int32_t cell = osw_index(draft->level->layout, x, y, camera);
         draft->reaches[cell] = OSW_UNLINKED;
+        draft->partners[cell] = block->partners[0] >= 0 ? block->partners[0] : camera;
         for (int32_t k = 0; k < 3; k++) {
             draft->rays[k][cell] = (float)ray[k];
         }

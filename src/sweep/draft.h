@@ -36,6 +36,7 @@ typedef struct osw_draft {
 
     float *rays[3];
     float *sizes;
+    uint8_t *partners;
     /* Until they are tied, a link holds its row and its column in the pair's whole sphere. */
     osw_link *links;
     int32_t *reaches;

@@ -114,6 +114,7 @@ static osw_status allocate_cells(osw_draft *draft) {
         draft->rays[k] = host_plane(ray_arena, level, sizeof(float));
     }
     draft->sizes = host_plane(ray_arena, level, sizeof(float));
+    draft->partners = host_plane(ray_arena, level, 1);
     draft->links = host_plane(draft->kept, level, sizeof(osw_link));
     draft->reaches = host_plane(draft->kept, level, sizeof(int32_t));
     OSW_TRY(draft->temporary->status);
@@ -138,6 +139,7 @@ static osw_status publish(const osw_draft *draft) {
             level->rays[k] = publish_plane(arena, level, draft->rays[k], sizeof(float));
         }
         level->sizes = publish_plane(arena, level, draft->sizes, sizeof(float));
+        level->partners = publish_plane(arena, level, draft->partners, 1);
     }
     const osw_extent planes = level->brightness_extent;
     level->brightness = osw_arena_device(

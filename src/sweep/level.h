@@ -16,8 +16,9 @@ typedef struct osw_level {
     uint16_t *brightness;
     osw_rectify_args rectify;
     osw_match_args match;
-    const float *rays[3]; /* these four at the finest level only */
+    const float *rays[3]; /* these three at the finest level only */
     const float *sizes;
+    const uint8_t *partners; /* each cell's best, or its own camera */
     uint8_t *tones;
     uint8_t *excess; /* for semi-global matching only */
     int32_t *spans;  /* for a level below a coarser one only */

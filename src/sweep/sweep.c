@@ -2,16 +2,16 @@
 
 #include "base/error.h"
 
-/* With a gain of 1 no cost exceeds 55, which leaves 199 for the large penalty. */
+/* With a gain of 1 no cost exceeds 74, which leaves 180 for the large penalty. */
 static osw_cost_model cost_model(int32_t radius, double gain) {
     const double area = (2 * radius + 1) * (2 * radius + 1);
     return (osw_cost_model){
-        .limits = {200, 112, 240},
+        .limits = {200, 90, 260},
         .tone_slack = 16,
         .unseen = 280,
         .steep = (int32_t)(65536 * gain * 0.75 / area),
-        .gentle = (int32_t)(65536 * gain * 0.34 / area),
-        .knee = (int32_t)(gain * 9),
+        .gentle = (int32_t)(65536 * gain * 0.5 / area),
+        .knee = (int32_t)(gain * 5),
     };
 }
 
@@ -19,7 +19,7 @@ static osw_penalties penalties(const osw_sweep_settings *settings) {
     /* Steps finer than a cell are crossed more often by the same slope. */
     const double per_step = (OSW_NEAR - osw_far_nearness(settings)) / (settings->steps - 1);
     const double share = fmax(per_step / osw_resolvable_nearness(settings), 0.2);
-    return (osw_penalties){.small = (int32_t)(42 * share), .large = 199, .least = 75};
+    return (osw_penalties){.small = (int32_t)(42 * share), .large = 180, .least = 55};
 }
 
 static int32_t count_levels(const osw_sweep_settings *settings) {

@@ -8,6 +8,31 @@
 /* Cameras that overlap are drawn into different layers, so that they can outvote each other. */
 #define OSW_LAYERS 4
 
+/* Takes the confidence from a surfel that its cell's partner sees straight through: mostly a false
+ * match, where something hides the true one from the partner. */
+typedef struct osw_verify_args {
+    osw_extent extent;
+    osw_layout layout;
+    osw_placement placements[OSW_CAMERAS];
+    const osw_optics *optics;
+    const osw_grid *grids;
+    const float *rays[3];    /* in each camera's frame */
+    const uint8_t *partners; /* each cell's best */
+    int32_t jump;            /* the least difference in nearness that is a contradiction */
+    const int32_t *claimed;
+    int32_t *surfels;
+} osw_verify_args;
+
+/* The nearest measured surface in or beside each cell, as a nearness. An outline's pixels hold a
+ * little of the nearer surface, so colour for what lies behind it must keep clear of them. */
+typedef struct osw_thicken_args {
+    osw_extent extent;
+    osw_layout layout;
+    const int32_t *surfels;
+    int32_t confidence; /* the least that counts as measured */
+    int32_t *occluders;
+} osw_thicken_args;
+
 /* Draws every cell with a depth test. */
 typedef struct osw_splat_args {
     osw_extent extent;
@@ -67,7 +92,7 @@ typedef struct osw_render_args {
     int32_t jump; /* the least difference in nearness that is an outline */
     const osw_grid *grids;
     osw_layout cell_layout;
-    const int32_t *surfels;
+    const int32_t *occluders;
 
     float metres;         /* the distance at nearness 1; NaN for a rig that cannot tell */
     osw_picture panorama; /* each of the three may have no data */

@@ -37,6 +37,17 @@ OSW_INLINE bool osw_sight(const osw_optics *optics, const osw_placement *placeme
     return v_any(vi_less(vi_of(0), sighting->weight));
 }
 
+/* A plane's value at the cell under a pixel. Beyond the grid lies its margin, which holds 0. */
+OSW_INLINE vi osw_cell_under(const int32_t *plane, osw_layout layout, const osw_grid *grids,
+                             int32_t camera, vf u, vf v) {
+    const osw_grid *grid = &grids[camera];
+    const float cells_per_pixel = 1.0F / grid->spacing;
+    const vf column = vf_clamp((u - grid->x) * cells_per_pixel + 1.5F, 0, (float)(grid->width + 1));
+    const vf row = vf_clamp((v - grid->y) * cells_per_pixel + 1.5F, 0, (float)(grid->height + 1));
+    return vi_gather(plane + osw_index(layout, -1, -1, camera),
+                     vi_truncate(row) * layout.pitch + vi_truncate(column));
+}
+
 OSW_INLINE vf osw_rim_position(const osw_optics *optics, vf u, vf v) {
     const vf x = u - optics->lens.cx;
     const vf y = v - optics->lens.cy;

@@ -26,8 +26,7 @@ OSW_INLINE void osw_splat_at(const osw_splat_args *args, int32_t x, int32_t y, i
         return;
     }
     const osw_placement *placement = &args->placements[camera];
-    const vf3 ray = {vf_load(args->rays[0] + cell), vf_load(args->rays[1] + cell),
-                     vf_load(args->rays[2] + cell)};
+    const vf3 ray = vf3_load(args->rays, cell);
     const vf nearness = vf_from(OSW_NEARNESS_OF(surfel));
     const vf3 point =
         vf3_moved(vf3_rotated(placement->rotation, ray), placement->position, nearness);

@@ -45,6 +45,11 @@ OSW_INLINE vf vf_bearing(vf y, vf x) {
     return vf_if(negative, 0.0F - angle, angle);
 }
 
+OSW_INLINE vf3 vf3_load(const float *const planes[3], int32_t at) {
+    const vf3 loaded = {vf_load(planes[0] + at), vf_load(planes[1] + at), vf_load(planes[2] + at)};
+    return loaded;
+}
+
 OSW_INLINE vf vf3_length(vf3 a) { return vf_sqrt(a.x * a.x + a.y * a.y + a.z * a.z); }
 
 OSW_INLINE vf3 vf3_moved(vf3 a, const float offset[3], vf scale) {

@@ -14,17 +14,9 @@ typedef struct osw_shade {
 /* Whether the camera has measured something in front of the point. */
 OSW_INLINE vmask osw_hidden(const osw_render_args *args, int32_t camera,
                             const osw_sighting *sighting, vf nearness) {
-    const osw_grid *grid = &args->grids[camera];
-    const float cells_per_pixel = 1.0F / grid->spacing;
-    /* Beyond the grid lies its margin, where nothing is known. */
-    const vf column =
-        vf_clamp((sighting->u - grid->x) * cells_per_pixel + 1.5F, 0, (float)(grid->width + 1));
-    const vf row =
-        vf_clamp((sighting->v - grid->y) * cells_per_pixel + 1.5F, 0, (float)(grid->height + 1));
-    const vi surfel = vi_gather(args->surfels + osw_index(args->cell_layout, -1, -1, camera),
-                                vi_truncate(row) * args->cell_layout.pitch + vi_truncate(column));
-    return vf_less(nearness, vf_from(OSW_NEARNESS_OF(surfel) - args->jump) * sighting->length) &
-           vi_less(vi_of(0), OSW_CONFIDENCE_OF(surfel));
+    const vi occluder = osw_cell_under(args->occluders, args->cell_layout, args->grids, camera,
+                                       sighting->u, sighting->v);
+    return vf_less(nearness, vf_from(occluder - args->jump) * sighting->length);
 }
 
 OSW_INLINE osw_shade osw_shade_point(const osw_render_args *args, vf3 direction, vf nearness) {

@@ -1,8 +1,10 @@
-/* From winners to each camera's surfels: grade and snap. */
+/* Each camera's surfels: grade, snap, verify and thicken. */
 #ifndef OSW_KERNELS_LANES_SURFELS_H
 #define OSW_KERNELS_LANES_SURFELS_H
 
+#include "kernels/arguments/panorama.h"
 #include "kernels/arguments/sweep.h"
+#include "kernels/lanes/camera.h"
 #include "kernels/lanes/vote.h"
 
 OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, int32_t camera) {
@@ -54,6 +56,56 @@ OSW_INLINE void osw_snap_at(const osw_snap_args *args, int32_t x, int32_t y, int
         result = vi_if(outline & outvoted, borrowed, own);
     }
     vi_store(args->surfels + cell, result);
+}
+
+OSW_INLINE vmask osw_sees_through(const osw_verify_args *args, int32_t partner, vf3 point,
+                                  vi surfel) {
+    const osw_placement *placement = &args->placements[partner];
+    const vf nearness = vf_from(OSW_NEARNESS_OF(surfel));
+    const vf3 towards = vf3_moved(point, placement->position, 0.0F - nearness);
+    const vf3 seen = vf3_rotated_back(placement->rotation, towards);
+    const vf length = vf3_length(towards);
+    vf u;
+    vf v;
+    vf_project(&args->optics[partner].lens, seen.x, seen.y, seen.z, length, &u, &v);
+    const vi theirs = osw_cell_under(args->claimed, args->layout, args->grids, partner, u, v);
+    return vf_less(vf_from(OSW_NEARNESS_OF(theirs) + args->jump) * length, nearness) &
+           vi_less(OSW_CONFIDENCE_OF(surfel), 2 * OSW_CONFIDENCE_OF(theirs));
+}
+
+OSW_INLINE void osw_verify_at(const osw_verify_args *args, int32_t x, int32_t y, int32_t camera) {
+    const int32_t cell = osw_index(args->layout, x, y, camera);
+    vi surfel = vi_load(args->claimed + cell);
+    vmask unchecked = vi_less(vi_of(0), OSW_CONFIDENCE_OF(surfel));
+    if (v_any(unchecked)) {
+        const osw_placement *placement = &args->placements[camera];
+        const vf3 point = vf3_moved(vf3_rotated(placement->rotation, vf3_load(args->rays, cell)),
+                                    placement->position, vf_from(OSW_NEARNESS_OF(surfel)));
+        const vi partners = vi_load_u8(args->partners + cell);
+        for (int32_t lane = 0; lane < OSW_LANES && v_any(unchecked); lane++) {
+            const int32_t partner = args->partners[cell + lane];
+            const vmask theirs = unchecked & vi_equal(partners, vi_of(partner));
+            if (v_any(theirs)) {
+                surfel = vi_if(theirs & osw_sees_through(args, partner, point, surfel),
+                               surfel & ~0xFF00, surfel);
+                unchecked = unchecked & v_not(theirs);
+            }
+        }
+    }
+    vi_store(args->surfels + cell, surfel);
+}
+
+OSW_INLINE void osw_thicken_at(const osw_thicken_args *args, int32_t x, int32_t y, int32_t camera) {
+    const int32_t cell = osw_index(args->layout, x, y, camera);
+    vi nearest = vi_of(OSW_SURFEL(0, 0, 0));
+    for (int32_t j = -1; j <= 1; j++) {
+        for (int32_t i = -1; i <= 1; i++) {
+            const vi other = vi_load(args->surfels + cell + j * args->layout.pitch + i);
+            nearest = vi_max(nearest, vi_if(vi_less(other & 0xFF00, vi_of(args->confidence << 8)),
+                                            vi_of(0), other));
+        }
+    }
+    vi_store(args->occluders + cell, OSW_NEARNESS_OF(nearest));
 }
 
 #endif
