@@ -1,0 +1,180 @@
+/* Arguments for fusion and rendering. */
+#include "frames.h"
+#include "generators.h"
+
+static plane_shape draw_sphere(trial *t, int32_t layers) {
+    const int32_t height = draw_setting(t, 8, 60, 512);
+    return padded_shape(t, (osw_extent){2 * height, height, layers});
+}
+
+/* For the operations that need no particular proportions. */
+static plane_shape draw_map(trial *t, int32_t layers) {
+    const int32_t width = draw_setting(t, 16, 150, 1024);
+    const int32_t height = draw_setting(t, 8, 50, 512);
+    return padded_shape(t, (osw_extent){width, height, layers});
+}
+
+/* An equidistant fisheye's rays, with one cell exactly on its axis. Returns their spacing. */
+static double draw_rays(trial *t, plane_shape cells, const float *rays[3]) {
+    float *planes[3];
+    for (int32_t k = 0; k < 3; k++) {
+        const buffer *plane = add_zeroed_plane(t, "rays", cells, sizeof(float));
+        planes[k] = plane->host;
+        rays[k] = plane->device;
+    }
+    const double field = draw_setting(t, 60, 300, 150) * (OSW_PI / 180);
+    const double spacing = field / osw_max(osw_max(cells.extent.width, cells.extent.height), 16);
+    FOR_EACH_PLACE(cells, x, y, layer) {
+        const int32_t cell = osw_index(cells.layout, x, y, layer);
+        const int32_t across = x - cells.extent.width / 2;
+        const int32_t down = y - cells.extent.height / 2;
+        const double radius = hypot(across, down);
+        const double scale = radius > 0 ? sin(spacing * radius) / radius : 0;
+        planes[0][cell] = (float)(scale * across);
+        planes[1][cell] = (float)(scale * down);
+        planes[2][cell] = (float)cos(spacing * radius);
+    }
+    return spacing;
+}
+
+void generate_verify(trial *t, osw_verify_args *args) {
+    const osw_pictures frame = draw_frame_shape(t);
+    const plane_shape cells = draw_cells(t, frame.cameras, 1);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    draw_placements(t, frame.cameras, args->placements);
+    args->optics = draw_optics(t, &frame);
+    args->grids = draw_grids(t, &frame, cells.extent)->device;
+    draw_rays(t, cells, args->rays);
+    const buffer *partners = add_zeroed_plane(t, "partners", cells, 1);
+    const terrain shares = draw_terrain(t);
+    FOR_EACH_PLACE(cells, x, y, layer) {
+        ((uint8_t *)partners->host)[osw_index(cells.layout, x, y, layer)] =
+            patch_kind(shares, x, y, layer, frame.cameras);
+    }
+    args->partners = partners->device;
+    args->jump = draw_nearness_gap(t, 260);
+    args->claimed = draw_surfels(t, "claimed", cells, CELL_SURFELS)->device;
+    args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
+}
+
+void generate_thicken(trial *t, osw_thicken_args *args) {
+    const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    args->surfels = draw_surfels(t, "surfels", cells, CELL_SURFELS)->device;
+    args->confidence = draw_setting(t, 0, 255, 32);
+    args->occluders = result_plane(t, "occluders", cells, sizeof(int32_t));
+}
+
+static const float *draw_sizes(trial *t, plane_shape cells, double spacing) {
+    const buffer *sizes = add_zeroed_plane(t, "sizes", cells, sizeof(float));
+    FOR_EACH_PLACE(cells, x, y, layer) {
+        ((float *)sizes->host)[osw_index(cells.layout, x, y, layer)] =
+            one_in(t, 40) ? draw_real(t, 0, 0.5) : (float)(0.54 * spacing);
+    }
+    return sizes->device;
+}
+
+void generate_splat(trial *t, osw_splat_args *args) {
+    const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
+    const plane_shape map = draw_sphere(t, OSW_LAYERS);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    draw_placements(t, cells.extent.layers, args->placements);
+    for (int32_t camera = 0; camera < cells.extent.layers; camera++) {
+        args->layer_of[camera] = draw_setting(t, 0, OSW_LAYERS - 1, camera % OSW_LAYERS);
+    }
+    args->sizes = draw_sizes(t, cells, draw_rays(t, cells, args->rays));
+    args->surfels = draw_surfels(t, "surfels", cells, CELL_SURFELS)->device;
+    args->tones = draw_tones(t, cells);
+    args->map_width = map.extent.width;
+    args->map_layout = map.layout;
+    args->layers =
+        set_plane_role(add_zeroed_plane(t, "layers", map, sizeof(int32_t)), map, BYTE_RESULT);
+}
+
+void generate_merge(trial *t, osw_merge_args *args) {
+    plane_shape map = draw_map(t, OSW_LAYERS);
+    buffer *layers = draw_surfels(t, "layers", map, MAP_LAYERS);
+    layers->may_be_constant = true;
+    args->layers = set_plane_role(layers, map, BYTE_RESULT);
+    map.extent.layers = 1;
+    args->extent = map.extent;
+    args->layout = map.layout;
+    args->tolerance = draw_nearness_gap(t, 220);
+    args->map = result_plane(t, "map", map, sizeof(int32_t));
+}
+
+void generate_fill(trial *t, osw_fill_args *args) {
+    const plane_shape map = draw_map(t, 1);
+    args->extent = map.extent;
+    args->pitch = map.layout.pitch;
+    args->far = draw_setting(t, 0, OSW_NEAR, 0);
+    args->holed = draw_surfels(t, "holed", map, HOLED_MAP)->device;
+    args->map = result_plane(t, "map", map, sizeof(int32_t));
+}
+
+void generate_smooth(trial *t, osw_smooth_args *args) {
+    const plane_shape map = draw_map(t, 1);
+    args->extent = map.extent;
+    args->pitch = map.layout.pitch;
+    args->stride = draw_setting(t, 1, 8, 2);
+    args->tolerance = draw_nearness_gap(t, 33);
+    args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
+    args->map = result_plane(t, "map", map, sizeof(int32_t));
+}
+
+static void tabulate_angles(trial *t, int32_t count, double span, const float *tables[2]) {
+    const int32_t padded = osw_round_up(count, OSW_MAX_LANES);
+    for (int32_t k = 0; k < 2; k++) {
+        const buffer *table = add_buffer(t, "angles", 0, padded, sizeof(float));
+        for (int32_t i = 0; i < padded; i++) {
+            const double angle = span * ((i + 0.5) / count - 0.5);
+            ((float *)table->host)[i] = (float)(k == 0 ? sin(angle) : cos(angle));
+        }
+        tables[k] = table->device;
+    }
+}
+
+static void draw_distance_for_render(trial *t, osw_render_args *args) {
+    const plane_shape cells = draw_cells(t, args->frame.cameras, 1);
+    const int32_t rows = draw_setting(t, 8, args->extent.height, 512);
+    const plane_shape map = padded_shape(t, (osw_extent){2 * rows, rows, 1});
+    args->map = draw_surfels(t, "map", map, FILLED_MAP)->device;
+    args->map_width = map.extent.width;
+    args->map_pitch = map.layout.pitch;
+    args->jump = draw_nearness_gap(t, 260);
+    args->grids = draw_grids(t, &args->frame, cells.extent)->device;
+    args->cell_layout = cells.layout;
+    const buffer *occluders = add_zeroed_plane(t, "occluders", cells, sizeof(int32_t));
+    const terrain surfaces = draw_terrain(t);
+    FOR_EACH_PLACE(cells, x, y, layer) {
+        ((int32_t *)occluders->host)[osw_index(cells.layout, x, y, layer)] =
+            terrain_at(surfaces, x, y, layer, OSW_NEAR);
+    }
+    args->occluders = occluders->device;
+}
+
+void generate_render(trial *t, osw_render_args *args) {
+    /* The wide ones take several batches of the widest vectors. */
+    const int32_t height = draw_setting(t, 8, one_in(t, 8) ? 150 : 50, 1024);
+    args->extent = (osw_extent){2 * height, height, 1};
+    args->frame = draw_frame(t);
+    draw_placements(t, args->frame.cameras, args->placements);
+    args->optics = draw_optics(t, &args->frame);
+    args->exposure = draw_exposure(t, &args->frame);
+    tabulate_angles(t, 2 * height, 2 * OSW_PI, args->longitudes);
+    tabulate_angles(t, height, OSW_PI, args->latitudes);
+    args->metres = draw_real(t, 0.05, 5) * OSW_NEAR;
+    if (one_in(t, 4)) {
+        args->nearness = OSW_NEAR;
+        args->metres = (float[]){args->metres, INFINITY, NAN}[draw(t, 0, 2)];
+    } else {
+        draw_distance_for_render(t, args);
+    }
+    args->panorama =
+        optional_result_picture(t, "panorama", args->extent, osw_pixel_bytes(args->frame.format));
+    args->distance = optional_result_picture(t, "distance", args->extent, sizeof(float));
+    args->confidence = optional_result_picture(t, "confidence", args->extent, 1);
+}

@@ -1,0 +1,75 @@
+/* Arguments for the operations that make, tidy and exchange each camera's surfels. */
+#include "frames.h"
+#include "generators.h"
+
+#include <float.h>
+
+void generate_grade(trial *t, osw_grade_args *args) {
+    const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
+    const int32_t steps = draw_steps(t);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    args->far = one_in(t, 2) ? draw_real(t, 0, OSW_NEAR - 1) : 0;
+    args->per_position = (OSW_NEAR - args->far) / (float)((steps - 1) * OSW_SUBSTEPS);
+    args->per_margin = draw_setting(t, 1, 64, 32);
+    args->winners = draw_winners(t, cells, steps);
+    args->reaches = draw_reaches(t, cells, steps);
+    args->tones = draw_tones(t, cells);
+    args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
+}
+
+void generate_snap(trial *t, osw_snap_args *args) {
+    const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    args->jump = draw_nearness_gap(t, 260);
+    args->rough = draw_surfels(t, "rough", cells, CELL_SURFELS)->device;
+    args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
+}
+
+void generate_export(trial *t, osw_export_args *args) {
+    const plane_shape cells = draw_cells(t, 1, 1);
+    args->extent = cells.extent;
+    args->pitch = cells.layout.pitch;
+    args->surfels = draw_surfels(t, "surfels", cells, CELL_SURFELS)->device;
+    args->metres = draw_real(t, 0.05, 5) * OSW_NEAR;
+    args->distance = optional_result_picture(t, "distance", cells.extent, sizeof(float));
+    args->confidence = optional_result_picture(t, "confidence", cells.extent, 1);
+}
+
+static osw_picture draw_distances(trial *t, int32_t width, int32_t height, float metres) {
+    static const float oddities[] = {NAN, INFINITY, -INFINITY, 0, -1, FLT_TRUE_MIN, FLT_MAX};
+    osw_picture picture;
+    const buffer *b = add_picture(t, "distance", width, height, sizeof(float), &picture);
+    const terrain ground = draw_terrain(t);
+    for (int32_t y = 0; y < height; y++) {
+        float *row = (float *)b->host + y * b->layout.pitch;
+        for (int32_t x = 0; x < width; x++) {
+            /* A third of the range lies inside the near limit. */
+            const int32_t nearness = terrain_at(ground, x, y, 0, 3 * OSW_NEAR / 2);
+            row[x] = one_in(t, 10) ? oddities[draw(t, 0, sizeof oddities / sizeof *oddities - 1)]
+                                   : metres / ((float)nearness + 0.5F);
+        }
+    }
+    return picture;
+}
+
+void generate_import(trial *t, osw_import_args *args) {
+    const plane_shape cells = draw_cells(t, 1, 1);
+    const int32_t width = draw_setting(t, 1, 90, 1216);
+    const int32_t height = draw_setting(t, 1, 50, 1216);
+    args->extent = cells.extent;
+    args->pitch = cells.layout.pitch;
+    args->metres = draw_real(t, 0.05, 5) * OSW_NEAR;
+    args->far = (float)draw_setting(t, 0, OSW_NEAR / 2, 0);
+    args->distance = draw_distances(t, width, height, args->metres);
+    if (!one_in(t, 3)) {
+        args->confidence = draw_picture(t, width, height, OSW_GREY8);
+    }
+    args->origin[0] = draw_real(t, -3, 3);
+    args->origin[1] = draw_real(t, -3, 3);
+    args->scale[0] = draw_real(t, 0.8, 1.3) * (float)width / (float)cells.extent.width;
+    args->scale[1] = draw_real(t, 0.8, 1.3) * (float)height / (float)cells.extent.height;
+    args->reaches = draw_reaches(t, cells, draw_steps(t));
+    args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
+}
