@@ -1,0 +1,155 @@
+/* The references that build the map at the viewpoint, on scenes with known answers. */
+#include "devices.h"
+#include "geometry/pose.h"
+#include "support/cameras.h"
+#include "support/expect.h"
+
+#include <string.h>
+
+enum { WIDTH = 64, HEIGHT = WIDTH / 2, PIXELS = WIDTH * HEIGHT, TONE = 77, SURE = 200 };
+
+/* A camera with one cell, which lands on the centre of a pixel of the map. */
+typedef struct mark {
+    int32_t x;
+    int32_t y;
+    int32_t nearness; /* from the viewpoint */
+    double camera[3]; /* in units of the near limit */
+    int32_t layer;
+} mark;
+
+/* Each mark is `pixels` from its centre to its top, as the viewpoint sees it. */
+static void splat_marks(const mark *marks, int32_t count, double pixels,
+                        int32_t layers[OSW_LAYERS][HEIGHT][WIDTH]) {
+    float rays[3][OSW_CAMERAS];
+    float sizes[OSW_CAMERAS];
+    int32_t surfels[OSW_CAMERAS];
+    uint8_t tones[OSW_CAMERAS];
+    osw_splat_args args = {.extent = {1, 1, count},
+                           .layout = {1, 1},
+                           .rays = {rays[0], rays[1], rays[2]},
+                           .sizes = sizes,
+                           .surfels = surfels,
+                           .tones = tones,
+                           .map_width = WIDTH,
+                           .map_layout = {WIDTH, HEIGHT},
+                           .layers = memset(layers, 0, OSW_LAYERS * sizeof *layers)};
+    for (int32_t i = 0; i < count; i++) {
+        const double distance = (double)OSW_NEAR / marks[i].nearness;
+        double ray[3];
+        panorama_direction(marks[i].x, marks[i].y, WIDTH, ray);
+        for (int32_t k = 0; k < 3; k++) {
+            ray[k] = ray[k] * distance - marks[i].camera[k];
+            args.placements[i].rotation[4 * k] = 1;
+            args.placements[i].position[k] = (float)(marks[i].camera[k] / OSW_NEAR);
+        }
+        const double from_camera = osw_normalise(ray);
+        for (int32_t k = 0; k < 3; k++) {
+            rays[k][i] = (float)ray[k];
+        }
+        sizes[i] = (float)(pixels * (2 * OSW_PI / WIDTH) * distance / from_camera);
+        surfels[i] = OSW_SURFEL((int32_t)lround(OSW_NEAR / from_camera), SURE, 0);
+        tones[i] = TONE + i;
+        args.layer_of[i] = marks[i].layer;
+    }
+    RUN_REFERENCE(splat, &args);
+}
+
+static int32_t count_known(const int32_t *surfels, int32_t count) {
+    int32_t known = 0;
+    for (int32_t i = 0; i < count; i++) {
+        known += surfels[i] != 0;
+    }
+    return known;
+}
+
+static void the_surface_nearest_the_viewpoint_wins_in_any_order(void **state) {
+    (void)state;
+    /* The farther surface is the closer one to its own camera. */
+    const mark near = {33, 15, 4000, {0.3, 0.1, -0.5}, 0};
+    const mark far = {33, 15, 3500, {0.1, -0.1, 0.9}, 0};
+    const mark orders[2][2] = {{near, far}, {far, near}};
+    int32_t layers[OSW_LAYERS][HEIGHT][WIDTH];
+    for (int32_t order = 0; order < 2; order++) {
+        splat_marks(orders[order], 2, 0.4, layers);
+        const int32_t surfel = layers[0][near.y][near.x];
+        expect_near(OSW_NEARNESS_OF(surfel), near.nearness, 2);
+        assert_int_equal(OSW_CONFIDENCE_OF(surfel), SURE);
+        assert_int_equal(OSW_TONE_OF(surfel), TONE + order);
+        assert_int_equal(count_known((const int32_t *)layers, OSW_LAYERS * PIXELS), 1);
+    }
+}
+
+static void layers_do_not_hide_each_other(void **state) {
+    (void)state;
+    const mark marks[] = {{10, 20, 6000, {0.2, 0, 0}, 1}, {10, 20, 500, {0, 0.2, 0}, 3}};
+    int32_t layers[OSW_LAYERS][HEIGHT][WIDTH];
+    splat_marks(marks, 2, 0.4, layers);
+    expect_near(OSW_NEARNESS_OF(layers[1][20][10]), 6000, 2);
+    expect_near(OSW_NEARNESS_OF(layers[3][20][10]), 500, 2);
+    assert_int_equal(count_known((const int32_t *)layers, OSW_LAYERS * PIXELS), 2);
+}
+
+static void a_cell_covers_its_footprint_round_the_wrap_and_the_pole(void **state) {
+    (void)state;
+    const mark marks[] = {{0, 16, 3000, {0.1, 0, 0.2}, 0}, {20, 0, 3000, {0, 0.1, 0}, 1}};
+    int32_t layers[OSW_LAYERS][HEIGHT][WIDTH];
+    splat_marks(marks, 2, 1.7, layers);
+    assert_int_equal(count_known((const int32_t *)layers[0], PIXELS), 9);
+    for (int32_t y = 15; y <= 17; y++) {
+        assert_true(layers[0][y][WIDTH - 1] != 0 && layers[0][y][0] != 0 && layers[0][y][1] != 0);
+    }
+    expect_at_least(count_known(layers[1][0], WIDTH), WIDTH - 1);
+    assert_int_equal(count_known(layers[1][2], WIDTH), 0);
+}
+
+static void fill(int32_t holed[HEIGHT][WIDTH], int32_t far, int32_t map[HEIGHT][WIDTH]) {
+    const osw_fill_args args = {.extent = {WIDTH, HEIGHT, 1},
+                                .pitch = WIDTH,
+                                .far = far,
+                                .holed = (const int32_t *)holed,
+                                .map = (int32_t *)map};
+    RUN_REFERENCE(fill, &args);
+}
+
+static void the_gap_beside_a_post_takes_the_wall_behind(void **state) {
+    (void)state;
+    enum { POST = 20, GAP = 3, NEAR_POST = 7000, FAR_WALL = 900 };
+    int32_t holed[HEIGHT][WIDTH];
+    int32_t map[HEIGHT][WIDTH];
+    /* At every longitude, so that the wall is sometimes round the wrap, and on either side. */
+    for (int32_t turn = 0; turn < 2 * WIDTH; turn++) {
+        for (int32_t i = 0; i < PIXELS; i++) {
+            const int32_t along = ((turn < WIDTH ? i : PIXELS - i) + turn) % WIDTH;
+            holed[i / WIDTH][i % WIDTH] = along < POST         ? OSW_SURFEL(NEAR_POST, 255, 10)
+                                          : along < POST + GAP ? 0
+                                                               : OSW_SURFEL(FAR_WALL, 40, TONE);
+        }
+        fill(holed, 0, map);
+        for (int32_t i = 0; i < PIXELS; i++) {
+            const int32_t before = holed[i / WIDTH][i % WIDTH];
+            assert_int_equal(map[i / WIDTH][i % WIDTH],
+                             before != 0 ? before : OSW_SURFEL(FAR_WALL, 0, TONE));
+        }
+    }
+}
+
+static void holes_with_nothing_round_them_lie_at_the_far_limit(void **state) {
+    (void)state;
+    int32_t holed[HEIGHT][WIDTH] = {[5][5] = OSW_SURFEL(5000, SURE, TONE)};
+    int32_t map[HEIGHT][WIDTH];
+    fill(holed, 123, map);
+    assert_int_equal(map[6][5], OSW_SURFEL(5000, 0, TONE));
+    assert_int_equal(map[25][40], OSW_SURFEL(123, 0, 0));
+    assert_int_equal(count_known((const int32_t *)map, PIXELS), PIXELS);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_surface_nearest_the_viewpoint_wins_in_any_order),
+        cmocka_unit_test(layers_do_not_hide_each_other),
+        cmocka_unit_test(a_cell_covers_its_footprint_round_the_wrap_and_the_pole),
+        cmocka_unit_test(the_gap_beside_a_post_takes_the_wall_behind),
+        cmocka_unit_test(holes_with_nothing_round_them_lie_at_the_far_limit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
