@@ -32,7 +32,7 @@ bench:
 	$(if $(DATA),,$(error Name the data folder: make bench DATA=FOLDER))
 	@scripts/setup.sh build test
 	@$(MAKE) everything
-	.venv/bin/python bench/run.py --data "$(DATA)"
+	.venv/bin/python bench/run.py --data "$(DATA)" --program $(BUILD)/omnisweep
 
 lint:
 	@scripts/setup.sh build test lint

@@ -16,19 +16,24 @@ OSW_TUNED_OPERATIONS(X)
 #undef X
 
 /* A pixel operation's work item is a band of this many rows of one layer. */
-#define OSW_BAND 8
+#define OSW_BAND 32
 
-/* Defines the CPU function of a pixel operation, for the lanes in force. */
+/* Defines the CPU function of a pixel operation, for the lanes in force. Render crosses its band in
+ * narrow columns: a panorama's row curves through every picture, and would flush the cache. */
 #define OSW_DEFINE_PIXEL_KERNEL(function, name)                                                    \
     void function(const void *arguments, int32_t item, void *scratch) {                            \
         (void)scratch;                                                                             \
         /* A copy that no store can alias, so that its fields stay in registers. */                \
         const osw_##name##_args args = *(const osw_##name##_args *)arguments;                      \
+        const bool renders = OSW_OP_##name == OSW_OP_render;                                       \
         const int32_t bands = osw_divide_up(args.extent.height, OSW_BAND);                         \
         const int32_t top = item % bands * OSW_BAND;                                               \
-        for (int32_t y = top; y < osw_min(top + OSW_BAND, args.extent.height); y++) {              \
-            for (int32_t x = 0; x < args.extent.width; x += OSW_LANES) {                           \
-                osw_##name##_at(&args, x, y, item / bands);                                        \
+        const int32_t column = renders ? OSW_LANES * OSW_BATCH : args.extent.width;                \
+        for (int32_t left = 0; left < args.extent.width; left += column) {                         \
+            for (int32_t y = top; y < osw_min(top + OSW_BAND, args.extent.height); y++) {          \
+                for (int32_t x = left; x < left + column; x += renders ? column : OSW_LANES) {     \
+                    osw_##name##_at(&args, x, y, item / bands);                                    \
+                }                                                                                  \
             }                                                                                      \
         }                                                                                          \
     }

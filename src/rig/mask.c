@@ -39,7 +39,8 @@ static void replace_mask(osw_rig_camera *camera, uint8_t *mask) {
 static osw_status find_full_scale(const osw_image *mask, const char *title, float *full_scale,
                                   osw_error *error) {
     float highest = 0;
-    for (int32_t y = 0; y < mask->height; y++) {
+    /* Only floats can be NaN, and for integers any value above 1 settles the scale. */
+    for (int32_t y = 0; y < mask->height && (mask->type == OSW_F32 || highest <= 1); y++) {
         const void *row = osw_image_row(mask, y);
         for (int32_t x = 0; x < mask->width; x++) {
             const float value = osw_image_value(row, mask->type, x);
@@ -89,6 +90,10 @@ osw_status osw_rig_set_mask(osw_rig *rig, int32_t index, const osw_image *mask, 
     for (int32_t y = 0; y < mask->height; y++) {
         const void *from = osw_image_row(mask, y);
         uint8_t *to = weights + (size_t)y * (size_t)mask->width;
+        if (mask->type == OSW_U8 && full_scale == UINT8_MAX) {
+            memcpy(to, from, (size_t)mask->width);
+            continue;
+        }
         for (int32_t x = 0; x < mask->width; x++) {
             to[x] = to_weight(gain * osw_image_value(from, mask->type, x));
         }

@@ -8,10 +8,11 @@
 typedef struct osw_sighting {
     vf u, v;   /* always within the picture */
     vf length; /* of the vector to the point: nearness over this is nearness from the camera */
-    vi weight; /* 0 where the camera does not see */
+    vmask inside;
 } osw_sighting;
 
-/* `towards` points from the camera, in the placement's frame. False if no lane sees anything. */
+/* `towards` points from the camera, in the placement's frame. False if no lane is inside the
+ * picture. */
 OSW_INLINE bool osw_sight(const osw_optics *optics, const osw_placement *placement,
                           const osw_picture *picture, vf3 towards, osw_sighting *sighting) {
     const vf3 point = vf3_rotated_back(placement->rotation, towards);
@@ -24,17 +25,18 @@ OSW_INLINE bool osw_sight(const osw_optics *optics, const osw_placement *placeme
     vf_project(&optics->lens, point.x, point.y, point.z, sighting->length, &u, &v);
     const float right = (float)(picture->width - 1);
     const float bottom = (float)(picture->height - 1);
-    const vmask inside = vf_less(vf_of(-0.5F), u) & vf_less(u, vf_of(right + 0.5F)) &
-                         vf_less(vf_of(-0.5F), v) & vf_less(v, vf_of(bottom + 0.5F));
-    if (!v_any(inside)) {
-        return false;
-    }
+    sighting->inside = vf_less(vf_of(-0.5F), u) & vf_less(u, vf_of(right + 0.5F)) &
+                       vf_less(vf_of(-0.5F), v) & vf_less(v, vf_of(bottom + 0.5F));
     sighting->u = vf_clamp(u, 0, right);
     sighting->v = vf_clamp(v, 0, bottom);
+    return v_any(sighting->inside);
+}
+
+/* 0 where the camera does not see. */
+OSW_INLINE vi osw_weight_of(const osw_optics *optics, const osw_sighting *sighting) {
     const vi block = (vi_truncate(sighting->v) >> optics->weight_shift) * optics->weight_pitch +
                      (vi_truncate(sighting->u) >> optics->weight_shift);
-    sighting->weight = vi_if(inside, vi_gather_u8(optics->weights, block), vi_of(0));
-    return v_any(vi_less(vi_of(0), sighting->weight));
+    return vi_if(sighting->inside, vi_gather_u8(optics->weights, block), vi_of(0));
 }
 
 /* A plane's value at the cell under a pixel. Beyond the grid lies its margin, which holds 0. */

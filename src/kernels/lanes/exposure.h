@@ -16,10 +16,13 @@ OSW_INLINE osw_reading osw_read_probe(const osw_probe_args *args, const osw_prob
         vf3_moved(vf3_moved(ray, args->placements[probe->camera].position, nearness),
                   placement->position, -nearness);
     osw_sighting sighting;
-    if (!osw_sight(&args->optics[camera], placement, picture, towards, &sighting)) {
+    if (!osw_sight(&args->optics[camera], placement, picture, towards, &sighting) ||
+        osw_weight_of(&args->optics[camera], &sighting) == 0) {
         return reading;
     }
-    const vf3 colour = osw_read_bilinear(picture, args->frame.format, sighting.u, sighting.v);
+    const osw_bilinear_taps taps =
+        osw_find_taps(picture, args->frame.format, sighting.u, sighting.v);
+    const vf3 colour = osw_read_bilinear(picture, args->frame.format, &taps);
     const float lightest = vf_max(vf_max(colour.x, colour.y), colour.z) / OSW_BILINEAR_GAIN;
     /* Clipped values and noise say nothing about gain. */
     if (lightest < 8 || lightest > 0.98F * (float)osw_full_scale(args->frame.format)) {

@@ -23,9 +23,8 @@ OSW_INLINE vrgb osw_read_pixel(const uint8_t *data, osw_format format, vi offset
     return pixel;
 }
 
-OSW_INLINE void osw_read_two_pixels(const uint8_t *data, osw_format format, vi offset, bool lower,
-                                    vrgb *left, vrgb *right) {
-    (void)lower;
+OSW_INLINE void osw_read_two_pixels(const uint8_t *data, osw_format format, vi offset, vrgb *left,
+                                    vrgb *right) {
     *left = osw_read_pixel(data, format, offset);
     *right = osw_read_pixel(data, format, offset + osw_pixel_bytes(format));
 }
@@ -55,29 +54,47 @@ OSW_INLINE vrgb osw_sum_block(const osw_picture *picture, osw_format format, vi 
     return sum;
 }
 
-OSW_INLINE vi osw_blend_128ths(vi a, vi b, vi share) { return (a << 7) + (b - a) * share; }
+OSW_INLINE vi osw_blend_64ths(vi a, vi b, vi share) { return (a << 6) + (b - a) * share; }
 
 /* Bilinear interpolation gives values this many times the picture's. */
-#define OSW_BILINEAR_GAIN (128 * 128)
+#define OSW_BILINEAR_GAIN (64 * 64)
+
+typedef struct osw_bilinear_taps {
+    vi offset; /* of the top left pixel */
+    vi right;  /* in 64ths */
+    vi down;
+} osw_bilinear_taps;
 
 /* The position must lie within the picture's pixel centres. */
-OSW_INLINE vf3 osw_read_bilinear(const osw_picture *picture, osw_format format, vf u, vf v) {
-    const vi fine_x = vi_round(u * 128.0F);
-    const vi fine_y = vi_round(v * 128.0F);
-    const vi x = vi_min(fine_x >> 7, vi_of(picture->width - 2));
-    const vi y = vi_min(fine_y >> 7, vi_of(picture->height - 2));
-    const vi right = fine_x - (x << 7);
-    const vi down = fine_y - (y << 7);
-    const vi offset = osw_pixel_offset(picture, format, x, y);
+OSW_INLINE osw_bilinear_taps osw_find_taps(const osw_picture *picture, osw_format format, vf u,
+                                           vf v) {
+    const vi fine_x = vi_round(u * 64.0F);
+    const vi fine_y = vi_round(v * 64.0F);
+    const vi x = vi_min(fine_x >> 6, vi_of(picture->width - 2));
+    const vi y = vi_min(fine_y >> 6, vi_of(picture->height - 2));
+    const osw_bilinear_taps taps = {osw_pixel_offset(picture, format, x, y), fine_x - (x << 6),
+                                    fine_y - (y << 6)};
+    return taps;
+}
+
+OSW_INLINE vf3 osw_read_bilinear(const osw_picture *picture, osw_format format,
+                                 const osw_bilinear_taps *taps) {
+    const vi right = taps->right;
+    const vi down = taps->down;
+#if OSW_LANES > 1
+    if (format == OSW_RGB8) {
+        return osw_blend_rgb8(picture, taps->offset, right, down);
+    }
+#endif
     vrgb a;
     vrgb b;
     vrgb c;
     vrgb d;
-    osw_read_two_pixels(picture->data, format, offset, false, &a, &b);
-    osw_read_two_pixels(picture->data, format, offset + picture->stride, true, &c, &d);
+    osw_read_two_pixels(picture->data, format, taps->offset, &a, &b);
+    osw_read_two_pixels(picture->data, format, taps->offset + picture->stride, &c, &d);
 #define CHANNEL(k)                                                                                 \
-    vf_from(osw_blend_128ths(osw_blend_128ths(a.k, b.k, right), osw_blend_128ths(c.k, d.k, right), \
-                             down))
+    vf_from(                                                                                       \
+        osw_blend_64ths(osw_blend_64ths(a.k, b.k, right), osw_blend_64ths(c.k, d.k, right), down))
     const vf3 colour = {CHANNEL(r), CHANNEL(g), CHANNEL(b)};
 #undef CHANNEL
     return colour;

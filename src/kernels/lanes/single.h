@@ -10,6 +10,7 @@
 #include "geometry/scalar.h"
 
 #define OSW_LANES 1
+#define OSW_BATCH 1
 
 typedef int32_t vi;
 typedef float vf;
@@ -18,6 +19,14 @@ typedef int32_t vmask;
 OSW_INLINE vi vi_of(int32_t value) { return value; }
 OSW_INLINE vf vf_of(float value) { return value; }
 OSW_INLINE vi vi_counting(int32_t first) { return first; }
+OSW_INLINE int32_t vi_first(vi a) { return a; }
+
+/* Each lane takes the one that its index names. */
+OSW_INLINE vi vi_pick(vi a, vi index) {
+    (void)index;
+    return a;
+}
+
 OSW_INLINE vf vf_from(vi a) { return (float)a; }
 OSW_INLINE vi vi_truncate(vf a) { return (int32_t)a; }
 

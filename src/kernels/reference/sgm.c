@@ -48,10 +48,9 @@ static void run_column(const osw_sgm_args *args, int32_t top) {
 void osw_reference_sgm_columns(const void *arguments, int32_t item, void *scratch) {
     (void)scratch;
     const osw_sgm_args *args = arguments;
-    const int32_t strips = osw_divide_up(args->extent.width, OSW_SGM_COLUMNS);
-    const int32_t left = item % strips * OSW_SGM_COLUMNS;
+    const int32_t left = item / args->extent.layers * OSW_SGM_COLUMNS;
     for (int32_t x = left; x < osw_min(left + OSW_SGM_COLUMNS, args->extent.width); x++) {
-        run_column(args, osw_index(args->layout, x, 0, item / strips));
+        run_column(args, osw_index(args->layout, x, 0, item % args->extent.layers));
     }
 }
 

@@ -15,6 +15,10 @@ typedef vi vmask;
 OSW_INLINE whole load_whole(const void *from) { return _mm256_loadu_si256(from); }
 OSW_INLINE void store_whole(void *to, whole a) { _mm256_storeu_si256(to, a); }
 
+OSW_INLINE vi vi_pick(vi a, vi index) {
+    return (vi)_mm256_permutevar8x32_epi32((whole)a, (whole)index);
+}
+
 OSW_INLINE vf vf_floor(vf a) { return _mm256_floor_ps(a); }
 OSW_INLINE vmask vi_less(vi a, vi b) { return a < b; }
 OSW_INLINE vmask vi_equal(vi a, vi b) { return a == b; }
@@ -48,21 +52,45 @@ OSW_INLINE void vi_store_u8(uint8_t *to, vi a) {
     _mm_storel_epi64((void *)to, _mm_packus_epi16(halves, halves));
 }
 
-OSW_INLINE vi vi_gather(const int32_t *table, vi index) {
-    return (vi)_mm256_i32gather_epi32(table, (whole)index, 4);
+OSW_INLINE void split_lanes(uint32_t lanes[8], vi a) {
+    const __m128i halves[2] = {_mm256_castsi256_si128((whole)a),
+                               _mm256_extracti128_si256((whole)a, 1)};
+    for (size_t i = 0; i < 2; i++) {
+        const uint64_t low = _mm_cvtsi128_si64(halves[i]);
+        const uint64_t high = _mm_extract_epi64(halves[i], 1);
+        lanes[4 * i] = (uint32_t)low;
+        lanes[4 * i + 1] = low >> 32;
+        lanes[4 * i + 2] = (uint32_t)high;
+        lanes[4 * i + 3] = high >> 32;
+    }
 }
 
-/* Four bytes from each byte offset. */
-OSW_INLINE vi vi_gather_at(const void *base, vi offset) {
-    return (vi)_mm256_i32gather_epi32(base, (whole)offset, 1);
+/* Plain loads and blends: the gather instruction is microcode on most processors without AVX-512.
+ */
+OSW_INLINE vi gather_scaled(const void *base, vi index, size_t scale) {
+    uint32_t at[8];
+    split_lanes(at, index);
+    whole lanes[8];
+    for (int32_t i = 0; i < 8; i++) {
+        lanes[i] = _mm256_broadcastd_epi32(_mm_loadu_si32((const char *)base + at[i] * scale));
+    }
+    const whole low = _mm256_blend_epi32(_mm256_blend_epi32(lanes[0], lanes[1], 0x02),
+                                         _mm256_blend_epi32(lanes[2], lanes[3], 0x08), 0x0C);
+    const whole high = _mm256_blend_epi32(_mm256_blend_epi32(lanes[4], lanes[5], 0x20),
+                                          _mm256_blend_epi32(lanes[6], lanes[7], 0x80), 0xC0);
+    return (vi)_mm256_blend_epi32(low, high, 0xF0);
 }
+
+/* No index or offset of a gather is negative. */
+OSW_INLINE vi vi_gather(const int32_t *table, vi index) { return gather_scaled(table, index, 4); }
+
+/* Four bytes from each byte offset. */
+OSW_INLINE vi vi_gather_at(const void *base, vi offset) { return gather_scaled(base, offset, 1); }
 
 /* Eight bytes from each byte offset, as their first and last four. */
 OSW_INLINE void vi_gather_eight(const uint8_t *base, vi offset, vi *first, vi *last) {
     uint32_t at[8];
-    store_whole(at, (whole)offset);
-    /* Keeps the offsets in memory: loading them is cheaper than extracting them. */
-    __asm__("" : "+m"(at));
+    split_lanes(at, offset);
     whole lanes[8];
     for (int32_t i = 0; i < 8; i++) {
         lanes[i] = _mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)(base + at[i])));

@@ -16,6 +16,10 @@ typedef __mmask16 vmask;
 OSW_INLINE whole load_whole(const void *from) { return _mm512_loadu_si512(from); }
 OSW_INLINE void store_whole(void *to, whole a) { _mm512_storeu_si512(to, a); }
 
+OSW_INLINE vi vi_pick(vi a, vi index) {
+    return (vi)_mm512_permutexvar_epi32((whole)index, (whole)a);
+}
+
 OSW_INLINE vf vf_floor(vf a) { return _mm512_floor_ps(a); }
 OSW_INLINE vmask vi_less(vi a, vi b) { return _mm512_cmplt_epi32_mask((whole)a, (whole)b); }
 OSW_INLINE vmask vi_equal(vi a, vi b) { return _mm512_cmpeq_epi32_mask((whole)a, (whole)b); }

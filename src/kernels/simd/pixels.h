@@ -24,19 +24,36 @@ OSW_INLINE vrgb osw_read_pixel(const uint8_t *data, osw_format format, vi offset
                       osw_full_scale(format));
 }
 
-/* Two neighbours in one row. Eight bytes are read after those of an upper row, and before those of
- * a lower one: there is always the other row to run into. */
-OSW_INLINE void osw_read_two_pixels(const uint8_t *data, osw_format format, vi offset, bool lower,
-                                    vrgb *left, vrgb *right) {
-    if (format == OSW_RGB8) {
-        vi first;
-        vi last;
-        vi_gather_eight(data, lower ? offset - 2 : offset, &first, &last);
-        *left = lower ? (vrgb){first >> 16 & 255, first >> 24 & 255, last & 255}
-                      : (vrgb){first & 255, first >> 8 & 255, first >> 16 & 255};
-        *right = lower ? (vrgb){last >> 8 & 255, last >> 16 & 255, last >> 24 & 255}
-                       : (vrgb){first >> 24 & 255, last & 255, last >> 8 & 255};
-    } else if (format == OSW_RGB16) {
+/* Moves bytes within each lane: `picks` names the source of each, and 0x80 gives 0. */
+OSW_INLINE vi move_bytes(vi a, uint32_t picks) {
+    const vi lane_start = (vi_counting(0) & 3) * 0x04040404;
+    return (vi)vb_pick((vb)a, (vb)(lane_start | (int32_t)picks));
+}
+
+/* Eight bytes hold two pixels. They are read past those of the upper row, and from before those of
+ * the lower one: there is always the other row to run into. */
+OSW_INLINE vf3 osw_blend_rgb8(const osw_picture *picture, vi offset, vi right, vi down) {
+    vi top[2];    /* r g b r | g b . . */
+    vi bottom[2]; /* . . r g | b r g b */
+    vi_gather_eight(picture->data, offset, &top[0], &top[1]);
+    vi_gather_eight(picture->data + picture->stride - 2, offset, &bottom[0], &bottom[1]);
+    const vi red =
+        move_bytes(top[0], 0x80800300) | (bottom[0] & 0xFF0000) | move_bytes(bottom[1], 0x01808080);
+    const vi green = move_bytes(top[0], 0x80808001) | move_bytes(top[1], 0x80800080) |
+                     move_bytes(bottom[0], 0x80038080) | move_bytes(bottom[1], 0x02808080);
+    const vi blue =
+        move_bytes(top[0], 0x80808002) | (top[1] & 0xFF00) | move_bytes(bottom[1], 0x03008080);
+    const vh across = (vh)move_bytes(right << 8 | (64 - right), 0x01000100);
+    const vh along = (vh)(down << 16 | (64 - down));
+    return (vf3){vf_from(vi_blend(vh_blend((vb)red, across), along)),
+                 vf_from(vi_blend(vh_blend((vb)green, across), along)),
+                 vf_from(vi_blend(vh_blend((vb)blue, across), along))};
+}
+
+/* Two neighbours in one row, in the other formats. */
+OSW_INLINE void osw_read_two_pixels(const uint8_t *data, osw_format format, vi offset, vrgb *left,
+                                    vrgb *right) {
+    if (format == OSW_RGB16) {
         vi first;
         vi second;
         vi_gather_eight(data, offset, &first, &second);

@@ -96,9 +96,8 @@ OSW_INLINE void run_strip(int32_t groups, const osw_sgm_args *args, int32_t top,
 
 void OSW_TUNED(sgm_columns)(const void *arguments, int32_t item, void *scratch) {
     const osw_sgm_args args = *(const osw_sgm_args *)arguments;
-    const int32_t strips = osw_divide_up(args.extent.width, OSW_SGM_COLUMNS);
-    const int32_t left = item % strips * OSW_SGM_COLUMNS;
-    const int32_t top = osw_index(args.layout, left, 0, item / strips);
+    const int32_t left = item / args.extent.layers * OSW_SGM_COLUMNS;
+    const int32_t top = osw_index(args.layout, left, 0, item % args.extent.layers);
     const int32_t count = osw_min(OSW_SGM_COLUMNS, args.extent.width - left);
     WITH_CONSTANT_GROUPS(run_strip, args.steps / OSW_GROUP, &args, top, count, scratch)
 }

@@ -2,6 +2,7 @@
 #ifndef OSW_KERNELS_SIMD_X86_H
 #define OSW_KERNELS_SIMD_X86_H
 
+#define OSW_BATCH 16
 #define OSW_HALVES (8 * OSW_SEGMENTS)
 
 OSW_INLINE vi vi_of(int32_t value) { return (vi)X86(set1_epi32)(value); }
@@ -19,6 +20,8 @@ OSW_INLINE vi vi_load(const int32_t *from) { return (vi)load_whole(from); }
 OSW_INLINE vf vf_load(const float *from) { return X86(loadu_ps)(from); }
 OSW_INLINE void vi_store(int32_t *to, vi a) { store_whole(to, (whole)a); }
 OSW_INLINE void vf_store(float *to, vf a) { X86(storeu_ps)(to, a); }
+
+OSW_INLINE int32_t vi_first(vi a) { return a[0]; }
 
 OSW_INLINE vi vi_counting(int32_t first) {
     static const int32_t counts[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -73,6 +76,11 @@ OSW_INLINE vh vh_multiply_high(vh a, vh b) { return (vh)X86(mulhi_epu16)((whole)
 /* Each two bytes times their two weights, which are below 128, added up. */
 OSW_INLINE vh vh_blend(vb bytes, vh weights) {
     return (vh)X86(maddubs_epi16)(bytes, (whole)weights);
+}
+
+/* Likewise each two halves, all below 32768. */
+OSW_INLINE vi vi_blend(vh halves, vh weights) {
+    return (vi)X86(madd_epi16)((whole)halves, (whole)weights);
 }
 
 #endif

@@ -1,0 +1,53 @@
+"""Runs the omnisweep command and reads what it reports."""
+
+import hashlib
+import json
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Run:
+    report: dict[str, Any]
+    wall_ms: float
+    peak_mb: float
+
+    @property
+    def compute_ms(self) -> float:
+        return float(self.report["timings"]["compute_ms"])
+
+
+@dataclass(frozen=True)
+class Command:
+    program: Path
+    output: Path
+
+    def run(self, *words: object) -> Run:
+        start = time.perf_counter()
+        line = [str(self.program), *map(str, words), "--json", "--quiet"]
+        with subprocess.Popen(line, stdout=subprocess.PIPE) as child:
+            assert child.stdout is not None
+            text = child.stdout.read()
+            _, status, usage = os.wait4(child.pid, 0)
+        wall_ms = 1000 * (time.perf_counter() - start)
+        if status != 0:
+            raise SystemExit(f"{' '.join(line)} failed")
+        return Run(json.loads(text), wall_ms, usage.ru_maxrss * 1024 / 1e6)
+
+    def usable_devices(self) -> list[str]:
+        devices = self.run("devices").report["devices"]
+        return [device["name"] for device in devices if device["usable"]]
+
+    def digest(self, names: Sequence[str]) -> str:
+        return hashlib.sha256(b"".join((self.output / n).read_bytes() for n in names)).hexdigest()
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(f"\n{title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |", flush=True)

@@ -1,0 +1,27 @@
+"""Measures every figure of docs/performance.md."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import stitching
+from command import Command
+
+PARTS = {"stitch": stitching.report}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of datasets")
+    parser.add_argument("--program", type=Path, default=Path("build/omnisweep"))
+    parser.add_argument("--only", choices=PARTS, help="measure one part")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        command = Command(arguments.program.resolve(), Path(folder))
+        for name, report in PARTS.items():
+            if arguments.only in (None, name):
+                report(command, arguments.data)
+
+
+if __name__ == "__main__":
+    main()
