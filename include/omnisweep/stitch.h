@@ -72,7 +72,7 @@ typedef struct osw_stitch_outputs {
 /* A plan for one rig and one set of options. One thread, and one stream, may use it at a time. */
 typedef struct osw_stitcher osw_stitcher;
 
-/* Allocates and precomputes everything. The rig is copied. `options` may be NULL. */
+/* Allocates and precomputes everything. The rig is not needed afterwards. `options` may be NULL. */
 OSW_API osw_status osw_stitcher_create(osw_context *context, const osw_rig *rig,
                                        const osw_stitch_options *options, osw_stitcher **stitcher,
                                        osw_error *error);

@@ -47,34 +47,6 @@ static osw_status append(osw_rig *rig, const osw_camera *camera, const osw_lens 
     return OSW_OK;
 }
 
-static osw_status append_copy(osw_rig *rig, const osw_rig_camera *from, osw_error *error) {
-    OSW_TRY(append(rig, &from->camera, &from->lens, error));
-    if (from->mask == NULL) {
-        return OSW_OK;
-    }
-    const size_t pixels = (size_t)from->camera.width * (size_t)from->camera.height;
-    uint8_t *mask = osw_allocate(pixels, 1);
-    if (mask == NULL) {
-        return OSW_FAIL(error, OSW_OUT_OF_MEMORY, "no memory for the mask of camera %s",
-                        from->camera.name);
-    }
-    rig->cameras[rig->count - 1].mask = memcpy(mask, from->mask, pixels);
-    return OSW_OK;
-}
-
-osw_status osw_rig_copy(const osw_rig *rig, osw_rig **copy, osw_error *error) {
-    OSW_TRY(osw_rig_create(copy, error));
-    for (int32_t i = 0; i < rig->count; i++) {
-        const osw_status status = append_copy(*copy, &rig->cameras[i], error);
-        if (status != OSW_OK) {
-            osw_rig_destroy(*copy);
-            *copy = NULL;
-            return status;
-        }
-    }
-    return OSW_OK;
-}
-
 osw_status osw_rig_add_camera(osw_rig *rig, const osw_camera *camera, osw_error *error) {
     if (rig == NULL || camera == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the %s is NULL",

@@ -18,8 +18,6 @@ struct osw_rig {
     int32_t capacity;
 };
 
-osw_status osw_rig_copy(const osw_rig *rig, osw_rig **copy, osw_error *error);
-
 /* Refuses a NULL rig, and an index that is not one of its cameras. */
 osw_status osw_rig_check_index(const osw_rig *rig, int32_t index, osw_error *error);
 

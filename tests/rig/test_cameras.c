@@ -139,25 +139,6 @@ static void batches_mark_what_is_outside_the_domain(void **state) {
     osw_rig_destroy(rig);
 }
 
-static void a_copy_outlives_its_original(void **state) {
-    (void)state;
-    const osw_camera cameras[2] = {sound_camera(OSW_LENS_PINHOLE),
-                                   sound_camera(OSW_LENS_KANNALA_BRANDT)};
-    osw_rig *rig = rig_of(cameras, 2);
-    osw_image mask = blank_image(640, 480, 1, OSW_U8);
-    set_sample(&mask, 639, 479, 0, 77);
-    expect_ok(osw_rig_set_mask(rig, 1, &mask, &call_error));
-    osw_rig *copy = NULL;
-    expect_ok(osw_rig_copy(rig, &copy, &call_error));
-    osw_rig_destroy(rig);
-    assert_int_equal(copy->count, 2);
-    assert_null(copy->cameras[0].mask);
-    assert_int_equal(copy->cameras[1].lens.model, OSW_LENS_KANNALA_BRANDT);
-    assert_memory_equal(copy->cameras[1].mask, mask.data, 640 * 480);
-    osw_image_free(&mask);
-    osw_rig_destroy(copy);
-}
-
 static void wrong_calls_are_refused(void **state) {
     (void)state;
     osw_camera camera = sound_camera(OSW_LENS_PINHOLE);
@@ -189,7 +170,6 @@ int main(void) {
         cmocka_unit_test(broken_poses_are_refused),
         cmocka_unit_test(rotations_rounded_to_four_decimals_are_kept_as_given),
         cmocka_unit_test(batches_mark_what_is_outside_the_domain),
-        cmocka_unit_test(a_copy_outlives_its_original),
         cmocka_unit_test(wrong_calls_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

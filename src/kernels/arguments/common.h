@@ -18,7 +18,8 @@ typedef struct osw_extent {
     int32_t layers;
 } osw_extent;
 
-/* An image that may be the caller's: nothing outside its rows is touched. */
+/* An image that may be the caller's: only its rows are written, and nothing before the first or
+ * after the last is read. */
 typedef struct osw_picture {
     uint8_t *data;
     int32_t stride;

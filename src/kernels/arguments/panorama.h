@@ -8,7 +8,7 @@
 /* Cameras that overlap are drawn into different layers, so that they can outvote each other. */
 #define OSW_LAYERS 4
 
-/* Takes the confidence from a surfel that its cell's partner sees straight through: mostly a false
+/* Removes a surfel that its cell's partner sees straight through: mostly a false
  * match, where something hides the true one from the partner. */
 typedef struct osw_verify_args {
     osw_extent extent;

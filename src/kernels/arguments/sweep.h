@@ -126,8 +126,8 @@ typedef struct osw_match_args {
     uint8_t *costs;       /* [cell][step]; 0 for a cell with no partner */
 } osw_match_args;
 
-/* A span packs first step | last step << 8 | the expected position << 16. It is empty when the
- * first exceeds the last. */
+/* A span packs first step | last step << 8 | the expected position << 16. An empty one starts with
+ * OSW_NO_REACH. */
 #define OSW_EXPECTED_OF(span) ((span) >> 16)
 
 /* Spans round the answers of a level with half the resolution. */

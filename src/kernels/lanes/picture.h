@@ -1,4 +1,4 @@
-/* Reading and writing pictures, touching no byte outside them. */
+/* Reading and writing pictures. */
 #ifndef OSW_KERNELS_LANES_PICTURE_H
 #define OSW_KERNELS_LANES_PICTURE_H
 

@@ -70,7 +70,7 @@ OSW_INLINE vmask osw_sees_through(const osw_verify_args *args, int32_t partner, 
     vf_project(&args->optics[partner].lens, seen.x, seen.y, seen.z, length, &u, &v);
     const vi theirs = osw_cell_under(args->claimed, args->layout, args->grids, partner, u, v);
     return vf_less(vf_from(OSW_NEARNESS_OF(theirs) + args->jump) * length, nearness) &
-           vi_less(OSW_CONFIDENCE_OF(surfel), 2 * OSW_CONFIDENCE_OF(theirs));
+           vi_less(OSW_CONFIDENCE_OF(surfel), 4 * OSW_CONFIDENCE_OF(theirs));
 }
 
 OSW_INLINE void osw_verify_at(const osw_verify_args *args, int32_t x, int32_t y, int32_t camera) {
@@ -86,8 +86,8 @@ OSW_INLINE void osw_verify_at(const osw_verify_args *args, int32_t x, int32_t y,
             const int32_t partner = args->partners[cell + lane];
             const vmask theirs = unchecked & vi_equal(partners, vi_of(partner));
             if (v_any(theirs)) {
-                surfel = vi_if(theirs & osw_sees_through(args, partner, point, surfel),
-                               surfel & ~0xFF00, surfel);
+                surfel = vi_if(theirs & osw_sees_through(args, partner, point, surfel), vi_of(0),
+                               surfel);
                 unchecked = unchecked & v_not(theirs);
             }
         }
