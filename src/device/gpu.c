@@ -6,6 +6,7 @@
 #include "device/gpu_code.h"
 
 #include <stdio.h>
+#include <string.h>
 
 osw_status osw_gpu_enter(const osw_gpu *gpu, osw_error *error) {
     const int result = gpu->cuda.context_push(gpu->context);
@@ -29,8 +30,11 @@ static osw_status load_kernel(osw_gpu *gpu, int op, osw_error *error) {
     char symbol[128];
     (void)snprintf(symbol, sizeof symbol, "osw_cuda_%s", osw_operations[op].name);
     int result = OSW_CUDA_ERROR_NOT_FOUND;
-    for (size_t i = 0; i < gpu->module_count && result == OSW_CUDA_ERROR_NOT_FOUND; i++) {
-        result = cuda->module_function(&gpu->kernels[op], gpu->modules[i], symbol);
+    /* Trying every module would do, but debuggers report each miss as an error. */
+    for (size_t i = 0; i < gpu->module_count; i++) {
+        if (strcmp(osw_gpu_embedded_code().names[i], osw_operations[op].module) == 0) {
+            result = cuda->module_function(&gpu->kernels[op], gpu->modules[i], symbol);
+        }
     }
     if (result == OSW_CUDA_ERROR_NOT_FOUND) {
         gpu->kernels[op] = NULL; /* only a launch of this operation fails */

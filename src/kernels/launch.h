@@ -20,9 +20,11 @@ typedef struct osw_work {
     uint32_t shared_bytes; /* dynamic shared memory, at most 48 KiB */
 } osw_work;
 
-/* The CUDA kernel is osw_cuda_NAME. It takes the operation's argument struct by value. */
+/* The CUDA kernel is osw_cuda_NAME, in cuda/MODULE.cu. It takes the operation's argument struct by
+ * value. */
 typedef struct osw_operation {
     const char *name;
+    const char *module;
     osw_work (*work)(const void *arguments);
 } osw_operation;
 

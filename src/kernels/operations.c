@@ -62,10 +62,20 @@ static osw_work sgm_rows_work(const void *arguments) {
     return work;
 }
 
-#define PIXEL(name) [OSW_OP_##name] = {#name, pixel_work},
-#define BLOCK(name) [OSW_OP_##name] = {#name, name##_work},
+#define PIXEL(name) [OSW_OP_##name] = {#name, "pixels", pixel_work},
+#define BLOCK(name, module) [OSW_OP_##name] = {#name, #module, name##_work},
+// clang-format off
 const osw_operation osw_operations[OSW_OP_COUNT] = {
-    OSW_VECTOR_OPERATIONS(PIXEL) OSW_SCALAR_OPERATIONS(PIXEL) OSW_BLOCK_OPERATIONS(BLOCK)};
+    OSW_VECTOR_OPERATIONS(PIXEL)
+    OSW_SCALAR_OPERATIONS(PIXEL)
+    BLOCK(compare, exposure)
+    BLOCK(balance, exposure)
+    BLOCK(rectify, pixels)
+    BLOCK(match, match)
+    BLOCK(sgm_columns, sgm)
+    BLOCK(sgm_rows, sgm)
+};
+// clang-format on
 
 #define REFERENCE(name) kernels[OSW_OP_##name] = osw_reference_##name;
 #define AVX2(name) kernels[OSW_OP_##name] = osw_avx2_##name;

@@ -2,7 +2,8 @@
 
 #include "base/error.h"
 
-/* With a gain of 1 no cost exceeds 74, which leaves 180 for the large penalty. */
+/* With a gain of 1 no cost exceeds 74, which leaves 180 for the large penalty. With no
+ * penalty to add, a gain of 3 still fits a byte. */
 static osw_cost_model cost_model(int32_t radius, double gain) {
     const double area = (2 * radius + 1) * (2 * radius + 1);
     return (osw_cost_model){
@@ -51,10 +52,10 @@ static osw_status create_levels(osw_arena *arena, osw_arena *temporary, const os
         osw_match_args *match = &level->match;
         if (settings->method == OSW_SWEEP_WTA) {
             match->radius = OSW_CELL_MARGIN;
-            match->model = cost_model(match->radius, 4);
+            match->model = cost_model(match->radius, 3);
         } else if (i < sweep->level_count - 1) {
             match->radius = 2;
-            match->model = cost_model(match->radius, 4);
+            match->model = cost_model(match->radius, 3);
             match->spans = level->spans = osw_level_plane(arena, level, sizeof(int32_t));
         } else {
             match->radius = 1;
@@ -136,7 +137,7 @@ static void refine(const osw_level *level, const osw_level *coarse, osw_queue *q
                                     .layout = level->layout,
                                     .coarse_layout = coarse->layout,
                                     .steps = level->settings.steps,
-                                    .pull = 100,
+                                    .pull = 75,
                                     .spans = level->spans,
                                     .costs = level->match.costs,
                                     .coarse_winners = coarse->winners,

@@ -5,9 +5,13 @@
 static osw_gpu_code code;
 
 osw_gpu_code *fake_build_reset(void) {
-    static const void *const modules[] = {"osw_cuda_something_else", MOCK_EVERY_KERNEL, NULL};
+    static const char *const names[] = {"exposure", "match", "pixels", "sgm"};
+    static const void *modules[sizeof names / sizeof *names + 1];
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        modules[i] = MOCK_EVERY_KERNEL;
+    }
     static const int32_t architectures[] = {75, 86, 90, 0};
-    code = (osw_gpu_code){modules, architectures, 12040};
+    code = (osw_gpu_code){modules, names, architectures, 12040};
     return &code;
 }
 
