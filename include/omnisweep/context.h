@@ -8,6 +8,13 @@
 extern "C" {
 #endif
 
+/* Accuracy against time, for any plan. */
+typedef enum osw_quality {
+    OSW_QUALITY_BALANCED = 0,
+    OSW_QUALITY_FAST = 1,
+    OSW_QUALITY_BEST = 2
+} osw_quality;
+
 /* May be shared between threads. It must outlive everything created from it. */
 typedef struct osw_context osw_context;
 

@@ -10,6 +10,7 @@
 #include <omnisweep/rig.h>
 #include <omnisweep/simulate.h>
 #include <omnisweep/status.h>
+#include <omnisweep/stereo.h>
 #include <omnisweep/stitch.h>
 #include <omnisweep/sweep.h>
 

@@ -17,12 +17,6 @@ extern "C" {
 #define OSW_MAX_PANORAMA_WIDTH 16384
 #define OSW_MAX_STEPS 256
 
-typedef enum osw_quality {
-    OSW_QUALITY_BALANCED = 0,
-    OSW_QUALITY_FAST = 1,
-    OSW_QUALITY_BEST = 2
-} osw_quality;
-
 typedef enum osw_sweep_method {
     OSW_SWEEP_SGM = 0,    /* semi-global matching */
     OSW_SWEEP_WTA = 1,    /* the lowest cost in a window */

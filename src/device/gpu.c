@@ -25,23 +25,24 @@ void osw_gpu_leave(const osw_gpu *gpu) {
 
 /* Left to itself the driver loads a kernel at its first launch, and waits for every stream to do
  * so. Asking for the function loads it now, and cuFuncLoad makes sure where it exists. */
-static osw_status load_kernel(osw_gpu *gpu, int op, osw_error *error) {
+static osw_status load_kernel(osw_gpu *gpu, int op, int pass, osw_error *error) {
     const osw_cuda *cuda = &gpu->cuda;
     char symbol[128];
-    (void)snprintf(symbol, sizeof symbol, "osw_cuda_%s", osw_operations[op].name);
+    (void)snprintf(symbol, sizeof symbol, pass > 0 ? "osw_cuda_%s_%d" : "osw_cuda_%s",
+                   osw_operations[op].name, pass + 1);
     int result = OSW_CUDA_ERROR_NOT_FOUND;
     /* Trying every module would do, but debuggers report each miss as an error. */
     for (size_t i = 0; i < gpu->module_count; i++) {
         if (strcmp(osw_gpu_embedded_code().names[i], osw_operations[op].module) == 0) {
-            result = cuda->module_function(&gpu->kernels[op], gpu->modules[i], symbol);
+            result = cuda->module_function(&gpu->kernels[op][pass], gpu->modules[i], symbol);
         }
     }
     if (result == OSW_CUDA_ERROR_NOT_FOUND) {
-        gpu->kernels[op] = NULL; /* only a launch of this operation fails */
+        gpu->kernels[op][pass] = NULL; /* only a launch of this operation fails */
         return OSW_OK;
     }
     if (result == OSW_CUDA_SUCCESS && cuda->function_load != NULL) {
-        result = cuda->function_load(gpu->kernels[op]);
+        result = cuda->function_load(gpu->kernels[op][pass]);
     }
     return osw_cuda_check(cuda, result, "load the kernels", error);
 }
@@ -54,7 +55,9 @@ static osw_status create_resources(osw_gpu *gpu, osw_error *error) {
         gpu->module_count++;
     }
     for (int op = 0; op < OSW_OP_COUNT; op++) {
-        OSW_TRY(load_kernel(gpu, op, error));
+        for (int pass = 0; pass < osw_count_passes(op); pass++) {
+            OSW_TRY(load_kernel(gpu, op, pass, error));
+        }
     }
     for (int i = 0; i < 2; i++) {
         OSW_TRY(

@@ -6,14 +6,18 @@
 #include <stdio.h>
 
 static int launch(const osw_gpu *gpu, void *stream, osw_op op, const void *arguments) {
-    const osw_work work = osw_operations[op].work(arguments);
-    if (work.grid[0] == 0 || work.grid[1] == 0 || work.grid[2] == 0) {
-        return OSW_CUDA_SUCCESS;
-    }
+    const osw_operation *operation = &osw_operations[op];
     void *parameters[] = {(void *)arguments};
-    return gpu->cuda.launch(gpu->kernels[op], work.grid[0], work.grid[1], work.grid[2],
-                            work.block[0], work.block[1], work.block[2], work.shared_bytes, stream,
-                            parameters, NULL);
+    int result = OSW_CUDA_SUCCESS;
+    for (int pass = 0; pass < osw_count_passes(op) && result == OSW_CUDA_SUCCESS; pass++) {
+        const osw_work work = (pass == 0 ? operation->work : operation->later[pass - 1])(arguments);
+        if (work.grid[0] != 0 && work.grid[1] != 0 && work.grid[2] != 0) {
+            result = gpu->cuda.launch(gpu->kernels[op][pass], work.grid[0], work.grid[1],
+                                      work.grid[2], work.block[0], work.block[1], work.block[2],
+                                      work.shared_bytes, stream, parameters, NULL);
+        }
+    }
+    return result;
 }
 
 static int launch_timed(const osw_gpu *gpu, void *stream, osw_op op, const void *arguments,
@@ -40,7 +44,7 @@ static int launch_timed(const osw_gpu *gpu, void *stream, osw_op op, const void 
 osw_status osw_gpu_launch(const osw_gpu *gpu, void *stream, osw_op op, const void *arguments,
                           double *seconds, osw_error *error) {
     const char *name = osw_operations[op].name;
-    if (gpu->kernels[op] == NULL) {
+    if (gpu->kernels[op][0] == NULL) {
         return OSW_FAIL(error, OSW_DEVICE_ERROR, "this build has no CUDA kernel osw_cuda_%s", name);
     }
     const int result = seconds == NULL ? launch(gpu, stream, op, arguments)

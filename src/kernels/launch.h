@@ -20,12 +20,16 @@ typedef struct osw_work {
     uint32_t shared_bytes; /* dynamic shared memory, at most 48 KiB */
 } osw_work;
 
+#define OSW_MAX_PASSES 4
+
 /* The CUDA kernel is osw_cuda_NAME, in cuda/MODULE.cu. It takes the operation's argument struct by
- * value. */
+ * value. Where a GPU needs several kernels for what a CPU does in one go, osw_cuda_NAME_2 and so on
+ * follow it, each with the grid that its entry of `later` gives. An empty grid is skipped. */
 typedef struct osw_operation {
     const char *name;
     const char *module;
     osw_work (*work)(const void *arguments);
+    osw_work (*later[OSW_MAX_PASSES - 1])(const void *arguments);
 } osw_operation;
 
 #endif

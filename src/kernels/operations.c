@@ -62,8 +62,8 @@ static osw_work sgm_rows_work(const void *arguments) {
     return work;
 }
 
-#define PIXEL(name) [OSW_OP_##name] = {#name, "pixels", pixel_work},
-#define BLOCK(name, module) [OSW_OP_##name] = {#name, #module, name##_work},
+#define PIXEL(name) [OSW_OP_##name] = {#name, "pixels", pixel_work, {0}},
+#define BLOCK(name, module) [OSW_OP_##name] = {#name, #module, name##_work, {0}},
 // clang-format off
 const osw_operation osw_operations[OSW_OP_COUNT] = {
     OSW_VECTOR_OPERATIONS(PIXEL)
@@ -74,6 +74,10 @@ const osw_operation osw_operations[OSW_OP_COUNT] = {
     BLOCK(match, match)
     BLOCK(sgm_columns, sgm)
     BLOCK(sgm_rows, sgm)
+    OSW_BLOCKS_TABLE
+    OSW_SPECKLE_TABLE
+    OSW_WARP_TABLE
+    OSW_STEREO_TABLE
 };
 // clang-format on
 

@@ -3,16 +3,22 @@
 #ifndef OSW_KERNELS_OPERATIONS_H
 #define OSW_KERNELS_OPERATIONS_H
 
+#include "kernels/arguments/blocks.h"
 #include "kernels/arguments/panorama.h"
+#include "kernels/arguments/speckle.h"
+#include "kernels/arguments/stereo.h"
 #include "kernels/arguments/sweep.h"
+#include "kernels/arguments/warp.h"
 #include "kernels/launch.h"
 
 /* Pixel operations are written once, in kernels/lanes, as osw_NAME_at(arguments, x, y, layer).
  * These run on a vector of neighbouring pixels where the CPU has one... */
 #define OSW_VECTOR_OPERATIONS(X)                                                                   \
     X(reduce)                                                                                      \
-    X(shrink) X(guide) X(grade) X(snap) X(verify) X(thicken) X(splat) X(merge) X(fill) X(smooth)   \
-        X(render)
+    X(shrink)                                                                                      \
+    X(guide) X(grade) X(snap) X(verify) X(thicken) X(splat) X(merge) X(fill) X(smooth) X(render)   \
+        OSW_BLOCKS_VECTOR_OPERATIONS(X) OSW_SPECKLE_VECTOR_OPERATIONS(X)                           \
+            OSW_WARP_VECTOR_OPERATIONS(X) OSW_STEREO_VECTOR_OPERATIONS(X)
 
 /* ...and these always on one. */
 #define OSW_SCALAR_OPERATIONS(X) X(probe) X(narrow) X(choose) X(export) X(import)
@@ -20,7 +26,11 @@
 #define OSW_PIXEL_THREADS 256
 
 /* These divide their work in their own ways. */
-#define OSW_BLOCK_OPERATIONS(X) X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows)
+#define OSW_BLOCK_OPERATIONS(X)                                                                    \
+    X(compare)                                                                                     \
+    X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) OSW_BLOCKS_BLOCK_OPERATIONS(X)       \
+        OSW_SPECKLE_BLOCK_OPERATIONS(X) OSW_WARP_BLOCK_OPERATIONS(X)                               \
+            OSW_STEREO_BLOCK_OPERATIONS(X)
 
 #define OSW_OPERATIONS(X) OSW_VECTOR_OPERATIONS(X) OSW_SCALAR_OPERATIONS(X) OSW_BLOCK_OPERATIONS(X)
 
@@ -32,6 +42,14 @@ typedef enum osw_op {
 } osw_op;
 
 extern const osw_operation osw_operations[OSW_OP_COUNT];
+
+static inline int osw_count_passes(osw_op op) {
+    int passes = 1;
+    while (passes < OSW_MAX_PASSES && osw_operations[op].later[passes - 1] != NULL) {
+        passes++;
+    }
+    return passes;
+}
 
 /* The references, overridden by what is tuned for this instruction set. */
 void osw_cpu_kernels(osw_isa isa, osw_cpu_kernel *kernels[OSW_OP_COUNT]);

@@ -2,9 +2,12 @@
 #ifndef OSW_KERNELS_LANES_VECTOR_OPERATIONS_H
 #define OSW_KERNELS_LANES_VECTOR_OPERATIONS_H
 
+#include "kernels/lanes/blocks.h"
 #include "kernels/lanes/map.h"
 #include "kernels/lanes/prepare.h"
 #include "kernels/lanes/render.h"
+#include "kernels/lanes/stereo.h"
 #include "kernels/lanes/surfels.h"
+#include "kernels/lanes/warp.h"
 
 #endif

@@ -1,0 +1,78 @@
+/* Two images to disparity and depth.
+ *
+ * Disparity is in pixels: the left image's (x, y) appears at (x - disparity, y) in the right one.
+ * It may be zero or negative, and is NaN where unknown. */
+#ifndef OMNISWEEP_STEREO_H
+#define OMNISWEEP_STEREO_H
+
+#include <omnisweep/context.h>
+#include <omnisweep/rig.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OSW_MAX_DISPARITIES 1024
+
+/* Switches off an option whose zero asks for the default. */
+#define OSW_OFF (-1)
+
+typedef enum osw_stereo_method {
+    OSW_STEREO_SGM = 0, /* semi-global matching */
+    OSW_STEREO_BM = 1   /* block matching by squared differences */
+} osw_stereo_method;
+
+typedef struct osw_stereo_options {
+    uint32_t size;
+    int32_t width; /* of both images; with a rig, its cameras' sizes hold instead */
+    int32_t height;
+    int32_t channels; /* 1 (default) or 3 */
+    osw_type type;    /* OSW_U8 (default) or OSW_U16 */
+    osw_stereo_method method;
+    osw_quality quality;
+    int32_t min_disparity;
+    int32_t disparities;   /* how many are tried. Default: from the rig, else 128 */
+    int32_t paths;         /* SGM: 4 or 8. Default: from the quality */
+    int32_t window;        /* BM: odd, 3 to 51. Default 9 */
+    int32_t prefilter_cap; /* BM: 1 to 127, or OSW_OFF */
+    int32_t texture;       /* BM: the least mean absolute Sobel response in a window, or OSW_OFF */
+    int32_t uniqueness;    /* per cent by which the winner must beat any rival, or OSW_OFF */
+    int32_t left_right;    /* pixels by which the two views may disagree, or OSW_OFF */
+    int32_t speckle_size;  /* patches of at most this many pixels are removed, or OSW_OFF */
+    int32_t subpixel;      /* OSW_OFF gives whole pixels */
+    int32_t fill;          /* if not zero, holes take the background, with confidence 0 */
+    int32_t raw;           /* if not zero, the bare integer winner: no prefilter, check or filter */
+    int32_t reserved;      /* zero */
+    int64_t memory_limit;  /* bytes of working memory. The results do not depend on it */
+    /* Two cameras, in any order and position. Their raw images are rectified, and results lie on
+     * the first camera's own pixels. NULL: the images are rectified already. */
+    const osw_rig *rig;
+} osw_stereo_options;
+
+/* Each has one channel and the first image's size, and may be left out. */
+typedef struct osw_stereo_outputs {
+    uint32_t size;
+    int32_t reserved;     /* zero */
+    osw_image disparity;  /* OSW_F32 */
+    osw_image confidence; /* OSW_U8; 0 where the disparity is unknown or filled in */
+    osw_image depth;      /* OSW_F32, metres along the first camera's z. Needs a rig */
+} osw_stereo_outputs;
+
+/* A plan for one size and one set of options. One thread, and one stream, may use it at a time. */
+typedef struct osw_stereo osw_stereo;
+
+OSW_API osw_status osw_stereo_create(osw_context *context, const osw_stereo_options *options,
+                                     osw_stereo **stereo, osw_error *error);
+OSW_API void osw_stereo_destroy(osw_stereo *stereo);
+
+/* `images` holds the left and the right image, or the rig's two. `masks` is NULL, or two OSW_U8
+ * images, either of which may be left out; 0 is unusable. Allocates nothing. See
+ * osw_context_copy_image for `stream`. */
+OSW_API osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images,
+                                  const osw_image *masks, const osw_stereo_outputs *outputs,
+                                  void *stream, osw_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
