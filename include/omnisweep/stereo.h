@@ -49,6 +49,27 @@ typedef struct osw_stereo_options {
     const osw_rig *rig;
 } osw_stereo_options;
 
+typedef enum osw_rectification {
+    OSW_RECTIFY_NONE = 0,  /* the images are matched as they are */
+    OSW_RECTIFY_PLANE = 1, /* on one plane, parallel to the baseline */
+    OSW_RECTIFY_ANGLES = 2 /* columns are angles along the baseline, and rows angles round it */
+} osw_rectification;
+
+/* The settings that a plan arrived at. The four lengths are 0 without a rig. */
+typedef struct osw_stereo_info {
+    uint32_t size;
+    osw_rectification rectification;
+    int32_t rectified_width; /* of the pair that is matched */
+    int32_t rectified_height;
+    double focal_length; /* of that pair, in pixels; with angles, pixels per radian */
+    double baseline;     /* metres */
+    /* The range's ends in metres, at right angles to the baseline. The far one may be infinity. */
+    double near_depth;
+    double far_depth;
+    /* With every default filled in, the size of the results, and no rig. The plan owns them. */
+    const osw_stereo_options *options;
+} osw_stereo_info;
+
 /* Each has one channel and the first image's size, and may be left out. */
 typedef struct osw_stereo_outputs {
     uint32_t size;
@@ -64,6 +85,8 @@ typedef struct osw_stereo osw_stereo;
 OSW_API osw_status osw_stereo_create(osw_context *context, const osw_stereo_options *options,
                                      osw_stereo **stereo, osw_error *error);
 OSW_API void osw_stereo_destroy(osw_stereo *stereo);
+OSW_API osw_status osw_stereo_describe(const osw_stereo *stereo, osw_stereo_info *info,
+                                       osw_error *error);
 
 /* `images` holds the left and the right image, or the rig's two. `masks` is NULL, or two OSW_U8
  * images, either of which may be left out; 0 is unusable. Allocates nothing. See
@@ -71,6 +94,14 @@ OSW_API void osw_stereo_destroy(osw_stereo *stereo);
 OSW_API osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images,
                                   const osw_image *masks, const osw_stereo_outputs *outputs,
                                   void *stream, osw_error *error);
+
+/* Finds the range that a pair needs, for the options of the same names, by matching a reduced copy.
+ * The range in `options` is ignored. Images with nothing to match give the default range. The
+ * images and masks are as for osw_stereo_run, and must be complete: this allocates and blocks. */
+OSW_API osw_status osw_stereo_find_range(osw_context *context, const osw_stereo_options *options,
+                                         const osw_image *images, const osw_image *masks,
+                                         int32_t *min_disparity, int32_t *disparities,
+                                         osw_error *error);
 
 #ifdef __cplusplus
 }
