@@ -1,6 +1,7 @@
 #include "sweep/level.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "kernels/match_rules.h"
 #include "sweep/draft.h"
 
@@ -8,6 +9,9 @@
 
 /* A sample has 23 bits for its place in a brightness plane. */
 enum { MAX_BRIGHTNESS_PIXELS = 1 << 23, MAX_SHRINK = 128 };
+
+/* Roughly, what a cell takes besides its costs. */
+enum { TABLE_BYTES = 64 };
 
 static void *past_lead(const osw_level *level, void *plane, size_t cell_bytes) {
     return plane == NULL ? NULL : (char *)plane + osw_plane_lead(level) * cell_bytes;
@@ -76,6 +80,23 @@ static osw_status lay_out(const osw_draft *draft) {
         level->brightness_extent.width * level->brightness_extent.height > MAX_BRIGHTNESS_PIXELS) {
         return OSW_FAIL(draft->kept->error, OSW_INVALID_ARGUMENT,
                         "the sweep is too large to address; lower the depth scale");
+    }
+    return OSW_OK;
+}
+
+/* Linux grants memory that it does not have, and kills the process that then uses it. */
+static osw_status check_memory(const osw_draft *draft) {
+    const osw_sweep_settings *settings = &draft->level->settings;
+    const int32_t volumes = osw_context_is_gpu(draft->kept->context) ? 0
+                            : settings->method == OSW_SWEEP_SGM      ? 2
+                                                                     : 1;
+    const double bytes =
+        (double)osw_plane_cells(draft->level) * (TABLE_BYTES + volumes * settings->steps);
+    if (bytes > osw_physical_memory()) {
+        return OSW_FAIL(draft->kept->error, OSW_OUT_OF_MEMORY,
+                        "the sweep needs %.1f GB of memory, but this machine has %.1f GB; lower "
+                        "the depth scale or the number of steps",
+                        bytes / 1e9, osw_physical_memory() / 1e9);
     }
     return OSW_OK;
 }
@@ -162,6 +183,7 @@ static osw_status publish(const osw_draft *draft) {
 
 static osw_status draft_level(osw_draft *draft) {
     OSW_TRY(lay_out(draft));
+    OSW_TRY(check_memory(draft));
     OSW_TRY(allocate_cells(draft));
     OSW_TRY(osw_draft_pairs(draft));
     osw_draft_cells(draft);

@@ -1,4 +1,5 @@
 /* Calls that cannot be right are refused with the cause, and spoil nothing. */
+#include "base/memory.h"
 #include "stitch/result.h"
 #include "support/cameras.h"
 #include "support/expect.h"
@@ -45,6 +46,21 @@ static void impossible_options_are_refused(void **state) {
     for (int i = 0; i < LENGTH_OF(table); i++) {
         expect_no_plan(room, room->rig, table[i].options, table[i].cause);
     }
+}
+
+static void a_sweep_larger_than_the_memory_is_refused(void **state) {
+    const capture *room = *state;
+    if (osw_physical_memory() > 64e9) {
+        skip();
+    }
+    const osw_stitch_options options = {.size = sizeof options,
+                                        .width = 11000,
+                                        .steps = OSW_MAX_STEPS,
+                                        .cameras_per_direction = OSW_MAX_STITCH_CAMERAS,
+                                        .depth_scale = 1};
+    osw_stitcher *stitcher = NULL;
+    assert_refused(osw_stitcher_create(room->context, room->rig, &options, &stitcher, &call_error),
+                   OSW_OUT_OF_MEMORY, &call_error, "depth scale");
 }
 
 static void too_few_or_too_many_cameras_are_refused(void **state) {
@@ -153,6 +169,7 @@ static void stages_refuse_what_they_do_not_have(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(impossible_options_are_refused),
+        cmocka_unit_test(a_sweep_larger_than_the_memory_is_refused),
         cmocka_unit_test(too_few_or_too_many_cameras_are_refused),
         cmocka_unit_test(missing_arguments_are_refused),
         cmocka_unit_test(misfit_images_are_refused_and_the_plan_still_works),
