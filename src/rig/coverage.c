@@ -15,6 +15,7 @@ typedef struct cover_job {
     const osw_rig *rig;
     osw_coverage *cameras;
     uint8_t *weights[OSW_CAMERAS];
+    double sharpest; /* pixels per radian: the finest camera's, if that much is wanted */
     bool blank[OSW_CAMERAS];
 } cover_job;
 
@@ -120,6 +121,11 @@ static void spread_clearances(uint16_t *map, int32_t width, int32_t height, int3
     }
 }
 
+/* A camera much coarser than the others would blur what they show, so it yields to them. */
+static float sharpness(const cover_job *job, const osw_coverage *camera) {
+    return (float)fmin(fmax(1.5 * osw_lens_density(&camera->lens) / job->sharpest, 0.1), 1);
+}
+
 static void cover_camera(void *argument, int32_t index, int32_t worker) {
     (void)worker;
     cover_job *job = argument;
@@ -148,8 +154,9 @@ static void cover_camera(void *argument, int32_t index, int32_t worker) {
 
     /* The blend cubes a weight, so a soft mask enters by its cube root. */
     float softness[256];
+    const float top = 254 * sharpness(job, camera);
     for (int32_t value = 0; value < 256; value++) {
-        softness[value] = 254 * cbrtf((float)value / 255) / (float)osw_max(deepest, 1);
+        softness[value] = top * cbrtf((float)value / 255) / (float)osw_max(deepest, 1);
     }
     for (int32_t i = 0; i < pitch * rows; i++) {
         weights[i] = (weights[i] != 0) + (int32_t)(softness[weights[i]] * camera->clearances[i]);
@@ -185,6 +192,7 @@ osw_status osw_cover_cameras(osw_arena *arena, const osw_rig *rig, double densit
     cover_job job = {.rig = rig, .cameras = cameras};
     for (int32_t i = 0; i < rig->count; i++) {
         size_picture(&rig->cameras[i], density, &cameras[i]);
+        job.sharpest = fmax(job.sharpest, fmin(osw_lens_density(&cameras[i].lens), density));
         const size_t blocks = (size_t)cameras[i].optics.weight_pitch * osw_weight_rows(&cameras[i]);
         job.weights[i] = osw_arena_host(arena, blocks, 1);
         cameras[i].optics.weights = job.weights[i];

@@ -63,6 +63,24 @@ static void mixed_lenses_sizes_and_rolls(void **state) {
     expect_good_stitch(shoot(cameras, LENGTH_OF(cameras), (shooting){.seed = 3}), NULL);
 }
 
+static void a_coarse_camera_does_not_blur_what_finer_ones_see(void **state) {
+    (void)state;
+    osw_camera cameras[6];
+    place_in_ring(cameras, 4, camera_with_field(OSW_LENS_DOUBLE_SPHERE, 384, 384, 220), 0.14);
+    cameras[4] = camera_with_field(OSW_LENS_KANNALA_BRANDT, 64, 64, 200);
+    cameras[4].pose = outward_pose(45, 0, 0, 0.14);
+    cameras[5] = camera_with_field(OSW_LENS_PINHOLE, 48, 36, 100);
+    cameras[5].pose = outward_pose(225, 0, 0, 0.14);
+    score scores[2];
+    for (int i = 0; i < 2; i++) {
+        capture *room = shoot(cameras, 4 + 2 * i, (shooting){0});
+        scores[i] = stitch_and_score(room, (osw_stitch_options){0}, NULL);
+        free_capture(room);
+    }
+    expect_at_least(scores[1].psnr, scores[0].psnr - 0.5);
+    expect_at_most(scores[1].error, 1.2 * scores[0].error);
+}
+
 static void a_cube_with_cameras_facing_up_and_down(void **state) {
     (void)state;
     osw_camera cameras[6];
@@ -160,6 +178,7 @@ int main(void) {
         cmocka_unit_test(a_ring_of_sixteen_pinholes_sees_all_but_the_poles),
         cmocka_unit_test(a_ball_of_thirty_two_pinholes),
         cmocka_unit_test(mixed_lenses_sizes_and_rolls),
+        cmocka_unit_test(a_coarse_camera_does_not_blur_what_finer_ones_see),
         cmocka_unit_test(a_cube_with_cameras_facing_up_and_down),
         cmocka_unit_test(a_rig_far_from_the_origin_of_a_z_up_frame_comes_out_upright),
         cmocka_unit_test(a_pinhole_pair_with_a_diagonal_baseline_leaves_the_back_unknown),
