@@ -87,7 +87,8 @@ OSW_API osw_status osw_stitcher_set_viewpoint(osw_stitcher *stitcher, const osw_
 
 /* Replaces every camera's pose, keeping the range, the steps and the viewpoint. This waits for
  * `stream` and rebuilds the plan's tables, so ask again for grids and capture CUDA graphs again.
- * After a failure the old poses still hold. */
+ * Distances, swept or set, are dropped, and poses with no baseline or overlap end the sweeping:
+ * see osw_stitch_info's note. After a failure the old poses still hold. */
 OSW_API osw_status osw_stitcher_set_poses(osw_stitcher *stitcher, const osw_pose *poses,
                                           void *stream, osw_error *error);
 

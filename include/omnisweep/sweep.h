@@ -49,7 +49,7 @@ OSW_API osw_status osw_stitcher_steps_to_distance(const osw_stitcher *stitcher,
 /* Replaces a camera's distance with the caller's (OSW_F32, along the ray; NaN or not positive for
  * unknown), clamped to the range. A map of the grid's size lies on the grid. A map of any other
  * size, up to the camera's own, covers the whole picture. `confidence` (OSW_U8, the same size) may
- * be left out. */
+ * be left out. Only the cells that the camera solves are taken: see `cameras_per_direction`. */
 OSW_API osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
                                              const osw_image *distance, const osw_image *confidence,
                                              void *stream, osw_error *error);
