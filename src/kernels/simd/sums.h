@@ -1,0 +1,50 @@
+/* Unsigned 32-bit lanes, for sums that may wrap on the way. Include vector.h first. */
+#ifndef OSW_KERNELS_SIMD_SUMS_H
+#define OSW_KERNELS_SIMD_SUMS_H
+
+typedef uint32_t vu __attribute__((vector_size(4 * OSW_LANES)));
+
+OSW_INLINE vu vu_of(uint32_t value) { return (vu)X86(set1_epi32)((int32_t)value); }
+OSW_INLINE vu vu_load(const uint32_t *from) { return (vu)load_whole(from); }
+OSW_INLINE void vu_store(uint32_t *to, vu a) { store_whole(to, (whole)a); }
+OSW_INLINE vu vu_min(vu a, vu b) { return (vu)X86(min_epu32)((whole)a, (whole)b); }
+OSW_INLINE vu vu_max(vu a, vu b) { return (vu)X86(max_epu32)((whole)a, (whole)b); }
+
+/* Each two signed halves times the other two, added up. */
+OSW_INLINE vu vu_dot(vh a, vh b) { return (vu)X86(madd_epi16)((whole)a, (whole)b); }
+
+/* In each segment, lane i is the lowest of that segment of four[i]. */
+OSW_INLINE vu lowest_in_segments(const vu four[4]) {
+    vu pairs[2];
+    for (int32_t i = 0; i < 2; i++) {
+        const whole a = (whole)four[2 * i];
+        const whole b = (whole)four[2 * i + 1];
+        pairs[i] = vu_min((vu)X86(unpacklo_epi32)(a, b), (vu)X86(unpackhi_epi32)(a, b));
+    }
+    return vu_min((vu)X86(unpacklo_epi64)((whole)pairs[0], (whole)pairs[1]),
+                  (vu)X86(unpackhi_epi64)((whole)pairs[0], (whole)pairs[1]));
+}
+
+/* The lower of each two neighbouring segments: a's, then b's. */
+OSW_INLINE vu lower_segments(vu a, vu b) {
+#if OSW_LANES == 16
+    return vu_min((vu)_mm512_shuffle_i32x4((whole)a, (whole)b, 0x88),
+                  (vu)_mm512_shuffle_i32x4((whole)a, (whole)b, 0xDD));
+#else
+    return vu_min((vu)_mm256_blend_epi32((whole)a, (whole)b, 0xF0),
+                  (vu)_mm256_permute2x128_si256((whole)a, (whole)b, 0x21));
+#endif
+}
+
+/* Lane i is the lowest lane of vectors[i]. */
+OSW_INLINE vu vu_lowest_of_each(const vu vectors[OSW_LANES]) {
+    const vu first = lower_segments(lowest_in_segments(vectors), lowest_in_segments(vectors + 4));
+#if OSW_LANES == 16
+    return lower_segments(
+        first, lower_segments(lowest_in_segments(vectors + 8), lowest_in_segments(vectors + 12)));
+#else
+    return first;
+#endif
+}
+
+#endif
