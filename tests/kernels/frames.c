@@ -94,7 +94,7 @@ void draw_placements(trial *t, int32_t cameras, osw_placement *placements) {
     }
 }
 
-static osw_lens_f draw_lens(trial *t, const osw_picture *picture) {
+osw_lens_f draw_lens(trial *t, const osw_picture *picture) {
     static const struct {
         int32_t widest; /* degrees from the axis */
         float centres[OSW_LENS_COEFFICIENTS];

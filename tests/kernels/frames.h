@@ -24,6 +24,9 @@ osw_pictures draw_frame(trial *t);
 /* Some cameras lie exactly along the axes, so that rays meet the poles and the wrap. */
 void draw_placements(trial *t, int32_t cameras, osw_placement *placements);
 
+/* Any model, for a picture of this size. */
+osw_lens_f draw_lens(trial *t, const osw_picture *picture);
+
 /* Each of these fills a new table, and returns the device's pointer. */
 const osw_optics *draw_optics(trial *t, const osw_pictures *frame);
 const osw_exposure *draw_exposure(trial *t, const osw_pictures *frame);
