@@ -45,7 +45,9 @@ typedef struct osw_stereo_options {
     int32_t reserved;      /* zero */
     int64_t memory_limit;  /* bytes of working memory. The results do not depend on it */
     /* Two cameras, in any order and position. Their raw images are rectified, and results lie on
-     * the first camera's own pixels. NULL: the images are rectified already. */
+     * the first camera's own pixels. Disparity is then in rectified pixels and 0 at infinity,
+     * unless the pair needs no rectifying. Not needed once the plan is made. NULL: the images are
+     * rectified already. */
     const osw_rig *rig;
 } osw_stereo_options;
 
@@ -76,7 +78,9 @@ typedef struct osw_stereo_outputs {
     int32_t reserved;     /* zero */
     osw_image disparity;  /* OSW_F32 */
     osw_image confidence; /* OSW_U8; 0 where the disparity is unknown or filled in */
-    osw_image depth;      /* OSW_F32, metres along the first camera's z. Needs a rig */
+    /* OSW_F32, metres along the first camera's z, so negative on rays past 90°. Infinite from zero
+     * parallax to two pixels beyond, and NaN further out. Needs a rig. */
+    osw_image depth;
 } osw_stereo_outputs;
 
 /* A plan for one size and one set of options. One thread, and one stream, may use it at a time. */

@@ -1,0 +1,122 @@
+#include "stereo/canvas.h"
+
+#include "base/error.h"
+#include "stereo/matcher.h"
+
+/* Pixels round what the cameras see. Rows that go all round the baseline overlap by more, so that
+ * the matcher meets no border where they join. */
+enum { MARGIN = 1, WRAP_MARGIN = 8 };
+
+/* The default range is a multiple of this, which suits every back end. */
+enum { RANGE_STEP = 16 };
+
+#define LEAST_OVERLAP 0.125
+
+/* The default range reaches this near: in baselines, and at most this share of the view. */
+#define DEFAULT_NEAREST 5.0
+#define DEFAULT_SHARE 0.25
+
+/* Radians. The two views of anything nearer are too unlike to match. */
+#define WIDEST_ANGLE 1.0
+
+static double disparity_of(const osw_pair *pair, double parallax) {
+    return parallax * pair->focal - pair->offset;
+}
+
+osw_interval osw_plausible_disparities(const osw_pair *pair) {
+    const osw_interval first = pair->views[0].columns;
+    const osw_interval second = pair->views[1].columns;
+    const double overlap =
+        LEAST_OVERLAP * fmin(osw_interval_length(first), osw_interval_length(second));
+    double highest = first.high - second.low - overlap;
+    if (pair->form == OSW_RECTIFY_ANGLES) {
+        highest = fmin(highest, fmax(pair->centred, 0) + WIDEST_ANGLE);
+    }
+    double low = ceil(disparity_of(pair, first.low - second.high + overlap));
+    if (pair->rig != NULL) {
+        low = fmax(low, floor(disparity_of(pair, 0)) - 1);
+    }
+    return (osw_interval){low, fmax(low + 1, floor(disparity_of(pair, highest)))};
+}
+
+/* From infinity to somewhat nearer than where the views converge. */
+static void choose_range(const osw_pair *pair, osw_stereo_options *options) {
+    const osw_interval plausible = osw_plausible_disparities(pair);
+    const double reach =
+        fmin(1 / DEFAULT_NEAREST, DEFAULT_SHARE * osw_interval_length(pair->views[0].columns));
+    const double high = floor(disparity_of(pair, fmax(pair->centred, 0) + reach));
+    if (options->min_disparity == 0) {
+        const double around_middle = disparity_of(pair, pair->centred) - OSW_MAX_DISPARITIES / 2.0;
+        const double low = fmax(plausible.low, fmin(around_middle, high - OSW_MAX_DISPARITIES));
+        options->min_disparity = (int32_t)fmax(-INT32_MAX, fmin(low, INT32_MAX));
+    }
+    const double wanted = ceil((high - options->min_disparity + 1) / RANGE_STEP) * RANGE_STEP;
+    const double count =
+        fmin(fmax(wanted, RANGE_STEP), plausible.high - options->min_disparity + 1);
+    options->disparities = (int32_t)fmax(1, fmin(count, OSW_MAX_DISPARITIES));
+}
+
+/* Returns the number of pixels. */
+static double lay_out(osw_canvas *canvas, int32_t axis, osw_interval needed, double anchor,
+                      int32_t margin) {
+    const double focal = canvas->focal[axis];
+    const double first = floor((needed.low - anchor) * focal) - margin;
+    canvas->centre[axis] = -(first + anchor * focal);
+    return ceil((needed.high - anchor) * focal) + margin - first + 1;
+}
+
+static osw_status crop(const osw_pair *pair, const osw_stereo_options *options, osw_canvas *canvas,
+                       osw_error *error) {
+    canvas->focal[0] = pair->focal / canvas->coarseness;
+    canvas->focal[1] = pair->row_focal / canvas->coarseness;
+    /* A count out of bounds is the matcher's to refuse. */
+    const int32_t count = osw_clamp(options->disparities, 1, OSW_MAX_DISPARITIES);
+    const double least = options->min_disparity / canvas->focal[0];
+    const double most = least + (count - 1) / canvas->focal[0];
+    const osw_interval first = pair->views[0].columns;
+    const osw_interval second = pair->views[1].columns;
+    const osw_interval matched =
+        osw_interval_common(first, (osw_interval){second.low + least, second.high + most});
+    const osw_interval searched =
+        osw_interval_common(second, (osw_interval){first.low - most, first.high - least});
+    if (osw_interval_length(matched) < 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the two views do not overlap at any disparity from %d to %lld; they do "
+                        "from %.0f to %.0f",
+                        options->min_disparity, (long long)options->min_disparity + count - 1,
+                        ceil((first.low - second.high) * canvas->focal[0]),
+                        floor((first.high - second.low) * canvas->focal[0]));
+    }
+    const bool wraps =
+        pair->form == OSW_RECTIFY_ANGLES && osw_interval_length(pair->rows) >= 2 * OSW_PI;
+    const double width =
+        lay_out(canvas, 0, osw_interval_hull(matched, searched), pair->anchor[0], MARGIN);
+    const double height =
+        lay_out(canvas, 1, pair->rows, pair->anchor[1], wraps ? WRAP_MARGIN : MARGIN);
+    if (width > OSW_MAX_IMAGE_SIDE || width * height * osw_pixel_bytes(OSW_RGB16) > INT32_MAX) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "disparities from %d need a rectified pair of %.0fx%.0f, which is too "
+                        "large; reduce the images",
+                        options->min_disparity, width, height);
+    }
+    canvas->width = (int32_t)width;
+    canvas->height = (int32_t)height;
+    return OSW_OK;
+}
+
+osw_status osw_canvas_settle(const osw_pair *pair, int32_t coarseness, osw_stereo_options *options,
+                             osw_canvas *canvas, osw_error *error) {
+    *canvas = (osw_canvas){.width = pair->views[0].width / coarseness,
+                           .height = pair->views[0].height / coarseness,
+                           .coarseness = coarseness};
+    if (pair->rig != NULL && options->disparities == 0) {
+        choose_range(pair, options);
+    }
+    if (pair->form != OSW_RECTIFY_NONE) {
+        OSW_TRY(crop(pair, options, canvas, error));
+    }
+    options->width = canvas->width;
+    options->height = canvas->height;
+    options->rig = NULL;
+    return osw_matcher_settle(options, error);
+}

@@ -1,0 +1,25 @@
+/* The range that a pair is matched over, and the rectified pixels that this takes. */
+#ifndef OSW_STEREO_CANVAS_H
+#define OSW_STEREO_CANVAS_H
+
+#include "stereo/pair.h"
+
+/* Both rectified images lie on one canvas. Only the first three fields hold for a pair that is not
+ * resampled. */
+typedef struct osw_canvas {
+    int32_t width;
+    int32_t height;
+    int32_t coarseness; /* pixels of the full-sized pair to a side of one here */
+    double focal[2];    /* pixels per unit of column and of row */
+    double centre[2];   /* the pixel of column and row 0 */
+} osw_canvas;
+
+/* Disparities that leave the views a fair overlap; with a rig, from a pixel beyond infinity. */
+osw_interval osw_plausible_disparities(const osw_pair *pair);
+
+/* Crops a canvas to the options' range, which is in its own pixels, and settles the options for
+ * the matcher: they get its size and lose the rig. A rig's default range needs coarseness 1. */
+osw_status osw_canvas_settle(const osw_pair *pair, int32_t coarseness, osw_stereo_options *options,
+                             osw_canvas *canvas, osw_error *error);
+
+#endif

@@ -1,0 +1,110 @@
+#include "stereo/field.h"
+
+#include "geometry/pose.h"
+
+/* The picture is cut into this many cells each way, and rays go through their corners. */
+enum { CELLS = 64 };
+
+static const osw_interval nothing = {INFINITY, -INFINITY};
+
+void osw_field_place(bool angular, const double ray[3], double place[2]) {
+    if (angular) {
+        place[0] = atan2(ray[0], sqrt(ray[1] * ray[1] + ray[2] * ray[2]));
+        place[1] = atan2(ray[1], ray[2]);
+    } else {
+        /* A ray that misses the plane lands far out on its own side. */
+        const double forward = fmax(ray[2], 1e-3);
+        place[0] = ray[0] / forward;
+        place[1] = ray[1] / forward;
+    }
+}
+
+static int32_t corner_pixel(int32_t corner, int32_t side) {
+    return osw_clamp(corner, 0, CELLS) * (side - 1) / CELLS;
+}
+
+static bool touches_usable_cell(const osw_rig_camera *camera, int32_t i, int32_t j) {
+    if (camera->mask == NULL) {
+        return true;
+    }
+    const int32_t width = camera->camera.width;
+    const int32_t height = camera->camera.height;
+    const int32_t left = corner_pixel(i - 1, width);
+    const int32_t right = corner_pixel(i + 1, width);
+    for (int32_t y = corner_pixel(j - 1, height); y <= corner_pixel(j + 1, height); y++) {
+        const uint8_t *row = camera->mask + (size_t)y * width;
+        uint8_t any = 0;
+        for (int32_t x = left; x <= right; x++) {
+            any |= row[x];
+        }
+        if (any != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void include(osw_interval *interval, double value) {
+    *interval = osw_interval_hull(*interval, (osw_interval){value, value});
+}
+
+static void widen(osw_interval *interval, double margin, double limit) {
+    *interval =
+        (osw_interval){fmax(interval->low - margin, -limit), fmin(interval->high + margin, limit)};
+}
+
+static void include_ray(osw_field *field, const double ray[3]) {
+    double place[2];
+    osw_field_place(false, ray, place);
+    include(&field->plane_columns, place[0]);
+    include(&field->plane_rows, place[1]);
+    osw_field_place(true, ray, place);
+    include(&field->columns, place[0]);
+    include(&field->rows, place[1]);
+    const int32_t sector = (int32_t)((place[1] / (2 * OSW_PI) + 0.5) * OSW_FIELD_SECTORS);
+    include(&field->sectors[osw_clamp(sector, 0, OSW_FIELD_SECTORS - 1)], place[0]);
+    field->least_forward = fmin(field->least_forward, ray[2]);
+    field->most_across = fmax(field->most_across, sqrt(ray[1] * ray[1] + ray[2] * ray[2]));
+}
+
+/* Every row meets at an epipole, however few of the corners lie near it. */
+static void include_epipoles(osw_field *field, double reach) {
+    if (field->columns.low < reach - OSW_PI / 2 || field->columns.high > OSW_PI / 2 - reach) {
+        field->rows = (osw_interval){-OSW_PI, OSW_PI};
+    }
+}
+
+void osw_field_measure(const osw_rig_camera *camera, const double rotation[9], osw_field *field) {
+    *field = (osw_field){nothing, nothing, nothing, nothing, .least_forward = 1};
+    for (int32_t i = 0; i < OSW_FIELD_SECTORS; i++) {
+        field->sectors[i] = nothing;
+    }
+    const int32_t width = camera->camera.width;
+    const int32_t height = camera->camera.height;
+    bool leaves_domain = false;
+    for (int32_t j = 0; j <= CELLS; j++) {
+        for (int32_t i = 0; i <= CELLS; i++) {
+            const double pixel[2] = {corner_pixel(i, width), corner_pixel(j, height)};
+            double own[3];
+            double ray[3];
+            if (!touches_usable_cell(camera, i, j)) {
+                continue;
+            }
+            if (osw_lens_unproject(&camera->lens, pixel, own)) {
+                osw_rotate_back(rotation, own, ray);
+                include_ray(field, ray);
+            } else {
+                leaves_domain = true;
+            }
+        }
+    }
+    /* Extremes may lie between corners: by little on a plane, unless the domain ends there. */
+    const double cell =
+        ceil((double)osw_max(width, height) / CELLS) / osw_lens_density(&camera->lens);
+    const double plane_margin = leaves_domain ? 4 * cell : 0;
+    include_epipoles(field, cell);
+    widen(&field->columns, cell, OSW_PI / 2);
+    widen(&field->rows, cell / fmax(field->most_across, cell), OSW_PI);
+    widen(&field->plane_columns, plane_margin, INFINITY);
+    widen(&field->plane_rows, plane_margin, INFINITY);
+}

@@ -1,0 +1,18 @@
+/* Pictures of a plan's own. */
+#ifndef OSW_STEREO_PLANES_H
+#define OSW_STEREO_PLANES_H
+
+#include "device/device.h"
+
+/* Tightly packed, on the device. A failure is the arena's. */
+static inline osw_picture osw_plane_create(osw_arena *arena, int32_t width, int32_t height,
+                                           int32_t pixel_bytes) {
+    const int32_t stride = width * pixel_bytes;
+    return (osw_picture){osw_arena_device(arena, height, stride), stride, width, height};
+}
+
+static inline osw_extent osw_plane_extent(const osw_picture *plane) {
+    return (osw_extent){plane->width, plane->height, 1};
+}
+
+#endif

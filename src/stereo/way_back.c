@@ -1,0 +1,108 @@
+#include "stereo/way_back.h"
+
+#include "base/error.h"
+#include "stereo/planes.h"
+
+/* Pixels of disparity between neighbours. A larger step is an edge. */
+#define SMOOTH_STEP 1.0F
+
+typedef struct ray_job {
+    const osw_rig_camera *camera;
+    float *planes[3];
+    int32_t pitch;
+} ray_job;
+
+static void trace_row(void *argument, int32_t y, int32_t worker) {
+    (void)worker;
+    const ray_job *job = argument;
+    const osw_rig_camera *camera = job->camera;
+    const int32_t width = camera->camera.width;
+    for (int32_t x = 0; x < width; x++) {
+        const double pixel[2] = {x, y};
+        double ray[3];
+        if ((camera->mask == NULL || camera->mask[(size_t)y * width + x] != 0) &&
+            osw_lens_unproject(&camera->lens, pixel, ray)) {
+            for (int32_t k = 0; k < 3; k++) {
+                job->planes[k][(size_t)y * job->pitch + x] = (float)ray[k];
+            }
+        }
+    }
+}
+
+static osw_status tabulate_rays(osw_arena *arena, const osw_rig_camera *camera,
+                                osw_unwarp_args *unwarp) {
+    ray_job job = {camera, .pitch = osw_round_up(camera->camera.width, OSW_MAX_LANES)};
+    for (int32_t k = 0; k < 3; k++) {
+        job.planes[k] = osw_arena_host(arena, camera->camera.height, job.pitch * sizeof(float));
+    }
+    OSW_TRY(arena->status);
+    osw_pool_run(osw_context_pool(arena->context), camera->camera.height, trace_row, &job);
+    for (int32_t k = 0; k < 3; k++) {
+        unwarp->rays[k] = osw_arena_publish(arena, job.planes[k]);
+    }
+    unwarp->pitch = job.pitch;
+    return arena->status;
+}
+
+osw_status osw_way_back_create(osw_arena *arena, const osw_pair *pair, const osw_canvas *canvas,
+                               const osw_stereo_options *options, osw_way_back *way) {
+    *way = (osw_way_back){.resamples = pair->form != OSW_RECTIFY_NONE};
+    if (pair->rig == NULL) {
+        return OSW_OK;
+    }
+    const osw_pair_view *view = &pair->views[0];
+    const osw_extent extent = {view->width, view->height, 1};
+    const osw_picture disparity =
+        osw_plane_create(arena, canvas->width, canvas->height, sizeof(float));
+    if (!way->resamples) {
+        way->triangulate = (osw_triangulate_args){.extent = extent,
+                                                  .scale = (float)(pair->focal * pair->baseline),
+                                                  .offset = (float)pair->offset,
+                                                  .disparity = disparity};
+        return arena->status;
+    }
+    const bool whole_pixels = options->raw > 0 || options->subpixel == OSW_OFF;
+    way->unwarp = (osw_unwarp_args){.extent = extent,
+                                    .angular = pair->form == OSW_RECTIFY_ANGLES,
+                                    .focal = {(float)canvas->focal[0], (float)canvas->focal[1]},
+                                    .centre = {(float)canvas->centre[0], (float)canvas->centre[1]},
+                                    .baseline = (float)pair->baseline,
+                                    .smooth_step = whole_pixels ? 0 : SMOOTH_STEP,
+                                    .rectified_disparity = disparity,
+                                    .rectified_confidence =
+                                        osw_plane_create(arena, canvas->width, canvas->height, 1)};
+    for (int32_t k = 0; k < 9; k++) {
+        way->unwarp.rotation[k] = (float)view->rotation[k];
+    }
+    return tabulate_rays(arena, &pair->rig->cameras[0], &way->unwarp);
+}
+
+osw_pair_results osw_way_back_start(const osw_way_back *way, const osw_pair_results *wanted) {
+    osw_pair_results matched = {wanted->disparity, wanted->confidence, {0}};
+    if (way->resamples) {
+        matched.disparity = way->unwarp.rectified_disparity;
+        if (wanted->confidence.data != NULL) {
+            matched.confidence = way->unwarp.rectified_confidence;
+        }
+    } else if (wanted->disparity.data == NULL && wanted->depth.data != NULL) {
+        matched.disparity = way->triangulate.disparity;
+    }
+    return matched;
+}
+
+void osw_way_back_run(const osw_way_back *way, osw_queue *queue, osw_picture mask,
+                      const osw_pair_results *wanted) {
+    if (way->resamples) {
+        osw_unwarp_args unwarp = way->unwarp;
+        unwarp.mask = mask;
+        unwarp.disparity = wanted->disparity;
+        unwarp.confidence = wanted->confidence;
+        unwarp.depth = wanted->depth;
+        OSW_LAUNCH(queue, unwarp, &unwarp);
+    } else if (wanted->depth.data != NULL) {
+        osw_triangulate_args triangulate = way->triangulate;
+        triangulate.disparity = osw_way_back_start(way, wanted).disparity;
+        triangulate.depth = wanted->depth;
+        OSW_LAUNCH(queue, triangulate, &triangulate);
+    }
+}
