@@ -6,6 +6,8 @@
 
 #include <omnisweep/stereo.h>
 
+#define OSW_MAX_PAIR_PIXELS (1 << 28)
+
 typedef struct osw_matcher osw_matcher;
 
 /* Checks all but `rig`, which is ignored, and fills in every default. An option that is off, by

@@ -7,7 +7,7 @@
 /* A match packs score << 24 | certainty << 16 | position.
  *   position   64ths of a pixel above the least disparity, as OSW_POSITION_OF reads it
  *   certainty  255 (rival - best) / rival, where the rival is the lowest cost more than one
- *              disparity away; 0 if both are 0, and 255 if there is no rival
+ *              disparity away; 0 if both are 0. Semi-global matching rates it a little lower
  *   score      0 to 127, rising with the best cost: of two claims to a right pixel the lower wins
  */
 #define OSW_MATCH(score, certainty, position) ((score) << 24 | (certainty) << 16 | (position))

@@ -1,15 +1,10 @@
 /* Semi-global matching. A team of threads follows one line of cells, eight steps to a thread. */
-#include "kernels/cuda/kernel.cuh"
+#include "kernels/cuda/path.cuh"
 
 /* A path is one long chain, so its loads are started this many cells early. */
 #define AHEAD 8
 
-#define BOTH(value) ((uint32_t)(value)*0x00010001U)
-
-/* Word k holds steps k and k + 4, so that most neighbours are whole words. */
-struct eight {
-    uint32_t words[4];
-};
+typedef step_words<4> eight;
 
 OSW_INLINE eight unpack(uint2 bytes) {
     eight steps;
@@ -28,17 +23,6 @@ OSW_INLINE uint2 pack(const eight &steps) {
 
 OSW_INLINE uint32_t mean(uint32_t a, uint32_t b) { return (a + b + BOTH(1)) >> 1 & BOTH(255); }
 
-template <int32_t TEAM> OSW_INLINE uint32_t team_lowest(const eight &steps) {
-    uint32_t lowest =
-        __vminu2(__vimin3_u16x2(steps.words[0], steps.words[1], steps.words[2]), steps.words[3]);
-    lowest = __vminu2(lowest, __byte_perm(lowest, 0, 0x1032));
-#pragma unroll
-    for (int32_t lanes = 1; lanes < TEAM; lanes *= 2) {
-        lowest = min(lowest, __shfl_xor_sync(OSW_WHOLE_WARP, lowest, lanes));
-    }
-    return lowest;
-}
-
 /* A thread's place. Threads past the last line or step repeat it, and store nothing. */
 template <int32_t TEAM> struct member {
     int32_t line;
@@ -56,44 +40,12 @@ template <int32_t TEAM> struct member {
     }
 };
 
-template <int32_t TEAM> struct path {
-    eight costs = {}; /* the last cell's path costs */
-    uint32_t lowest = 0;
-    int32_t tone = 0;
-
-    /* Subtracting the minimum comes last, so that finding it overlaps fetching the neighbours. */
-    __device__ eight advance(const osw_sgm_args &args, const member<TEAM> &me, const eight &own,
-                             int32_t own_tone) {
-        const uint32_t large = BOTH(osw_large_penalty(args.penalties, own_tone, tone));
-        const uint32_t small = BOTH(args.penalties.small);
-        uint32_t below = __shfl_up_sync(OSW_WHOLE_WARP, costs.words[3], 1);
-        uint32_t above = __shfl_down_sync(OSW_WHOLE_WARP, costs.words[0], 1);
-        below = me.step == 0 ? BOTH(1024) : below;
-        above = me.step + OSW_SGM_THREAD_STEPS == args.steps ? BOTH(1024) : above;
-        const uint32_t beside[6] = {__byte_perm(below, costs.words[3], 0x5432),
-                                    costs.words[0],
-                                    costs.words[1],
-                                    costs.words[2],
-                                    costs.words[3],
-                                    __byte_perm(costs.words[0], above, 0x5432)};
-        eight excess;
-#pragma unroll
-        for (int32_t k = 0; k < 4; k++) {
-            const uint32_t near =
-                __viaddmin_u16x2(__vminu2(beside[k], beside[k + 2]), small, beside[k + 1]);
-            excess.words[k] = __vminu2(near - lowest, large);
-            costs.words[k] = own.words[k] + excess.words[k];
-        }
-        eight counted = costs;
-#pragma unroll
-        for (int32_t k = 0; k < 4; k++) {
-            counted.words[k] |= me.has_steps ? 0 : BOTH(1024);
-        }
-        lowest = team_lowest<TEAM>(counted);
-        tone = own_tone;
-        return excess;
-    }
-};
+template <int32_t TEAM>
+OSW_INLINE eight advance(const osw_sgm_args &args, path<TEAM, 4> &along, const eight &costs,
+                         int32_t tone) {
+    return along.advance(args.penalties, tone,
+                         [&](int32_t k, uint32_t word) { return costs.words[k] + word; });
+}
 
 struct cell_inputs {
     uint2 costs;
@@ -138,19 +90,19 @@ OSW_INLINE void walk(const osw_sgm_args &args, const member<TEAM> &me, int32_t f
 template <bool READS_EXCESS, int32_t TEAM, typename Blend>
 OSW_INLINE void run_path(const osw_sgm_args &args, const member<TEAM> &me, int32_t first,
                          int32_t stride, int32_t length, Blend blend) {
-    path<TEAM> along;
-    walk<READS_EXCESS>(
-        args, me, first, stride, length, [&](int32_t, size_t place, const cell_inputs &inputs) {
-            eight excess = along.advance(args, me, unpack(inputs.costs), inputs.tone);
-            const eight before = unpack(inputs.excess);
+    path<TEAM, 4> along(args.steps);
+    walk<READS_EXCESS>(args, me, first, stride, length,
+                       [&](int32_t, size_t place, const cell_inputs &inputs) {
+                           eight excess = advance(args, along, unpack(inputs.costs), inputs.tone);
+                           const eight before = unpack(inputs.excess);
 #pragma unroll
-            for (int32_t k = 0; k < 4; k++) {
-                excess.words[k] = blend(before.words[k], excess.words[k]);
-            }
-            if (me.stores) {
-                *(uint2 *)(args.excess + place) = pack(excess);
-            }
-        });
+                           for (int32_t k = 0; k < 4; k++) {
+                               excess.words[k] = blend(before.words[k], excess.words[k]);
+                           }
+                           if (me.stores) {
+                               *(uint2 *)(args.excess + place) = pack(excess);
+                           }
+                       });
 }
 
 template <int32_t TEAM> OSW_INLINE void run_columns(const osw_sgm_args &args) {
@@ -178,7 +130,7 @@ OSW_INLINE void pick_winner(const osw_sgm_args &args, const member<TEAM> &me, co
     for (int32_t k = 0; k < 4; k++) {
         keys.words[k] = ((totals.words[k] << 8) + BOTH(me.step + k) + 0x00040000) | absent;
     }
-    const uint32_t best = team_lowest<TEAM>(keys);
+    const uint32_t best = team_lowest<TEAM>(own_lowest(keys));
     const int32_t step = best & 255;
     /* Bit i is set if this thread's step i lies beside the best. */
     const uint32_t beside = 7U << min((uint32_t)(step - me.step + 1), 16U) >> 2;
@@ -187,7 +139,7 @@ OSW_INLINE void pick_winner(const osw_sgm_args &args, const member<TEAM> &me, co
     for (int32_t k = 0; k < 4; k++) {
         keys.words[k] = totals.words[k] | (spread >> k & BOTH(1)) * 255 | absent;
     }
-    const int32_t rival = team_lowest<TEAM>(keys) & 255;
+    const int32_t rival = team_lowest<TEAM>(own_lowest(keys)) & 255;
     const uint2 bytes = pack(totals);
     const int32_t below = total_at<TEAM>(bytes, max(step - 1, 0));
     const int32_t above = total_at<TEAM>(bytes, min(step + 1, args.steps - 1));
@@ -211,11 +163,11 @@ template <int32_t TEAM> OSW_INLINE void run_rows(const osw_sgm_args &args) {
     run_path<true>(args, me, first, 1, width, [](uint32_t vertical, uint32_t right) {
         return mean(vertical, mean(right, 0));
     });
-    path<TEAM> left;
+    path<TEAM, 4> left(args.steps);
     walk<true>(args, me, first + width - 1, -1, width,
                [&](int32_t cell, size_t, const cell_inputs &inputs) {
                    eight totals = unpack(inputs.costs);
-                   const eight excess = left.advance(args, me, totals, inputs.tone);
+                   const eight excess = advance(args, left, totals, inputs.tone);
                    const eight three_paths = unpack(inputs.excess);
 #pragma unroll
                    for (int32_t k = 0; k < 4; k++) {

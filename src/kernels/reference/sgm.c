@@ -1,40 +1,23 @@
+#include "kernels/reference/path.h"
 #include "kernels/variants.h"
 
 #include <string.h>
 
-typedef struct path {
-    uint8_t relative[OSW_MAX_STEPS]; /* the last cell's path costs, less their minimum */
-    uint8_t excess[OSW_MAX_STEPS];
-    int32_t tone;
-} path;
-
-static void advance(const osw_sgm_args *args, int32_t cell, path *along) {
-    const uint8_t *costs = args->costs + (size_t)cell * args->steps;
-    const int32_t large = osw_large_penalty(args->penalties, args->tones[cell], along->tone);
-    int32_t lowest = 255;
-    for (int32_t d = 0; d < args->steps; d++) {
-        const int32_t below = d > 0 ? along->relative[d - 1] : 255;
-        const int32_t above = d < args->steps - 1 ? along->relative[d + 1] : 255;
-        along->excess[d] = osw_min(osw_min(along->relative[d], large),
-                                   osw_min(below, above) + args->penalties.small);
-        lowest = osw_min(lowest, costs[d] + along->excess[d]);
-    }
-    for (int32_t d = 0; d < args->steps; d++) {
-        along->relative[d] = costs[d] + along->excess[d] - lowest;
-    }
-    along->tone = args->tones[cell];
+static void advance(const osw_sgm_args *args, int32_t cell, osw_path *along) {
+    osw_advance(along, args->costs + (size_t)cell * args->steps, args->steps, args->penalties,
+                args->tones[cell]);
 }
 
 static uint8_t mean(int32_t a, int32_t b) { return (a + b + 1) >> 1; }
 
 static void run_column(const osw_sgm_args *args, int32_t top) {
-    path down = {0};
+    osw_path down = {0};
     for (int32_t y = 0; y < args->extent.height; y++) {
         const int32_t cell = top + y * args->layout.pitch;
         advance(args, cell, &down);
         memcpy(args->excess + (size_t)cell * args->steps, down.excess, args->steps);
     }
-    path up = {0};
+    osw_path up = {0};
     for (int32_t y = args->extent.height - 1; y >= 0; y--) {
         const int32_t cell = top + y * args->layout.pitch;
         uint8_t *excess = args->excess + (size_t)cell * args->steps;
@@ -55,26 +38,20 @@ void osw_reference_sgm_columns(const void *arguments, int32_t item, void *scratc
 }
 
 static int32_t pick_winner(const uint8_t *totals, int32_t steps) {
-    int32_t best = 0;
-    for (int32_t d = 1; d < steps; d++) {
-        best = totals[d] < totals[best] ? d : best;
-    }
-    int32_t rival = 255;
-    for (int32_t d = 0; d < steps; d++) {
-        rival = osw_abs(d - best) > 1 ? osw_min(rival, totals[d]) : rival;
-    }
+    int32_t rival;
+    const int32_t best = osw_lowest_step(totals, steps, &rival);
     return osw_winner(best, steps, totals[osw_max(best - 1, 0)], totals[best],
                       totals[osw_min(best + 1, steps - 1)], rival - totals[best]);
 }
 
 static void run_row(const osw_sgm_args *args, int32_t first, uint8_t *rightward) {
     const size_t steps = args->steps;
-    path right = {0};
+    osw_path right = {0};
     for (int32_t x = 0; x < args->extent.width && args->excess != NULL; x++) {
         advance(args, first + x, &right);
         memcpy(rightward + x * steps, right.excess, steps);
     }
-    path left = {0};
+    osw_path left = {0};
     for (int32_t x = args->extent.width - 1; x >= 0; x--) {
         const size_t at = (first + x) * steps;
         uint8_t totals[OSW_MAX_STEPS] = {0};

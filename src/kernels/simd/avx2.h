@@ -140,6 +140,25 @@ OSW_INLINE whole vb_repeat(const uint8_t *segment) {
 /* 255 where equal, else 0. */
 OSW_INLINE whole vb_equal(whole a, whole b) { return _mm256_cmpeq_epi8(a, b); }
 
+/* Each byte's lower or upper neighbour across the whole vector; 255 past its end. */
+OSW_INLINE whole vb_whole_lower(whole a) {
+    return _mm256_alignr_epi8(
+        a, _mm256_inserti128_si256(_mm256_set1_epi8(-1), _mm256_castsi256_si128(a), 1), 15);
+}
+
+OSW_INLINE whole vb_whole_upper(whole a) {
+    return _mm256_alignr_epi8(_mm256_permute2x128_si256(a, _mm256_set1_epi8(-1), 0x21), a, 1);
+}
+
+OSW_INLINE __m128i lower_segment(whole a) {
+    return _mm_min_epu8(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
+}
+
+/* The first byte at which they are equal. There must be one. */
+OSW_INLINE int32_t vb_first_equal(whole a, whole b) {
+    return __builtin_ctz(_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)));
+}
+
 /* Stores the `group`th 16 halves as bytes. */
 OSW_INLINE void vh_store_group(uint8_t *to, whole a, int32_t group) {
     (void)group;

@@ -107,6 +107,24 @@ OSW_INLINE whole vb_equal(whole a, whole b) {
     return _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
 }
 
+OSW_INLINE whole vb_whole_lower(whole a) {
+    return _mm512_alignr_epi8(a, _mm512_alignr_epi64(a, _mm512_set1_epi8(-1), 6), 15);
+}
+
+OSW_INLINE whole vb_whole_upper(whole a) {
+    return _mm512_alignr_epi8(_mm512_alignr_epi64(_mm512_set1_epi8(-1), a, 2), a, 1);
+}
+
+OSW_INLINE __m128i lower_segment(whole a) {
+    const __m256i half =
+        _mm256_min_epu8(_mm512_castsi512_si256(a), _mm512_extracti64x4_epi64(a, 1));
+    return _mm_min_epu8(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
+}
+
+OSW_INLINE int32_t vb_first_equal(whole a, whole b) {
+    return __builtin_ctzll(_mm512_cmpeq_epi8_mask(a, b));
+}
+
 OSW_INLINE void vh_store_group(uint8_t *to, whole a, int32_t group) {
     const __m256i bytes = _mm512_cvtusepi16_epi8(a);
     _mm_storeu_si128((void *)to, group == 0 ? _mm256_castsi256_si128(bytes)

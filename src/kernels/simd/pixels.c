@@ -7,6 +7,10 @@
 #define X(name) OSW_DEFINE_PIXEL_KERNEL(OSW_TUNED(name), name)
 OSW_VECTOR_OPERATIONS(X)
 
+void OSW_TUNED(check)(const void *arguments, int32_t item, void *scratch) {
+    osw_check_rows(arguments, item, scratch);
+}
+
 void OSW_TUNED(rectify)(const void *arguments, int32_t item, void *scratch) {
     (void)scratch;
     osw_rectify_patch(arguments, item);

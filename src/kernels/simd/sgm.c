@@ -1,6 +1,6 @@
 /* Semi-global matching. Each segment of a vector follows its own line of cells, and a line's steps
  * run through several vectors, so no shift or minimum ever crosses segments. */
-#include "kernels/simd/vector.h"
+#include "kernels/simd/path.h"
 
 #include "kernels/variants.h"
 
@@ -38,26 +38,6 @@ OSW_INLINE void load_groups(int32_t groups, const uint8_t *from, size_t stride, 
     }
 }
 
-OSW_INLINE void advance(int32_t groups, vb *relative, const vb *costs, vb small, vb large,
-                        vb *excess) {
-    const vb none = vb_of(255);
-    vb below = none;
-    vb lowest = none;
-    for (int32_t g = 0; g < groups; g++) {
-        const vb own = relative[g];
-        const vb beside =
-            vb_min(vb_lower(below, own), vb_upper(own, g + 1 < groups ? relative[g + 1] : none));
-        excess[g] = vb_min(vb_min(own, large), vb_add(beside, small));
-        relative[g] = vb_add(costs[g], excess[g]);
-        lowest = vb_min(lowest, relative[g]);
-        below = own;
-    }
-    lowest = vb_lowest(lowest);
-    for (int32_t g = 0; g < groups; g++) {
-        relative[g] = vb_subtract(relative[g], lowest);
-    }
-}
-
 OSW_INLINE void run_columns(int32_t groups, const osw_sgm_args *args, int32_t top, int32_t count,
                             bool down, vb *paths) {
     const size_t steps = (size_t)groups * OSW_GROUP;
@@ -79,7 +59,8 @@ OSW_INLINE void run_columns(int32_t groups, const osw_sgm_args *args, int32_t to
             vb costs[MAX_GROUPS];
             vb excess[MAX_GROUPS];
             load_groups(groups, args->costs + (first + x) * steps, steps, costs);
-            advance(groups, paths + x / OSW_SEGMENTS * groups, costs, small, large, excess);
+            osw_advance(OSW_SEGMENTED, groups, paths + x / OSW_SEGMENTS * groups, costs, small,
+                        large, excess);
             uint8_t *to = args->excess + (first + x) * steps;
             for (int32_t g = 0; g < groups; g++, to += OSW_GROUP) {
                 vb_store(to, steps, down ? excess[g] : vb_mean(excess[g], vb_load(to, steps)));
@@ -155,8 +136,8 @@ OSW_INLINE void run_rows(int32_t groups, const osw_sgm_args *args, int32_t first
     for (int32_t x = 0; x < width && args->excess != NULL; x++) {
         const vb tone = vb_spread(args->tones + first + x, pitch);
         load_groups(groups, args->costs + (first + x) * steps, pitch * steps, costs);
-        advance(groups, relative, costs, small, large_penalty(args->penalties, tone, previous),
-                excess);
+        osw_advance(OSW_SEGMENTED, groups, relative, costs, small,
+                    large_penalty(args->penalties, tone, previous), excess);
         previous = tone;
         const uint8_t *vertical = args->excess + (first + x) * steps;
         for (int32_t g = 0; g < groups; g++) {
@@ -169,8 +150,8 @@ OSW_INLINE void run_rows(int32_t groups, const osw_sgm_args *args, int32_t first
         load_groups(groups, args->costs + (first + x) * steps, pitch * steps, costs);
         if (args->excess != NULL) {
             const vb tone = vb_spread(args->tones + first + x, pitch);
-            advance(groups, relative, costs, small, large_penalty(args->penalties, tone, previous),
-                    excess);
+            osw_advance(OSW_SEGMENTED, groups, relative, costs, small,
+                        large_penalty(args->penalties, tone, previous), excess);
             previous = tone;
             for (int32_t g = 0; g < groups; g++) {
                 costs[g] = vb_add(vb_add(costs[g], three_paths[x * groups + g]),

@@ -63,6 +63,15 @@ OSW_INLINE vb vb_lowest(vb a) {
     return vb_min(a, X86(alignr_epi8)(a, a, 1));
 }
 
+OSW_INLINE __m128i lowest_first(vb a) {
+    const __m128i segment = lower_segment(a);
+    return _mm_minpos_epu16(_mm_min_epu8(segment, _mm_srli_epi16(segment, 8)));
+}
+
+/* The lowest byte of the whole vector: in every byte, or as a number. */
+OSW_INLINE vb vb_whole_lowest(vb a) { return X86(broadcastb_epi8)(lowest_first(a)); }
+OSW_INLINE int32_t vb_lowest_byte(vb a) { return _mm_cvtsi128_si32(lowest_first(a)) & 255; }
+
 typedef uint16_t vh __attribute__((vector_size(16 * OSW_SEGMENTS)));
 
 OSW_INLINE vh vh_of(int32_t value) { return (vh)X86(set1_epi16)((short)value); }

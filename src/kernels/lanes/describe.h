@@ -1,0 +1,100 @@
+/* From a pair's pictures to what is matched: grey and describe, and the samples of levels. */
+#ifndef OSW_KERNELS_LANES_DESCRIBE_H
+#define OSW_KERNELS_LANES_DESCRIBE_H
+
+#include "kernels/arguments/stereo.h"
+#include "kernels/lanes/rows.h"
+
+OSW_INLINE int32_t osw_grey_of_pixel(const osw_picture *picture, osw_format format, int32_t x,
+                                     int32_t y) {
+    const uint8_t *bytes = osw_picture_row(picture, y) + x * osw_pixel_bytes(format);
+    const int32_t next = format == OSW_RGB8 || format == OSW_RGB16;
+    int32_t rgb[3];
+    for (int32_t c = 0; c < 3; c++) {
+        rgb[c] =
+            osw_full_scale(format) == 255 ? bytes[c * next] : ((const uint16_t *)bytes)[c * next];
+    }
+    return (77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2] + 128) >> 8;
+}
+
+#define OSW_LEVEL_SAMPLES (2 * OSW_LEVEL_LATTICE * OSW_LEVEL_LATTICE)
+
+/* Negative if masked. */
+OSW_INLINE int32_t osw_level_sample(const osw_levels_args *args, int32_t i) {
+    const osw_picture *picture = &args->pictures[i % 2];
+    const osw_picture *mask = &args->masks[i % 2];
+    const int32_t column = i / 2 % OSW_LEVEL_LATTICE;
+    const int32_t row = i / 2 / OSW_LEVEL_LATTICE;
+    /* Sheared, so that every column and row of a regular pattern is met. */
+    const int32_t cells = OSW_LEVEL_LATTICE * OSW_LEVEL_LATTICE;
+    const int32_t x = (column * OSW_LEVEL_LATTICE + row) * picture->width / cells;
+    const int32_t y = (row * OSW_LEVEL_LATTICE + column) * picture->height / cells;
+    const bool masked = mask->data != NULL && osw_picture_row(mask, y)[x] == 0;
+    return masked ? -1 : osw_grey_of_pixel(picture, args->format, x, y);
+}
+
+/* Which of `count` sorted samples is the darkest level, or the lightest. */
+OSW_INLINE int32_t osw_level_rank(int32_t count, int32_t end) {
+    return end == 0 ? count / 512 : count - 1 - count / 512;
+}
+
+OSW_INLINE void osw_grey_at(const osw_grey_args *args, int32_t x, int32_t y, int32_t layer) {
+    const osw_picture *picture = &args->pictures[layer];
+    vi grey;
+    if (OSW_LANES > 1 && osw_within_row(x, picture->width)) {
+        const vrgb pixel =
+            osw_read_pixel(picture->data, args->format,
+                           osw_pixel_offset(picture, args->format, vi_counting(x), vi_of(y)));
+        grey = (77 * pixel.r + 150 * pixel.g + 29 * pixel.b + 128) >> 8;
+    } else {
+        int32_t lanes[OSW_LANES];
+        for (int32_t i = 0; i < OSW_LANES; i++) {
+            lanes[i] =
+                osw_grey_of_pixel(picture, args->format, osw_min(x + i, picture->width - 1), y);
+        }
+        grey = vi_load(lanes);
+    }
+    if (args->levels != NULL) {
+        const float gain = 255.0F / (float)osw_max(args->levels[1] - args->levels[0], 1);
+        grey = vi_round(vf_clamp(vf_from(grey - args->levels[0]) * gain, 0, 255));
+    }
+    osw_write_bytes(&args->greys[layer], x, y, grey);
+}
+
+/* Reaches half its height at `knee`: about two grey levels, a little above a sensor's noise. */
+OSW_INLINE vi osw_soft_sign(vi value, int32_t knee) {
+    return vi_truncate(vf_from(value * OSW_FLAT) / vf_from(vi_abs(value) + knee) +
+                       (OSW_FLAT + 0.5F));
+}
+
+OSW_INLINE void osw_describe_at(const osw_describe_args *args, int32_t x, int32_t y,
+                                int32_t layer) {
+    vi rows[3];   /* weighted 1 2 1 */
+    vi across[3]; /* right less left */
+    vi centres[3];
+    for (int32_t j = 0; j < 3; j++) {
+        const vi left = osw_load_bytes(&args->greys[layer], x - 1, y + j - 1);
+        const vi right = osw_load_bytes(&args->greys[layer], x + 1, y + j - 1);
+        centres[j] = osw_load_bytes(&args->greys[layer], x, y + j - 1);
+        rows[j] = left + 2 * centres[j] + right;
+        across[j] = right - left;
+    }
+    const vi block = rows[0] + rows[1] + rows[2] - centres[0] - centres[1] - centres[2];
+    const vi described = osw_soft_sign(across[0] + 2 * across[1] + across[2], 9) |
+                         osw_soft_sign(rows[2] - rows[0], 9) << 8 |
+                         osw_soft_sign(9 * centres[1] - block, 20) << 16 | (centres[1] >> 1) << 24;
+    const vi descriptor =
+        vi_if(osw_masked(&args->masks[layer], x, y), vi_of(OSW_FLAT * 0x010101), described);
+    const int32_t width = args->extent.width;
+    const int32_t row = y * osw_match_pitch(width);
+    vi_store(args->descriptors[layer] + row + x, descriptor);
+    if (args->mirrored[layer] != NULL) {
+        int32_t lanes[OSW_LANES];
+        vi_store(lanes, descriptor);
+        for (int32_t i = 0; i < OSW_LANES && x + i < width; i++) {
+            args->mirrored[layer][row + width - 1 - x - i] = lanes[i];
+        }
+    }
+}
+
+#endif

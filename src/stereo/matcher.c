@@ -1,0 +1,263 @@
+#include "stereo/matcher.h"
+
+#include "base/error.h"
+#include "stereo/blocks.h"
+
+/* Paths have mostly forgotten where they began after LEAD_IN rows. */
+enum { MOST_BAND_ROWS = 128, LEAD_IN = 16, SPECKLE_TOLERANCE = 2 * OSW_SUBSTEPS };
+
+struct osw_matcher {
+    osw_stereo_options options;
+    osw_format format;
+    osw_extent extent;
+    int32_t *levels;      /* for 16-bit pictures */
+    osw_picture greys[2]; /* unless the pictures are OSW_GREY8 already */
+    osw_blocks *blocks;
+    osw_pair_sgm_args sgm;
+    int32_t *descriptors[2];
+    int32_t *mirrored[2]; /* only if the right picture is matched in its own right */
+    int32_t *planes[3];   /* two that the filters pass matches between, and the checks' */
+    int32_t *speckle_workspace;
+};
+
+typedef struct planner {
+    osw_arena *arena;
+    osw_matcher *matcher;
+    size_t bytes; /* so far */
+} planner;
+
+static void *allocate(planner *plan, size_t count, size_t size) {
+    plan->bytes += count * size;
+    return osw_arena_device(plan->arena, count, size);
+}
+
+static int32_t *allocate_plane(planner *plan) {
+    const osw_extent extent = plan->matcher->extent;
+    return allocate(plan, (size_t)osw_match_pitch(extent.width) * extent.height, sizeof(int32_t));
+}
+
+static osw_status over_limit(const planner *plan, size_t needed) {
+    const osw_stereo_options *options = &plan->matcher->options;
+    if (options->memory_limit == 0 || needed <= (size_t)options->memory_limit) {
+        return OSW_OK;
+    }
+    return OSW_FAIL(
+        plan->arena->error, OSW_INVALID_ARGUMENT,
+        "%dx%d with %d disparities needs %zu bytes, but the memory limit is %lld; raise "
+        "it, or narrow the range",
+        options->width, options->height, options->disparities, needed,
+        (long long)options->memory_limit);
+}
+
+static size_t bytes_with_sgm(const planner *plan) {
+    const osw_pair_sgm_args *sgm = &plan->matcher->sgm;
+    const osw_context *context = plan->arena->context;
+    const size_t scratch = osw_pair_sgm_work(sgm).scratch_bytes * sgm->slots;
+    const bool on_gpu = osw_context_is_gpu(context);
+    return plan->bytes + osw_pair_sgm_workspace(sgm, on_gpu) + (on_gpu ? 0 : scratch);
+}
+
+static osw_status plan_sgm(planner *plan) {
+    osw_matcher *matcher = plan->matcher;
+    const osw_stereo_options *options = &matcher->options;
+    osw_context *context = plan->arena->context;
+    const bool on_gpu = osw_context_is_gpu(context);
+    const bool both_ways = options->quality == OSW_QUALITY_BEST && options->left_right != OSW_OFF;
+    for (int32_t i = 0; i < 2; i++) {
+        matcher->descriptors[i] = allocate_plane(plan);
+        matcher->mirrored[i] = both_ways ? allocate_plane(plan) : NULL;
+    }
+    /* An even number of bands, so that two threads share them evenly. */
+    const int32_t bands = options->height <= MOST_BAND_ROWS
+                              ? 1
+                              : 2 * osw_divide_up(options->height, 2 * MOST_BAND_ROWS);
+    osw_pair_sgm_args *sgm = &matcher->sgm;
+    *sgm = (osw_pair_sgm_args){.width = options->width,
+                               .height = options->height,
+                               .min_disparity = options->min_disparity,
+                               .disparities = options->disparities,
+                               .paths = options->paths,
+                               .penalties = {.small = 10, .large = 60, .least = 24},
+                               .band_rows = osw_divide_up(options->height, bands),
+                               .lead_in = LEAD_IN};
+    if (options->paths == 8) {
+        /* Twice the paths smooth twice as hard. */
+        sgm->penalties = (osw_penalties){.small = 10, .large = 48, .least = 14};
+    }
+    sgm->band_count = osw_divide_up(options->height, sgm->band_rows);
+    sgm->slots = on_gpu ? sgm->band_count
+                        : osw_min(sgm->band_count, osw_pool_threads(osw_context_pool(context)));
+    /* Without a limit, a large job still stays within what a modest card or machine has. */
+    const size_t budget =
+        options->memory_limit > 0 ? (size_t)options->memory_limit : (size_t)3 << 30;
+    while (sgm->slots > 1 && bytes_with_sgm(plan) > budget) {
+        sgm->slots--;
+    }
+    OSW_TRY(over_limit(plan, bytes_with_sgm(plan)));
+    sgm->workspace = allocate(plan, osw_pair_sgm_workspace(sgm, on_gpu), 1);
+    OSW_TRY(plan->arena->status);
+    return osw_context_reserve_scratch(context, osw_pair_sgm_work(sgm).scratch_bytes,
+                                       plan->arena->error);
+}
+
+static void plan_greys(planner *plan) {
+    osw_matcher *matcher = plan->matcher;
+    const osw_extent extent = matcher->extent;
+    const bool wide = matcher->options.type == OSW_U16;
+    matcher->format = matcher->options.channels == 1 ? (wide ? OSW_GREY16 : OSW_GREY8)
+                                                     : (wide ? OSW_RGB16 : OSW_RGB8);
+    matcher->levels = wide ? allocate(plan, 2, sizeof(int32_t)) : NULL;
+    for (int32_t i = 0; i < 2 && matcher->format != OSW_GREY8; i++) {
+        const int32_t stride = osw_match_pitch(extent.width);
+        matcher->greys[i] = (osw_picture){allocate(plan, extent.height, stride), stride,
+                                          extent.width, extent.height};
+    }
+}
+
+osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *options,
+                              osw_matcher **matcher) {
+    planner plan = {arena, osw_arena_host(arena, 1, sizeof **matcher), 0};
+    OSW_TRY(arena->status);
+    osw_matcher *made = *matcher = plan.matcher;
+    made->options = *options;
+    made->extent = (osw_extent){options->width, options->height, 1};
+    plan_greys(&plan);
+    for (int32_t i = 0; i < 3; i++) {
+        made->planes[i] = allocate_plane(&plan);
+    }
+    if (options->speckle_size != OSW_OFF && osw_context_is_gpu(arena->context)) {
+        made->speckle_workspace = allocate(
+            &plan, osw_speckle_workspace(options->width, options->height), sizeof(int32_t));
+    }
+    OSW_TRY(arena->status);
+    const osw_check_args check = {.width = options->width};
+    const osw_speckle_args speckle = {.width = options->width,
+                                      .height = options->height,
+                                      .size = osw_max(options->speckle_size, 0)};
+    OSW_TRY(osw_context_reserve_scratch(arena->context, osw_check_work(&check).scratch_bytes,
+                                        arena->error));
+    OSW_TRY(osw_context_reserve_scratch(arena->context, osw_speckle_work(&speckle).scratch_bytes,
+                                        arena->error));
+    if (options->method == OSW_STEREO_BM) {
+        OSW_TRY(over_limit(&plan, plan.bytes));
+        return osw_blocks_create(arena, options, made->planes[0], &made->blocks);
+    }
+    return plan_sgm(&plan);
+}
+
+static void make_grey(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],
+                      const osw_picture masks[2]) {
+    const osw_levels_args levels = {
+        {images[0], images[1]}, {masks[0], masks[1]}, matcher->format, matcher->levels};
+    const osw_grey_args grey = {.extent = {matcher->extent.width, matcher->extent.height, 2},
+                                .pictures = {images[0], images[1]},
+                                .format = matcher->format,
+                                .levels = matcher->levels,
+                                .greys = {matcher->greys[0], matcher->greys[1]}};
+    if (matcher->levels != NULL) {
+        OSW_LAUNCH(queue, levels, &levels);
+    }
+    OSW_LAUNCH(queue, grey, &grey);
+}
+
+static void run_sgm(const osw_matcher *matcher, osw_queue *queue, const int32_t *left,
+                    const int32_t *right, int32_t *matches) {
+    osw_pair_sgm_args sgm = matcher->sgm;
+    const int32_t bands = sgm.band_count;
+    const int32_t at_once = osw_context_is_gpu(queue->context) ? sgm.slots : bands;
+    sgm.left = left;
+    sgm.right = right;
+    sgm.matches = matches;
+    for (sgm.first_band = 0; sgm.first_band < bands; sgm.first_band += at_once) {
+        sgm.band_count = osw_min(at_once, bands - sgm.first_band);
+        OSW_LAUNCH(queue, pair_sgm, &sgm);
+    }
+}
+
+static void match_by_sgm(const osw_matcher *matcher, osw_queue *queue, const osw_picture greys[2],
+                         const osw_picture masks[2]) {
+    const osw_describe_args describe = {
+        .extent = {matcher->extent.width, matcher->extent.height, 2},
+        .greys = {greys[0], greys[1]},
+        .masks = {masks[0], masks[1]},
+        .descriptors = {matcher->descriptors[0], matcher->descriptors[1]},
+        .mirrored = {matcher->mirrored[0], matcher->mirrored[1]}};
+    OSW_LAUNCH(queue, describe, &describe);
+    run_sgm(matcher, queue, matcher->descriptors[0], matcher->descriptors[1], matcher->planes[0]);
+    if (matcher->mirrored[0] != NULL) {
+        /* In a mirror the right picture is a left one, with the same disparities. */
+        run_sgm(matcher, queue, matcher->mirrored[1], matcher->mirrored[0], matcher->planes[2]);
+    }
+}
+
+static void swap_planes(osw_filter_args *filter) {
+    int32_t *spare = (int32_t *)filter->rough;
+    filter->rough = filter->matches;
+    filter->matches = spare;
+}
+
+/* Returns the plane that holds the result. */
+static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *queue,
+                                       osw_picture grey, const osw_picture masks[2]) {
+    const osw_stereo_options *options = &matcher->options;
+    const int32_t uniqueness = osw_max(options->uniqueness, 0);
+    const osw_check_args check = {
+        .width = options->width,
+        .height = options->height,
+        .min_disparity = options->min_disparity,
+        /* A rival u per cent above the best leaves u / (100 + u) of its own cost between them. */
+        .certainty = osw_divide_up(255 * uniqueness, 100 + uniqueness),
+        .tolerance = options->left_right,
+        .whole = options->subpixel == OSW_OFF,
+        .masks = {masks[0], masks[1]},
+        .unchecked = matcher->planes[0],
+        .mirrored = matcher->mirrored[0] != NULL ? matcher->planes[2] : NULL,
+        .claims = matcher->planes[2],
+        .matches = matcher->planes[1]};
+    OSW_LAUNCH(queue, check, &check);
+    osw_filter_args filter = {matcher->extent, grey, masks[0], matcher->planes[1],
+                              matcher->planes[0]};
+    if (options->speckle_size != OSW_OFF) {
+        const osw_speckle_args speckle = {
+            options->width, options->height, options->speckle_size,     SPECKLE_TOLERANCE,
+            filter.rough,   filter.matches,  matcher->speckle_workspace};
+        OSW_LAUNCH(queue, speckle, &speckle);
+        swap_planes(&filter);
+    }
+    if (options->method == OSW_STEREO_SGM && options->quality != OSW_QUALITY_FAST) {
+        OSW_LAUNCH(queue, median, &filter);
+        swap_planes(&filter);
+    }
+    if (options->fill) {
+        OSW_LAUNCH(queue, bridge, &filter);
+        swap_planes(&filter);
+    }
+    if (options->quality == OSW_QUALITY_BEST) {
+        OSW_LAUNCH(queue, align, &filter);
+        swap_planes(&filter);
+    }
+    return filter.rough;
+}
+
+void osw_matcher_run(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],
+                     const osw_picture masks[2], osw_picture disparity, osw_picture confidence) {
+    const osw_picture *greys = matcher->format == OSW_GREY8 ? images : matcher->greys;
+    if (matcher->format != OSW_GREY8) {
+        make_grey(matcher, queue, images, masks);
+    }
+    if (matcher->blocks != NULL) {
+        osw_blocks_run(matcher->blocks, queue, greys);
+    } else {
+        match_by_sgm(matcher, queue, greys, masks);
+    }
+    const bool raw = matcher->options.raw;
+    const osw_finish_args finish = {
+        .extent = matcher->extent,
+        .min_disparity = matcher->options.min_disparity,
+        .whole = raw,
+        .matches = raw ? matcher->planes[0] : check_and_filter(matcher, queue, greys[0], masks),
+        .mask = raw ? masks[0] : (osw_picture){0},
+        .disparity = disparity,
+        .confidence = confidence};
+    OSW_LAUNCH(queue, finish, &finish);
+}

@@ -1,0 +1,192 @@
+/* Arguments for a pair's semi-global matching, and for what comes before and after it. */
+#include "frames.h"
+#include "generators.h"
+
+static plane_shape draw_shape(trial *t, int32_t widest, int32_t tallest) {
+    const int32_t width = draw_setting(t, 1, widest, 1920);
+    const int32_t height = draw_setting(t, 1, tallest, 1080);
+    return (plane_shape){{width, height, 1}, {osw_match_pitch(width), height}, 0};
+}
+
+/* Anything may lie past a row of matches. */
+static int32_t *result_matches(trial *t, const char *name, plane_shape shape) {
+    const buffer *plane = add_plane(t, name, shape, sizeof(int32_t));
+    set_role(plane, 0, sizeof(int32_t) * shape.layout.pitch * shape.layout.rows, BYTE_UNDEFINED);
+    return set_plane_role(plane, shape, BYTE_RESULT);
+}
+
+static osw_picture draw_mask(trial *t, osw_extent extent) {
+    osw_picture mask = {0};
+    if (one_in(t, 2)) {
+        const buffer *pixels = add_picture(t, "mask", extent.width, extent.height, 1, &mask);
+        const terrain ground = draw_terrain(t);
+        for (int32_t i = 0; i < extent.width * extent.height; i++) {
+            const int32_t x = i % extent.width;
+            const int32_t y = i / extent.width;
+            ((uint8_t *)pixels->host)[y * mask.stride + x] = 63 * patch_kind(ground, x, y, 0, 5);
+        }
+    }
+    return mask;
+}
+
+static const int32_t *draw_matches(trial *t, plane_shape shape, int32_t scores) {
+    const buffer *plane = add_plane(t, "given matches", shape, sizeof(int32_t));
+    const terrain ground = draw_terrain(t);
+    const int32_t top = draw_setting(t, 1, one_in(t, 6) ? 1023 : 12, 100) * OSW_SUBSTEPS;
+    const int32_t holes = draw_setting(t, 0, one_in(t, 6) ? 95 : 30, 5);
+    FOR_EACH_PLACE(shape, x, y, layer) {
+        const int32_t score = draw(t, 0, scores);
+        const int32_t match =
+            OSW_MATCH(score, draw(t, 0, 255), terrain_at(ground, x, y, layer, top));
+        ((int32_t *)plane->host)[osw_index(shape.layout, x, y, layer)] =
+            draw(t, 0, 99) < holes ? OSW_NO_MATCH : match;
+    }
+    return plane->device;
+}
+
+void generate_levels(trial *t, osw_levels_args *args) {
+    const osw_extent extent = draw_shape(t, 150, 100).extent;
+    args->format = one_in(t, 2) ? OSW_RGB16 : OSW_GREY16;
+    for (int32_t i = 0; i < 2; i++) {
+        args->pictures[i] = draw_picture(t, extent.width, extent.height, args->format);
+        args->masks[i] = draw_mask(t, extent);
+    }
+    const buffer *levels = add_buffer(t, "levels", 0, 2, sizeof(int32_t));
+    set_role(levels, 0, 2 * sizeof(int32_t), BYTE_RESULT);
+    args->levels = levels->device;
+}
+
+void generate_grey(trial *t, osw_grey_args *args) {
+    args->extent = draw_shape(t, 100, 40).extent;
+    args->extent.layers = 2;
+    args->format = draw_format(t);
+    for (int32_t i = 0; i < 2; i++) {
+        args->pictures[i] = draw_picture(t, args->extent.width, args->extent.height, args->format);
+        args->greys[i] = result_picture(t, "grey", args->extent.width, args->extent.height, 1);
+    }
+    if (osw_full_scale(args->format) > 255) {
+        const buffer *levels = add_buffer(t, "levels", 0, 2, sizeof(int32_t));
+        int32_t *values = levels->host;
+        values[0] = draw_setting(t, 0, 30000, 1000);
+        values[1] = draw_setting(t, values[0], 65535, 60000);
+        args->levels = levels->device;
+    }
+}
+
+void generate_describe(trial *t, osw_describe_args *args) {
+    const plane_shape shape = draw_shape(t, 100, 40);
+    const bool mirrors = one_in(t, 2);
+    args->extent = (osw_extent){shape.extent.width, shape.extent.height, 2};
+    for (int32_t i = 0; i < 2; i++) {
+        args->greys[i] = draw_picture(t, shape.extent.width, shape.extent.height, OSW_GREY8);
+        args->masks[i] = draw_mask(t, shape.extent);
+        args->descriptors[i] = result_matches(t, "descriptors", shape);
+        args->mirrored[i] = mirrors ? result_matches(t, "mirrored", shape) : NULL;
+    }
+}
+
+/* The left picture is the right one shifted patch by patch, with a little noise. */
+static void draw_descriptors(trial *t, plane_shape shape, osw_pair_sgm_args *args) {
+    const buffer *planes[2] = {add_plane(t, "left", shape, sizeof(int32_t)),
+                               add_plane(t, "right", shape, sizeof(int32_t))};
+    int32_t *left = planes[0]->host;
+    int32_t *right = planes[1]->host;
+    const terrain ground = draw_terrain(t);
+    FOR_EACH_PLACE(shape, x, y, layer) {
+        int32_t descriptor = terrain_at(ground, x, y, 1, 127) << 24;
+        for (int32_t f = 0; f < OSW_DESCRIPTOR_FEATURES; f++) {
+            const bool flat = patch_kind(ground, x, y, 2, 6) == 0;
+            descriptor |= (flat ? OSW_FLAT : draw(t, 0, 2 * OSW_FLAT)) << 8 * f;
+        }
+        right[osw_index(shape.layout, x, y, layer)] = descriptor;
+    }
+    FOR_EACH_PLACE(shape, x, y, layer) {
+        const int32_t shift =
+            args->min_disparity + terrain_at(ground, x, y, 0, args->disparities - 1);
+        const int32_t column = draw(t, 0, 9) == 0 ? draw(t, 0, args->width - 1) : x - shift;
+        left[osw_index(shape.layout, x, y, layer)] =
+            right[osw_index(shape.layout, osw_clamp(column, 0, args->width - 1), y, layer)];
+    }
+    args->left = planes[0]->device;
+    args->right = planes[1]->device;
+}
+
+void generate_pair_sgm(trial *t, osw_pair_sgm_args *args) {
+    const bool long_range = one_in(t, 5);
+    const plane_shape shape = draw_shape(t, 150, long_range ? 5 : 24);
+    args->width = shape.extent.width;
+    args->height = shape.extent.height;
+    args->disparities = draw_setting(t, 1, long_range ? OSW_MAX_DISPARITIES : 160, 128);
+    args->min_disparity = draw_setting(t, 1 - args->disparities, args->width / 2, 0);
+    args->paths = one_in(t, 2) ? 8 : 4;
+    args->penalties.large = draw_setting(t, 1, OSW_MAX_PAIR_PENALTY, 60);
+    args->penalties.least = draw_setting(t, 1, args->penalties.large, 24);
+    args->penalties.small = draw_setting(t, 0, args->penalties.least, 10);
+    args->band_rows = draw_setting(t, 1, args->height, 108);
+    args->lead_in = draw_setting(t, 0, 6, 16);
+    const int32_t bands = osw_divide_up(args->height, args->band_rows);
+    args->first_band = one_in(t, 2) ? draw(t, 0, bands - 1) : 0;
+    args->band_count = draw_setting(t, 1, bands - args->first_band, bands);
+    const bool on_gpu = osw_context_is_gpu(t->arena.context);
+    const int32_t cpu_slots = draw_setting(t, 1, args->band_count, bands);
+    args->slots = on_gpu ? args->band_count : cpu_slots;
+    draw_descriptors(t, shape, args);
+
+    const osw_row_range rows = osw_band_rows(args, args->first_band, args->band_count);
+    const buffer *matches = add_plane(t, "matches", shape, sizeof(int32_t));
+    for (int32_t y = rows.top; y < rows.bottom; y++) {
+        const size_t row = sizeof(int32_t) * shape.layout.pitch;
+        set_role(matches, y * row, row, BYTE_UNDEFINED);
+        set_role(matches, y * row, sizeof(int32_t) * args->width, BYTE_RESULT);
+    }
+    args->matches = matches->device;
+    /* As large on every device, so that the trials' buffers correspond. */
+    osw_pair_sgm_args roomiest = *args;
+    roomiest.slots = args->band_count;
+    const size_t bytes =
+        osw_max(osw_pair_sgm_workspace(&roomiest, false), osw_pair_sgm_workspace(&roomiest, true));
+    const buffer *workspace = add_buffer(t, "workspace", 0, bytes, 1);
+    set_role(workspace, 0, osw_pair_sgm_workspace(args, on_gpu), BYTE_UNDEFINED);
+    args->workspace = workspace->device;
+}
+
+void generate_check(trial *t, osw_check_args *args) {
+    const plane_shape shape = draw_shape(t, 600, 40);
+    args->width = shape.extent.width;
+    args->height = shape.extent.height;
+    args->min_disparity = draw_setting(t, -20, 5, 0);
+    args->certainty = draw_setting(t, 0, 128, 20);
+    args->tolerance = draw_setting(t, -1, 3, 1);
+    args->whole = one_in(t, 3);
+    args->masks[0] = draw_mask(t, shape.extent);
+    args->masks[1] = draw_mask(t, shape.extent);
+    args->unchecked = draw_matches(t, shape, one_in(t, 2) ? 2 : 127);
+    args->mirrored = one_in(t, 3) ? draw_matches(t, shape, 127) : NULL;
+    const buffer *claims = add_plane(t, "claims", shape, sizeof(int32_t));
+    args->claims = set_plane_role(claims, shape, BYTE_UNDEFINED);
+    args->matches = result_matches(t, "matches", shape);
+}
+
+static void generate_filter(trial *t, osw_filter_args *args, int32_t widest) {
+    const plane_shape shape = draw_shape(t, widest, 40);
+    args->extent = shape.extent;
+    args->grey = draw_picture(t, shape.extent.width, shape.extent.height, OSW_GREY8);
+    args->mask = draw_mask(t, shape.extent);
+    args->rough = draw_matches(t, shape, 0);
+    args->matches = result_matches(t, "matches", shape);
+}
+
+void generate_median(trial *t, osw_median_args *args) { generate_filter(t, args, 100); }
+void generate_align(trial *t, osw_align_args *args) { generate_filter(t, args, 100); }
+void generate_bridge(trial *t, osw_bridge_args *args) { generate_filter(t, args, 900); }
+
+void generate_finish(trial *t, osw_finish_args *args) {
+    const plane_shape shape = draw_shape(t, 100, 40);
+    args->extent = shape.extent;
+    args->min_disparity = draw_setting(t, -3000, 3000, 0);
+    args->whole = one_in(t, 3);
+    args->matches = draw_matches(t, shape, 127);
+    args->mask = draw_mask(t, shape.extent);
+    args->disparity = optional_result_picture(t, "disparity", shape.extent, sizeof(float));
+    args->confidence = optional_result_picture(t, "confidence", shape.extent, 1);
+}
