@@ -66,6 +66,8 @@ foreach(source IN LISTS c_tests)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
     if(name MATCHES "^device/mock_")
         target_link_libraries(${target} PUBLIC mock_driver)
+    elseif(name MATCHES "^stereo/")
+        osw_link_helpers(${target} tests/kernels) # for its list of devices
     endif()
 endforeach()
 

@@ -17,7 +17,7 @@
 
 #define NO_CANDIDATE 0x80000000U
 
-enum { CHUNK_SLOTS = OSW_BLOCKS_CHUNK * OSW_LANES, PLACE_BITS = 3 };
+enum { CHUNK_SLOTS = OSW_BLOCKS_CHUNK * OSW_LANES, PLACE_BITS = 3, CACHE_LINE = 64 };
 
 typedef enum row_goal { FILL_WINDOW, FIND_BEST, FIND_RIVAL_TOO } row_goal;
 
@@ -99,6 +99,11 @@ static void copy_clamped(const osw_picture *picture, int32_t x, int32_t y, int32
     memset(to, row[0], before);
     memcpy(to + before, row + osw_clamp(x, 0, picture->width - 1), end - before);
     memset(to + end, row[picture->width - 1], count - end);
+    /* The processor sees no pattern in a tile's short rows. */
+    const uint8_t *next = osw_nearest_row(picture, y + 1);
+    for (int32_t i = before; i < end + CACHE_LINE; i += CACHE_LINE) {
+        __builtin_prefetch(next + osw_clamp(x + i, 0, picture->width - 1));
+    }
 }
 
 /* For the windows centred on `count` pixels from (x, y). */
@@ -312,6 +317,9 @@ OSW_INLINE vi choose_matches(const matcher *m, int32_t run, int32_t pixel, row_g
 OSW_INLINE void step_row(const matcher *m, int32_t y, row_goal goal) {
     const ptrdiff_t start = (ptrdiff_t)y * osw_match_pitch(m->args.left.width) + m->tile.x;
     for (int32_t run = 0; run < m->tile.width; run += OSW_BLOCKS_RUN) {
+        if (goal != FILL_WINDOW) {
+            __builtin_prefetch(m->args.matches + start + run, 1);
+        }
         step_run(m, run, goal);
         for (int32_t pixel = 0; goal != FILL_WINDOW && pixel < OSW_BLOCKS_RUN; pixel += OSW_LANES) {
             vi_store(m->args.matches + start + run + pixel, choose_matches(m, run, pixel, goal));
