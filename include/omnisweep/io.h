@@ -6,6 +6,7 @@
 #define OMNISWEEP_IO_H
 
 #include <omnisweep/rig.h>
+#include <omnisweep/stereo.h>
 #include <omnisweep/stitch.h>
 
 #ifdef __cplusplus
@@ -28,8 +29,44 @@ typedef struct osw_read_options {
     void *user;
 } osw_read_options;
 
-/* Reads one rig from calibration files, or folders that hold one: Basalt's JSON or the native
- * format. Cameras follow the order of `paths`. `options` may be NULL. */
+/* Reads a rectified pair into `images[0]` and `images[1]`, which must be of one size. Both get the
+ * wider format, OSW_U8 or OSW_U16. Release them with osw_image_free. `options` may be NULL. */
+OSW_API osw_status osw_pair_read(const char *left, const char *right,
+                                 const osw_read_options *options, osw_image *images,
+                                 osw_error *error);
+
+/* Reads a picture of any format, and of any size with this shape, as an OSW_U8 mask of this size.
+ * Black and transparent become 0. Release it with osw_image_free. */
+OSW_API osw_status osw_mask_read(const char *path, int32_t width, int32_t height, osw_image *mask,
+                                 osw_error *error);
+
+/* These two fill an OSW_U16 image from an OSW_F32 disparity of its size. A value that the format
+ * cannot hold becomes unknown, and is counted in `lost`, which may be NULL. */
+
+/* OpenCV's format: read the result as int16_t. It holds 16ths of a pixel, and
+ * 16 (min_disparity - 1) for unknown. */
+OSW_API osw_status osw_disparity_to_int16(const osw_image *disparity, int32_t min_disparity,
+                                          const osw_image *result, int64_t *lost, osw_error *error);
+
+/* KITTI's format: 256ths of a pixel, from 0 up to 256 pixels. 0 is unknown, so a true 0 is 1. */
+OSW_API osw_status osw_disparity_to_kitti(const osw_image *disparity, const osw_image *result,
+                                          int64_t *lost, osw_error *error);
+
+/* Many pixels at a limit mean that the scene goes beyond the range. */
+typedef struct osw_disparity_counts {
+    uint32_t size;
+    int32_t reserved;
+    int64_t known;
+    int64_t at_min; /* within half a pixel of the range's least disparity */
+    int64_t at_max;
+} osw_disparity_counts;
+
+OSW_API osw_status osw_disparity_count(const osw_image *disparity, int32_t min_disparity,
+                                       int32_t disparities, osw_disparity_counts *counts,
+                                       osw_error *error);
+
+/* Reads one rig from calibration files, or folders that hold one: Basalt's JSON, Middlebury's
+ * calib.txt or the native format. Cameras follow the order of `paths`. `options` may be NULL. */
 OSW_API osw_status osw_rig_read(const char *const *paths, int32_t path_count,
                                 const osw_read_options *options, osw_rig **rig, osw_error *error);
 
@@ -82,7 +119,7 @@ typedef struct osw_output osw_output;
 typedef struct osw_output_options {
     uint32_t size;
     int32_t threads;     /* that encode images. Default: the CPUs that this process may use */
-    int32_t point_cloud; /* if not zero, osw_output_add_stitch also writes cloud.ply */
+    int32_t point_cloud; /* if not zero, stitches and pairs also get a cloud.ply */
     int32_t reserved;    /* zero */
 } osw_output_options;
 
@@ -105,6 +142,28 @@ OSW_API osw_status osw_output_add_text(osw_output *output, const char *name, con
 OSW_API osw_status osw_output_add_stitch(osw_output *output, const char *frame,
                                          const osw_stitch_outputs *images,
                                          const osw_pose *viewpoint, osw_error *error);
+
+/* Bits for osw_stereo_files.formats. */
+#define OSW_DISPARITY_INT16 1 /* disparity_int16.npy */
+#define OSW_DISPARITY_KITTI 2 /* disparity_kitti.png */
+
+typedef struct osw_stereo_files {
+    uint32_t size;
+    int32_t formats;                  /* further files of the disparity */
+    int32_t min_disparity;            /* of the plan's range */
+    int32_t reserved;                 /* zero */
+    const osw_stereo_outputs *images; /* the disparity and the confidence, and perhaps the depth */
+    const osw_image *picture;         /* the first camera's */
+    const osw_rig *rig;               /* only a point cloud needs it, and the depth */
+    /* If not NULL, told of disparities that a format cannot hold, on the calling thread. */
+    void (*note)(void *user, const char *message);
+    void *user;
+} osw_stereo_files;
+
+/* Adds disparity.pfm, in which unknown is infinity, confidence.png, preview.png and, if there is a
+ * depth, depth.pfm. With a `frame` name they are disparity/FRAME.pfm and so on. */
+OSW_API osw_status osw_output_add_stereo(osw_output *output, const char *frame,
+                                         const osw_stereo_files *files, osw_error *error);
 
 /* After a failure, here or in any addition since the last commit, the folder's files are as they
  * were, and the output can only be destroyed. */

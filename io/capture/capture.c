@@ -76,26 +76,16 @@ static osw_status make_views(osw_capture *capture, osw_error *error) {
 }
 
 static void choose_format(osw_capture *capture) {
-    capture->info = (osw_capture_info){.size = sizeof capture->info,
-                                       .channels = 1,
-                                       .type = OSW_U8,
-                                       .frame_count = capture->layout.tracks[0].frames.count};
-    capture->white = 1;
-    const char *brightest = NULL;
+    osw_common_format format = OSW_NARROWEST_FORMAT;
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
-        const osw_image *picture = &capture->pictures[i];
-        capture->info.channels = picture->channels == 3 ? 3 : capture->info.channels;
-        capture->info.type = picture->type != OSW_U8 ? OSW_U16 : capture->info.type;
-        const float peak = picture->type == OSW_F32 ? osw_image_brightest(picture) : 0;
-        if (peak > capture->white) {
-            capture->white = peak;
-            brightest = picture_path(capture, i);
-        }
+        osw_format_widen(&format, &capture->pictures[i], picture_path(capture, i));
     }
-    if (brightest != NULL) {
-        osw_note(&capture->options, "%s has values up to %g, so that is white in all float images",
-                 brightest, capture->white);
-    }
+    osw_format_note_white(&format, &capture->options);
+    capture->info = (osw_capture_info){.size = sizeof capture->info,
+                                       .channels = format.channels,
+                                       .type = format.type,
+                                       .frame_count = capture->layout.tracks[0].frames.count};
+    capture->white = format.white;
 }
 
 static osw_status apply_mask(osw_capture *capture, int32_t camera, osw_error *error) {
@@ -105,12 +95,7 @@ static osw_status apply_mask(osw_capture *capture, int32_t camera, osw_error *er
         return osw_rig_mask_image_circle(capture->rig, camera, view, NULL, error);
     }
     const char *path = capture->layout.tracks[camera].mask;
-    if (!osw_same_shape(mask->width, mask->height, view->width, view->height)) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: the mask is %dx%d, but the image is %dx%d; give it the same shape",
-                        path, mask->width, mask->height, view->width, view->height);
-    }
-    OSW_TRY(osw_image_to_mask(mask, view->width, view->height, error));
+    OSW_TRY(osw_fit_mask(mask, view->width, view->height, path, error));
     osw_error cause;
     const osw_status status = osw_rig_set_mask(capture->rig, camera, mask, &cause);
     osw_image_free(mask);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "io/files/notes.h"
+#include "io/images/convert.h"
 
 #include <stdlib.h>
 
@@ -66,4 +67,14 @@ osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *
                      image->height);
     }
     return OSW_OK;
+}
+
+osw_status osw_fit_mask(osw_image *mask, int32_t width, int32_t height, const char *path,
+                        osw_error *error) {
+    if (!osw_same_shape(mask->width, mask->height, width, height)) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the mask is %dx%d, but the image is %dx%d; give it the same shape",
+                        path, mask->width, mask->height, width, height);
+    }
+    return osw_image_to_mask(mask, width, height, error);
 }

@@ -12,4 +12,8 @@ bool osw_same_shape(int64_t width, int64_t height, int64_t other_width, int64_t 
 osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *image,
                            const char *path, const osw_read_options *options, osw_error *error);
 
+/* Turns a decoded picture into a mask of this size, unless it has another shape. */
+osw_status osw_fit_mask(osw_image *mask, int32_t width, int32_t height, const char *path,
+                        osw_error *error);
+
 #endif

@@ -46,7 +46,8 @@ static osw_status parse(const char *text, size_t length, osw_document *document,
                         document->path);
     }
     if (text[first] != '{' && !osw_same_word(osw_path_extension(document->path), ".json")) {
-        return OSW_OK;
+        document->text = strdup(text + mark);
+        return document->text != NULL ? OSW_OK : OSW_NO_MEMORY(error);
     }
     json_error_t fault;
     document->json = json_loadb(text + mark, length - mark,
@@ -78,7 +79,9 @@ osw_status osw_document_read(const char *path, osw_document *document, osw_error
 
 void osw_document_free(osw_document *document) {
     json_decref(document->json);
+    free(document->text);
     document->json = NULL;
+    document->text = NULL;
 }
 
 void osw_fields_explain(const osw_fields *fields, const char *key, const char *wanted) {

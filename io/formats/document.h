@@ -8,6 +8,7 @@
 
 typedef struct osw_document {
     const char *path;
+    char *text;   /* without a byte-order mark; NULL for JSON */
     json_t *json; /* NULL unless the text begins like JSON */
 } osw_document;
 

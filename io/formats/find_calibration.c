@@ -51,8 +51,8 @@ static osw_status choose(const char *folder, const osw_paths claimants[CLAIM_COU
     }
     if (best == NO_CLAIM) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: the folder holds no calibration in a known format; add Basalt's JSON "
-                        "or a native rig file, or pass --rig FILE",
+                        "%s: the folder holds no calibration in a known format; add Basalt's JSON, "
+                        "Middlebury's calib.txt or a native rig file, or pass --rig FILE",
                         folder);
     }
     char names[400];

@@ -25,6 +25,7 @@ typedef struct osw_rig_format {
 
 extern const osw_rig_format osw_native_format;
 extern const osw_rig_format osw_basalt_format;
+extern const osw_rig_format osw_middlebury_format;
 
 /* Applies the units, checks the camera and adds it to the rig. */
 osw_status osw_import_camera(const osw_import *import, const osw_camera *camera);

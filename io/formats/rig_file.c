@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-static const osw_rig_format *const formats[] = {&osw_native_format, &osw_basalt_format, NULL};
+static const osw_rig_format *const formats[] = {&osw_native_format, &osw_basalt_format,
+                                                &osw_middlebury_format, NULL};
 
 const osw_rig_format *osw_recognise_format(const osw_document *document) {
     for (const osw_rig_format *const *format = formats; *format != NULL; format++) {
@@ -32,8 +33,9 @@ static osw_status import_document(const osw_import *import) {
     const osw_rig_format *format = osw_recognise_format(import->document);
     if (format == NULL) {
         return OSW_FAIL(import->error, OSW_FILE_ERROR,
-                        "%s: this is not a calibration in a known format; give Basalt's JSON, or a "
-                        "native rig file with \"version\" and \"cameras\" (see docs/files.md)",
+                        "%s: this is not a calibration in a known format; give Basalt's JSON, "
+                        "Middlebury's calib.txt, or a native rig file with \"version\" and "
+                        "\"cameras\" (see docs/files.md)",
                         path);
     }
     const int32_t count_before = osw_rig_camera_count(import->rig);

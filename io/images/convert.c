@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/image.h"
+#include "io/files/notes.h"
 
 #include <math.h>
 
@@ -38,6 +39,23 @@ float osw_image_brightest(const osw_image *image) {
         }
     }
     return brightest;
+}
+
+void osw_format_widen(osw_common_format *format, const osw_image *picture, const char *path) {
+    format->channels = picture->channels == 3 ? 3 : format->channels;
+    format->type = picture->type != OSW_U8 ? OSW_U16 : format->type;
+    const float peak = picture->type == OSW_F32 ? osw_image_brightest(picture) : 0;
+    if (peak > format->white) {
+        format->white = peak;
+        format->brightest = path;
+    }
+}
+
+void osw_format_note_white(const osw_common_format *format, const osw_read_options *options) {
+    if (format->brightest != NULL) {
+        osw_note(options, "%s has values up to %g, so that is white in all float images",
+                 format->brightest, format->white);
+    }
 }
 
 osw_status osw_image_promote(osw_image *image, int32_t channels, osw_type type, float white,

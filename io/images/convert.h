@@ -2,10 +2,23 @@
 #ifndef OSW_IO_IMAGES_CONVERT_H
 #define OSW_IO_IMAGES_CONVERT_H
 
-#include <omnisweep/image.h>
+#include <omnisweep/io.h>
 
 /* The largest finite sample of a float image, or 0. */
 float osw_image_brightest(const osw_image *image);
+
+/* A format that holds each of several pictures. */
+typedef struct osw_common_format {
+    int32_t channels;
+    osw_type type;
+    float white;           /* the float sample that becomes 65535 */
+    const char *brightest; /* the file that raised it above 1, if any */
+} osw_common_format;
+
+#define OSW_NARROWEST_FORMAT ((osw_common_format){1, OSW_U8, 1, NULL})
+
+void osw_format_widen(osw_common_format *format, const osw_image *picture, const char *path);
+void osw_format_note_white(const osw_common_format *format, const osw_read_options *options);
 
 /* Replaces the image with one of at least its channels and bits. Floats from 0 to `white` span
  * OSW_U16, and the rest are clipped. */

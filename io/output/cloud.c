@@ -1,5 +1,5 @@
 /* A binary PLY file of the measured points, in the rig's frame. */
-#include "io/output/stitch_files.h"
+#include "io/output/results.h"
 
 #include "base/memory.h"
 #include "io/images/codecs.h"
@@ -9,25 +9,17 @@
 
 enum { POINT_BYTES = 3 * sizeof(float) + 3 };
 
-typedef struct angle {
-    double sine;
-    double cosine;
-} angle;
+/* A point for each pixel of a picture. */
+typedef struct cloud {
+    const osw_image *picture;
+    const osw_image *confidence;
+    osw_pose pose;
+    const void *source;
+    /* Gives a row's points in the frame that `pose` places. Those not finite are left out. */
+    osw_status (*locate)(const void *source, int32_t y, double *points, osw_error *error);
+} cloud;
 
-/* NaN for a point that is unknown, infinitely far or only guessed. */
-static float measured_distance(const osw_stitch_outputs *images, int32_t x, int32_t y) {
-    const float distance = ((const float *)osw_image_row(&images->distance, y))[x];
-    const uint8_t confidence = ((const uint8_t *)osw_image_row(&images->confidence, y))[x];
-    return confidence > 0 && isfinite(distance) ? distance : NAN;
-}
-
-static void put_header(osw_staged *file, const osw_stitch_outputs *images) {
-    long long count = 0;
-    for (int32_t y = 0; y < images->distance.height; y++) {
-        for (int32_t x = 0; x < images->distance.width; x++) {
-            count += !isnan(measured_distance(images, x, y));
-        }
-    }
+static void put_header(osw_staged *file, long long count) {
     char header[320];
     (void)snprintf(header, sizeof header,
                    "ply\nformat binary_%s_endian 1.0\n"
@@ -40,47 +32,122 @@ static void put_header(osw_staged *file, const osw_stitch_outputs *images) {
     osw_staged_put_text(file, header);
 }
 
-static void put_row(osw_staged *file, const osw_stitched *stitched, int32_t y,
-                    const angle *longitudes, uint8_t *points) {
-    const osw_stitch_outputs *images = &stitched->images;
-    const double radians = M_PI * ((y + 0.5) / images->distance.height - 0.5);
-    const angle latitude = {sin(radians), cos(radians)};
-    uint8_t *next = points;
-    for (int32_t x = 0; x < images->distance.width; x++) {
-        const float distance = measured_distance(images, x, y);
-        if (isnan(distance)) {
+/* Leaves out what is only guessed, and returns how many points remain. */
+static size_t pack_row(const cloud *c, int32_t y, const double *points, uint8_t *packed) {
+    const uint8_t *confidence = osw_image_row(c->confidence, y);
+    size_t count = 0;
+    for (int32_t x = 0; x < c->picture->width; x++, points += 3) {
+        if (confidence[x] == 0 || !isfinite(points[0] + points[1] + points[2])) {
             continue;
         }
-        const double seen[3] = {latitude.cosine * longitudes[x].sine, latitude.sine,
-                                latitude.cosine * longitudes[x].cosine};
-        float point[3];
+        float placed[3];
         for (size_t i = 0; i < 3; i++) {
-            const double *axis = stitched->viewpoint->rotation + 3 * i;
-            const double along = axis[0] * seen[0] + axis[1] * seen[1] + axis[2] * seen[2];
-            point[i] = (float)(stitched->viewpoint->position[i] + distance * along);
+            const double *axis = c->pose.rotation + 3 * i;
+            placed[i] = (float)(c->pose.position[i] + axis[0] * points[0] + axis[1] * points[1] +
+                                axis[2] * points[2]);
         }
-        memcpy(next, point, sizeof point);
-        osw_panorama_colour(&images->panorama, x, y, next + sizeof point);
-        next += POINT_BYTES;
+        uint8_t *next = packed + POINT_BYTES * count++;
+        memcpy(next, placed, sizeof placed);
+        osw_colour_at(c->picture, x, y, next + sizeof placed);
     }
-    osw_staged_put(file, points, (size_t)(next - points));
+    return count;
 }
 
-osw_status osw_cloud_encode(osw_staged *file, const void *content, osw_error *error) {
+/* The header needs the count, and working the points out twice saves holding them all. */
+static osw_status put_rows(osw_staged *file, const cloud *c, double *points, osw_error *error) {
+    uint8_t *packed = (uint8_t *)(points + 3 * (size_t)c->picture->width);
+    size_t count = 0;
+    for (int32_t y = 0; y < c->picture->height; y++) {
+        OSW_TRY(c->locate(c->source, y, points, error));
+        count += pack_row(c, y, points, packed);
+    }
+    put_header(file, (long long)count);
+    for (int32_t y = 0; y < c->picture->height; y++) {
+        OSW_TRY(c->locate(c->source, y, points, error));
+        osw_staged_put(file, packed, POINT_BYTES * pack_row(c, y, points, packed));
+    }
+    return OSW_OK;
+}
+
+static osw_status put_cloud(osw_staged *file, const cloud *c, osw_error *error) {
+    double *row = osw_allocate((size_t)c->picture->width, 3 * sizeof *row + POINT_BYTES);
+    const osw_status status = row != NULL ? put_rows(file, c, row, error) : OSW_NO_MEMORY(error);
+    osw_free(row);
+    return status;
+}
+
+typedef struct angle {
+    double sine;
+    double cosine;
+} angle;
+
+typedef struct sphere {
+    const osw_image *distance;
+    angle *longitudes;
+} sphere;
+
+static osw_status locate_on_sphere(const void *source, int32_t y, double *points,
+                                   osw_error *error) {
+    (void)error;
+    const sphere *s = source;
+    const double radians = M_PI * ((y + 0.5) / s->distance->height - 0.5);
+    const angle latitude = {sin(radians), cos(radians)};
+    for (int32_t x = 0; x < s->distance->width; x++, points += 3) {
+        const double distance = osw_float_at(s->distance, x, y);
+        points[0] = distance * latitude.cosine * s->longitudes[x].sine;
+        points[1] = distance * latitude.sine;
+        points[2] = distance * latitude.cosine * s->longitudes[x].cosine;
+    }
+    return OSW_OK;
+}
+
+osw_status osw_stitch_cloud_encode(osw_staged *file, const void *content, osw_error *error) {
     const osw_stitched *stitched = content;
-    const int32_t width = stitched->images.distance.width;
-    angle *longitudes = osw_allocate((size_t)width, sizeof *longitudes + POINT_BYTES);
-    if (longitudes == NULL) {
+    const osw_stitch_outputs *images = &stitched->images;
+    const int32_t width = images->distance.width;
+    const sphere s = {&images->distance, osw_allocate((size_t)width, sizeof(angle))};
+    if (s.longitudes == NULL) {
         return OSW_NO_MEMORY(error);
     }
     for (int32_t x = 0; x < width; x++) {
         const double radians = 2 * M_PI * ((x + 0.5) / width - 0.5);
-        longitudes[x] = (angle){sin(radians), cos(radians)};
+        s.longitudes[x] = (angle){sin(radians), cos(radians)};
     }
-    put_header(file, &stitched->images);
-    for (int32_t y = 0; y < stitched->images.distance.height; y++) {
-        put_row(file, stitched, y, longitudes, (uint8_t *)(longitudes + width));
+    const cloud c = {&images->panorama, &images->confidence, *stitched->viewpoint, &s,
+                     locate_on_sphere};
+    const osw_status status = put_cloud(file, &c, error);
+    osw_free(s.longitudes);
+    return status;
+}
+
+static osw_status locate_by_depth(const void *source, int32_t y, double *points, osw_error *error) {
+    const osw_matched *matched = source;
+    for (int32_t x = 0; x < matched->picture->width; x++, points += 3) {
+        const double depth = osw_float_at(&matched->images.depth, x, y);
+        double ray[3] = {NAN, NAN, NAN};
+        if (isfinite(depth)) {
+            OSW_TRY(osw_rig_unproject(matched->rig, 0, (const double[]){x, y}, 1, ray, error));
+        }
+        /* Past 90 degrees a fisheye's depth and its ray's z are both negative. */
+        const double distance = depth / ray[2];
+        for (size_t i = 0; i < 3; i++) {
+            points[i] = distance > 0 ? distance * ray[i] : NAN;
+        }
     }
-    osw_free(longitudes);
     return OSW_OK;
+}
+
+osw_status osw_stereo_cloud_encode(osw_staged *file, const void *content, osw_error *error) {
+    const osw_matched *matched = content;
+    osw_camera camera = {.size = sizeof camera};
+    OSW_TRY(osw_rig_get_camera(matched->rig, 0, &camera, error));
+    if (camera.width != matched->picture->width || camera.height != matched->picture->height) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "%s: the depth is %dx%d, but the rig's first camera is %dx%d", file->path,
+                        matched->picture->width, matched->picture->height, camera.width,
+                        camera.height);
+    }
+    const cloud c = {matched->picture, &matched->images.confidence, camera.pose, matched,
+                     locate_by_depth};
+    return put_cloud(file, &c, error);
 }

@@ -154,6 +154,24 @@ osw_status osw_output_add(osw_output *output, const osw_output_file *files, int3
     return status;
 }
 
+osw_status osw_output_add_frame(osw_output *output, const char *frame, const osw_output_file *files,
+                                int32_t count, osw_error *error) {
+    if (frame == NULL) {
+        return osw_output_add(output, files, count, error);
+    }
+    char names[OSW_MAX_FRAME_FILES][512];
+    osw_output_file renamed[OSW_MAX_FRAME_FILES];
+    for (int32_t i = 0; i < count; i++) {
+        const char *kind = files[i].name;
+        if (snprintf(names[i], sizeof names[i], "%.*s/%s%s", (int)osw_path_stem_length(kind), kind,
+                     frame, osw_path_extension(kind)) >= (int)sizeof names[i]) {
+            return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the frame's name is too long");
+        }
+        renamed[i] = (osw_output_file){names[i], files[i].encode, files[i].content};
+    }
+    return osw_output_add(output, renamed, count, error);
+}
+
 osw_status osw_output_add_image(osw_output *output, const char *name, const osw_image *image,
                                 osw_error *error) {
     return osw_output_add(output, &(osw_output_file){name, osw_image_encode, image}, 1, error);

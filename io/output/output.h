@@ -27,4 +27,10 @@ typedef struct osw_output_file {
 osw_status osw_output_add(osw_output *output, const osw_output_file *files, int32_t count,
                           osw_error *error);
 
+#define OSW_MAX_FRAME_FILES 8
+
+/* The same, but with a `frame` name KIND.EXTENSION becomes KIND/FRAME.EXTENSION. */
+osw_status osw_output_add_frame(osw_output *output, const char *frame, const osw_output_file *files,
+                                int32_t count, osw_error *error);
+
 #endif

@@ -1,5 +1,5 @@
-/* A picture for a first look: the panorama, above its inverse distance in colour. */
-#include "io/output/stitch_files.h"
+/* A picture for a first look: the scene, above its nearness in colour. */
+#include "io/output/results.h"
 
 #include "io/images/codecs.h"
 
@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { WIDEST_PREVIEW = 1024, SHADES = 256, SAMPLE_COLUMNS = 96, SAMPLE_ROWS = 48 };
+enum { SAMPLES = SAMPLE_COLUMNS * SAMPLE_ROWS };
 
 /* From far to near. Lightness rises throughout, so the order survives colour blindness. */
 static const uint8_t stops[][3] = {{18, 20, 84},  {60, 56, 168},  {148, 66, 160},
@@ -26,37 +27,13 @@ static void make_palette(uint8_t palette[SHADES][3]) {
     }
 }
 
-static float distance_at(const osw_image *distance, int32_t x, int32_t y) {
-    return ((const float *)osw_image_row(distance, y))[x];
-}
-
 static int compare_floats(const void *a, const void *b) {
     const float first = *(const float *)a;
     const float second = *(const float *)b;
     return (first > second) - (first < second);
 }
 
-/* The distance that gets the brightest shade. The very nearest points are often mistakes, or the
- * tripod, and would leave the rest dark. */
-static float near_end(const osw_image *distance) {
-    float samples[SAMPLE_COLUMNS * SAMPLE_ROWS];
-    size_t count = 0;
-    for (int32_t row = 0; row < SAMPLE_ROWS; row++) {
-        /* Evenly over the sphere, not the picture. */
-        const double down = acos(1 - (2 * row + 1.0) / SAMPLE_ROWS) / M_PI;
-        for (int32_t column = 0; column < SAMPLE_COLUMNS; column++) {
-            const float value = distance_at(distance, column * distance->width / SAMPLE_COLUMNS,
-                                            (int32_t)(down * distance->height));
-            if (value > 0 && isfinite(value)) {
-                samples[count++] = value;
-            }
-        }
-    }
-    qsort(samples, count, sizeof *samples, compare_floats);
-    return count > 0 ? samples[count * 3 / 100] : 1;
-}
-
-static void draw_panorama(const osw_image *panorama, int32_t step, const osw_image *preview) {
+static void draw_picture(const osw_image *picture, int32_t step, const osw_image *preview) {
     const int32_t area = step * step;
     for (int32_t y = 0; y < preview->height / 2; y++) {
         uint8_t *out = osw_image_row(preview, y);
@@ -65,7 +42,7 @@ static void draw_panorama(const osw_image *panorama, int32_t step, const osw_ima
             for (int32_t from_y = y * step; from_y < (y + 1) * step; from_y++) {
                 for (int32_t from_x = x * step; from_x < (x + 1) * step; from_x++) {
                     uint8_t colour[3];
-                    osw_panorama_colour(panorama, from_x, from_y, colour);
+                    osw_colour_at(picture, from_x, from_y, colour);
                     for (int c = 0; c < 3; c++) {
                         sums[c] += colour[c];
                     }
@@ -78,34 +55,88 @@ static void draw_panorama(const osw_image *panorama, int32_t step, const osw_ima
     }
 }
 
-/* Unknown distances stay black. */
-static void draw_distance(const osw_image *distance, int32_t step, const osw_image *preview) {
+/* Distances are shaded by their inverse, and disparities as they are. */
+typedef struct shading {
+    const osw_image *values;
+    bool inverted;
+    float darkest;
+    float brightest;
+} shading;
+
+/* What is unknown stays black. */
+static void draw_nearness(const shading *shades, int32_t step, const osw_image *preview) {
     uint8_t palette[SHADES][3];
     make_palette(palette);
-    const float nearest = near_end(distance);
     const int32_t height = preview->height / 2;
     for (int32_t y = 0; y < height; y++) {
         uint8_t *out = osw_image_row(preview, height + y);
         for (int32_t x = 0; x < preview->width; x++, out += 3) {
-            const float value = distance_at(distance, x * step + step / 2, y * step + step / 2);
-            if (!isnan(value)) {
-                const float nearness = value > nearest ? nearest / value : 1;
-                memcpy(out, palette[(int)(nearness * (SHADES - 1))], 3);
+            const float value =
+                osw_float_at(shades->values, x * step + step / 2, y * step + step / 2);
+            if (shades->inverted ? isnan(value) : !isfinite(value)) {
+                continue;
             }
+            const float nearness = shades->inverted ? shades->brightest / value
+                                                    : (value - shades->darkest) /
+                                                          (shades->brightest - shades->darkest);
+            memcpy(out, palette[(int)(fminf(fmaxf(nearness, 0), 1) * (SHADES - 1))], 3);
         }
     }
 }
 
-osw_status osw_preview_encode(osw_staged *file, const void *content, osw_error *error) {
-    const osw_stitch_outputs *images = &((const osw_stitched *)content)->images;
-    const osw_image *panorama = &images->panorama;
-    const int32_t step = (panorama->width + WIDEST_PREVIEW - 1) / WIDEST_PREVIEW;
+static osw_status encode(osw_staged *file, const osw_image *picture, const shading *shades,
+                         osw_error *error) {
+    int32_t step = (picture->width + WIDEST_PREVIEW - 1) / WIDEST_PREVIEW;
+    if (2 * picture->height / step > OSW_MAX_IMAGE_SIDE) {
+        step = 2;
+    }
+    step = step < picture->height ? step : picture->height;
+    step = step < picture->width ? step : picture->width;
     osw_image preview;
-    OSW_TRY(osw_image_create(panorama->width / step, panorama->height / step * 2, 3, OSW_U8,
-                             &preview, error));
-    draw_panorama(panorama, step, &preview);
-    draw_distance(&images->distance, step, &preview);
+    OSW_TRY(osw_image_create(picture->width / step, picture->height / step * 2, 3, OSW_U8, &preview,
+                             error));
+    draw_picture(picture, step, &preview);
+    draw_nearness(shades, step, &preview);
     const osw_status status = osw_png_encode(file, &preview, error);
     osw_image_free(&preview);
     return status;
+}
+
+/* Sorted finite values, spread evenly over the picture or, for distances, over the sphere. */
+static size_t take_samples(const osw_image *values, bool distances, float samples[SAMPLES]) {
+    size_t count = 0;
+    for (int32_t row = 0; row < SAMPLE_ROWS; row++) {
+        const double even = (row + 0.5) / SAMPLE_ROWS;
+        const double down = distances ? acos(1 - 2 * even) / M_PI : even;
+        for (int32_t column = 0; column < SAMPLE_COLUMNS; column++) {
+            const float value = osw_float_at(values, column * values->width / SAMPLE_COLUMNS,
+                                             (int32_t)(down * values->height));
+            if (isfinite(value) && (value > 0 || !distances)) {
+                samples[count++] = value;
+            }
+        }
+    }
+    qsort(samples, count, sizeof *samples, compare_floats);
+    return count;
+}
+
+/* The very nearest points are often mistakes, or the tripod, and would leave the rest dark. */
+osw_status osw_stitch_preview_encode(osw_staged *file, const void *content, osw_error *error) {
+    const osw_stitch_outputs *images = &((const osw_stitched *)content)->images;
+    float samples[SAMPLES];
+    const size_t count = take_samples(&images->distance, true, samples);
+    const shading shades = {&images->distance, true, INFINITY,
+                            count > 0 ? samples[count * 3 / 100] : 1};
+    return encode(file, &images->panorama, &shades, error);
+}
+
+osw_status osw_stereo_preview_encode(osw_staged *file, const void *content, osw_error *error) {
+    const osw_matched *matched = content;
+    float samples[SAMPLES];
+    const size_t count = take_samples(&matched->images.disparity, false, samples);
+    /* The margins keep a flat scene from showing only its noise. */
+    const shading shades = {&matched->images.disparity, false,
+                            count > 0 ? samples[count / 100] - 1 : 0,
+                            count > 0 ? samples[count * 99 / 100] + 1 : 1};
+    return encode(file, matched->picture, &shades, error);
 }

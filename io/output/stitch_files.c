@@ -1,9 +1,9 @@
-#include "io/output/stitch_files.h"
+#include "io/output/results.h"
 
 #include "io/images/codecs.h"
 #include "io/output/output.h"
 
-enum { MOST_FILES = 5, NAME_SIZE = 512 };
+enum { MOST_FILES = 5 };
 
 static osw_status check(const osw_stitch_outputs *images, osw_stitched *stitched,
                         osw_error *error) {
@@ -26,24 +26,15 @@ static osw_status check(const osw_stitch_outputs *images, osw_stitched *stitched
 static osw_status add_files(osw_output *output, const char *frame, const osw_stitched *stitched,
                             osw_error *error) {
     /* The slowest comes first, so that other threads finish the rest meanwhile. */
-    osw_output_file files[MOST_FILES] = {
+    const osw_output_file files[MOST_FILES] = {
         {"panorama.png", osw_image_encode, &stitched->images.panorama},
-        {"preview.png", osw_preview_encode, stitched},
+        {"preview.png", osw_stitch_preview_encode, stitched},
         {"confidence.png", osw_image_encode, &stitched->images.confidence},
         {"distance.pfm", osw_image_encode, &stitched->images.distance},
-        {"cloud.ply", osw_cloud_encode, stitched},
+        {"cloud.ply", osw_stitch_cloud_encode, stitched},
     };
     const int32_t count = output->options.point_cloud != 0 ? MOST_FILES : MOST_FILES - 1;
-    char names[MOST_FILES][NAME_SIZE];
-    for (int32_t i = 0; i < count && frame != NULL; i++) {
-        const char *kind = files[i].name;
-        if (snprintf(names[i], NAME_SIZE, "%.*s/%s%s", (int)osw_path_stem_length(kind), kind, frame,
-                     osw_path_extension(kind)) >= NAME_SIZE) {
-            return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the frame's name is too long");
-        }
-        files[i].name = names[i];
-    }
-    return osw_output_add(output, files, count, error);
+    return osw_output_add_frame(output, frame, files, count, error);
 }
 
 osw_status osw_output_add_stitch(osw_output *output, const char *frame,

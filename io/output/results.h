@@ -1,0 +1,45 @@
+/* The files that are worked out from the images of a stitch or a pair. */
+#ifndef OSW_IO_OUTPUT_RESULTS_H
+#define OSW_IO_OUTPUT_RESULTS_H
+
+#include "base/image.h"
+#include "io/files/staged.h"
+
+#include <omnisweep/stereo.h>
+#include <omnisweep/stitch.h>
+
+typedef struct osw_stitched {
+    osw_stitch_outputs images;
+    const osw_pose *viewpoint;
+} osw_stitched;
+
+/* Each encodes an osw_stitched. */
+osw_encoder osw_stitch_preview_encode;
+osw_encoder osw_stitch_cloud_encode;
+
+typedef struct osw_matched {
+    osw_stereo_outputs images;
+    const osw_image *picture;
+    const osw_rig *rig;
+} osw_matched;
+
+/* Each encodes an osw_matched. */
+osw_encoder osw_stereo_preview_encode;
+osw_encoder osw_stereo_cloud_encode;
+
+static inline float osw_float_at(const osw_image *image, int32_t x, int32_t y) {
+    return ((const float *)osw_image_row(image, y))[x];
+}
+
+/* A pixel of a picture of any format, as 8-bit RGB. */
+static inline void osw_colour_at(const osw_image *picture, int32_t x, int32_t y,
+                                 uint8_t colour[3]) {
+    const void *row = osw_image_row(picture, y);
+    for (int32_t c = 0; c < 3; c++) {
+        const int32_t at = picture->channels == 3 ? 3 * x + c : x;
+        colour[c] = picture->type == OSW_U8 ? ((const uint8_t *)row)[at]
+                                            : (uint8_t)(((const uint16_t *)row)[at] >> 8);
+    }
+}
+
+#endif

@@ -1,0 +1,157 @@
+/* The files of a matched pair. */
+#include "io/output/results.h"
+
+#include "io/files/notes.h"
+#include "io/images/codecs.h"
+#include "io/output/output.h"
+
+#include <math.h>
+
+typedef struct pair_files {
+    osw_stereo_files wanted;
+    osw_matched matched;
+    osw_image sixteenths;
+    osw_image kitti;
+} pair_files;
+
+static osw_status check_result(const osw_image *image, const char *name, const osw_image *picture,
+                               osw_type type, osw_error *error) {
+    OSW_TRY(osw_image_check(image, name, picture->width, picture->height, 1, type, error));
+    return osw_image_check_writable(image, name, error);
+}
+
+static osw_status check(const osw_stereo_files *files, bool point_cloud, pair_files *pair,
+                        osw_error *error) {
+    const osw_stereo_files *wanted = &pair->wanted;
+    osw_stereo_outputs *images = &pair->matched.images;
+    OSW_TRY(osw_read_struct(files, &pair->wanted, sizeof *wanted, "osw_stereo_files", error));
+    if (wanted->reserved != 0 ||
+        (wanted->formats & ~(OSW_DISPARITY_INT16 | OSW_DISPARITY_KITTI)) != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_stereo_files has an unknown format, or `reserved` is not zero");
+    }
+    OSW_TRY(osw_read_struct(wanted->images, images, sizeof *images, "osw_stereo_outputs", error));
+    const osw_image *picture = wanted->picture;
+    OSW_TRY(osw_image_check_writable(picture, "the picture", error));
+    if (picture->type == OSW_F32) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the picture must be OSW_U8 or OSW_U16");
+    }
+    OSW_TRY(check_result(&images->disparity, "the disparity", picture, OSW_F32, error));
+    OSW_TRY(check_result(&images->confidence, "the confidence", picture, OSW_U8, error));
+    if (osw_image_given(&images->depth)) {
+        OSW_TRY(check_result(&images->depth, "the depth", picture, OSW_F32, error));
+    }
+    if (point_cloud && (wanted->rig == NULL || !osw_image_given(&images->depth))) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "a point cloud needs the rig and the depth");
+    }
+    pair->matched.picture = picture;
+    pair->matched.rig = wanted->rig;
+    return OSW_OK;
+}
+
+static void note_lost(const osw_stereo_files *wanted, int64_t lost, const char *limits) {
+    const osw_read_options listener = {.note = wanted->note, .user = wanted->user};
+    if (lost > 0) {
+        osw_note(&listener, "%s, so %lld %s unknown there; disparity.pfm has them all", limits,
+                 (long long)lost, lost == 1 ? "pixel is" : "pixels are");
+    }
+}
+
+static osw_status convert(pair_files *pair, osw_error *error) {
+    const osw_stereo_files *wanted = &pair->wanted;
+    const osw_image *disparity = &pair->matched.images.disparity;
+    const int32_t width = disparity->width;
+    const int32_t height = disparity->height;
+    int64_t lost = 0;
+    if ((wanted->formats & OSW_DISPARITY_INT16) != 0) {
+        OSW_TRY(osw_image_create(width, height, 1, OSW_U16, &pair->sixteenths, error));
+        OSW_TRY(osw_disparity_to_int16(disparity, wanted->min_disparity, &pair->sixteenths, &lost,
+                                       error));
+        note_lost(wanted, lost, "disparity_int16.npy holds only disparities below 2048");
+    }
+    if ((wanted->formats & OSW_DISPARITY_KITTI) != 0) {
+        OSW_TRY(osw_image_create(width, height, 1, OSW_U16, &pair->kitti, error));
+        OSW_TRY(osw_disparity_to_kitti(disparity, &pair->kitti, &lost, error));
+        note_lost(wanted, lost, "disparity_kitti.png holds only disparities from 0 up to 256");
+    }
+    return OSW_OK;
+}
+
+/* Middlebury's tools expect infinity for unknown. */
+static osw_status encode_disparity(osw_staged *file, const void *content, osw_error *error) {
+    const osw_image *disparity = content;
+    osw_image marked;
+    OSW_TRY(osw_image_create(disparity->width, disparity->height, 1, OSW_F32, &marked, error));
+    for (int32_t y = 0; y < marked.height; y++) {
+        const float *from = osw_image_row(disparity, y);
+        float *to = osw_image_row(&marked, y);
+        for (int32_t x = 0; x < marked.width; x++) {
+            to[x] = isnan(from[x]) ? INFINITY : from[x];
+        }
+    }
+    const osw_status status = osw_pfm_encode(file, &marked, error);
+    osw_image_free(&marked);
+    return status;
+}
+
+/* NumPy's format 1.0, since neither PNG nor PFM holds signed integers. */
+static osw_status encode_int16(osw_staged *file, const void *content, osw_error *error) {
+    (void)error;
+    enum { PREFIX_BYTES = 10, HEADER_BYTES = 128 - PREFIX_BYTES };
+    static const uint8_t prefix[PREFIX_BYTES] = {0x93, 'N', 'U', 'M',          'P',
+                                                 'Y',  1,   0,   HEADER_BYTES, 0};
+    const osw_image *image = content;
+    char fields[HEADER_BYTES];
+    char header[HEADER_BYTES + 1];
+    (void)snprintf(fields, sizeof fields,
+                   "{'descr': '%ci2', 'fortran_order': False, 'shape': (%d, %d)}",
+                   OSW_LITTLE_ENDIAN ? '<' : '>', image->height, image->width);
+    (void)snprintf(header, sizeof header, "%-*s\n", HEADER_BYTES - 1, fields);
+    osw_staged_put(file, prefix, sizeof prefix);
+    osw_staged_put_text(file, header);
+    osw_staged_put(file, image->data, osw_image_row_bytes(image) * (size_t)image->height);
+    return OSW_OK;
+}
+
+static osw_status add_files(osw_output *output, const char *frame, const osw_stereo_files *wanted,
+                            pair_files *pair, osw_error *error) {
+    const bool point_cloud = output->options.point_cloud != 0;
+    OSW_TRY(check(wanted, point_cloud, pair, error));
+    OSW_TRY(convert(pair, error));
+    const osw_stereo_outputs *images = &pair->matched.images;
+    /* The slowest comes first, so that other threads finish the rest meanwhile. */
+    const struct {
+        bool wanted;
+        osw_output_file file;
+    } choices[] = {
+        {point_cloud, {"cloud.ply", osw_stereo_cloud_encode, &pair->matched}},
+        {true, {"preview.png", osw_stereo_preview_encode, &pair->matched}},
+        {osw_image_given(&pair->kitti), {"disparity_kitti.png", osw_image_encode, &pair->kitti}},
+        {true, {"confidence.png", osw_image_encode, &images->confidence}},
+        {true, {"disparity.pfm", encode_disparity, &images->disparity}},
+        {osw_image_given(&images->depth), {"depth.pfm", osw_image_encode, &images->depth}},
+        {osw_image_given(&pair->sixteenths),
+         {"disparity_int16.npy", encode_int16, &pair->sixteenths}},
+    };
+    osw_output_file files[OSW_MAX_FRAME_FILES];
+    int32_t count = 0;
+    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
+        if (choices[i].wanted) {
+            files[count++] = choices[i].file;
+        }
+    }
+    return osw_output_add_frame(output, frame, files, count, error);
+}
+
+osw_status osw_output_add_stereo(osw_output *output, const char *frame,
+                                 const osw_stereo_files *files, osw_error *error) {
+    if (output == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the output is NULL");
+    }
+    pair_files pair = {0};
+    const osw_status status = add_files(output, frame, files, &pair, error);
+    osw_image_free(&pair.sixteenths);
+    osw_image_free(&pair.kitti);
+    output->failed |= status != OSW_OK;
+    return status;
+}
