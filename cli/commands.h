@@ -12,6 +12,7 @@ typedef osw_status cli_command(const cli_settings *settings, cli_console *consol
 cli_command run_demo;
 cli_command run_simulate;
 cli_command run_stitch;
+cli_command run_stereo;
 cli_command run_devices;
 
 /* Renders a capture into `settings->output`. */

@@ -59,6 +59,15 @@ void note(void *console, const char *message) {
     }
 }
 
+void notef(cli_console *console, const char *format, ...) {
+    osw_error line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line.message, sizeof line.message, format, arguments);
+    va_end(arguments);
+    note(console, line.message);
+}
+
 json_t *json_text(const char *text) {
     json_t *string = json_string(text);
     char *plain = string == NULL ? strdup(text) : NULL;

@@ -40,6 +40,7 @@ void say(cli_console *console, const char *format, ...) PRINTF_LIKE;
 
 /* A line on standard error, kept for the report too. Fits osw_read_options.note. */
 void note(void *console, const char *message);
+void notef(cli_console *console, const char *format, ...) PRINTF_LIKE;
 
 /* A JSON string of any bytes: paths need not be UTF-8. */
 json_t *json_text(const char *text);

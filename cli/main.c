@@ -27,6 +27,12 @@ static const command_entry commands[] = {
      "and an optional mask.png. With --rig it may also be a file or folder for each camera,\n"
      "or one file with the cameras side by side. DIR gets panorama.png, distance.pfm,\n"
      "confidence.png, preview.png and result.json. Distances are in metres."},
+    {"stereo", STEREO, run_stereo, " LEFT RIGHT -o DIR",
+     "Turn a pair of images into disparity and, with a calibration, depth",
+     "LEFT and RIGHT are rectified. With --rig they may be raw, in the calibration's order,\n"
+     "and may also be a folder each, one file side by side, or a capture folder. DIR gets\n"
+     "disparity.pfm, confidence.png, preview.png and result.json, and with a calibration\n"
+     "depth.pfm in metres."},
     {"devices", DEVICES, run_devices, "", "List what can run here, and why anything cannot",
      "Other commands take these names with --device."},
 };

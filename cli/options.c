@@ -2,11 +2,13 @@
 
 #include "cli/console.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 const char *describe_value(const cli_option *option, char *text, size_t size) {
     snprintf(text, size, "%s", option->value_name != NULL ? option->value_name : "");
@@ -36,12 +38,46 @@ static bool read_unsigned(const char *text, uint64_t *number) {
 }
 
 static bool read_integer(const cli_option *option, const char *text, int32_t *integer) {
-    uint64_t number = 0;
-    if (!read_unsigned(text, &number) || (double)number < option->lowest ||
-        (double)number > option->highest) {
+    const bool negative = text[0] == '-';
+    uint64_t magnitude = 0;
+    if (!read_unsigned(text + negative, &magnitude)) {
+        return false;
+    }
+    const double number = negative ? -(double)magnitude : (double)magnitude;
+    if (number < option->lowest || number > option->highest) {
         return false;
     }
     *integer = (int32_t)number;
+    return true;
+}
+
+static bool read_switchable(const cli_option *option, const char *text, int32_t *value) {
+    int32_t number = 0;
+    if (strcmp(text, "off") != 0 && !read_integer(option, text, &number)) {
+        return false;
+    }
+    *value = number == 0 ? OSW_OFF : number;
+    return true;
+}
+
+/* "2G" and "2GB" are powers of 1000, and "2GiB" of 1024. */
+static bool read_bytes(const char *text, int64_t *bytes) {
+    static const char prefixes[] = "KMGT";
+    const char *unit = text + strspn(text, ".0123456789");
+    double number = 0;
+    if (!read_decimal(&text, *unit, &number)) {
+        return false;
+    }
+    const char *prefix = *unit != '\0' ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    const char *rest = prefix != NULL ? unit + 1 : unit;
+    const bool binary = prefix != NULL && strcasecmp(rest, "iB") == 0;
+    if (prefix != NULL) {
+        number *= pow(binary ? 1024 : 1000, (double)(prefix - prefixes + 1));
+    }
+    if (!(binary || *rest == '\0' || strcasecmp(rest, "B") == 0) || number < 1 || number > 1e18) {
+        return false;
+    }
+    *bytes = llround(number);
     return true;
 }
 
@@ -88,6 +124,21 @@ static bool read_value(const cli_option *option, const char *text, void *target)
         return read_choice(option, text, target);
     case OPTION_INTEGER:
         return read_integer(option, text, target);
+    case OPTION_CHOICES: {
+        int32_t choice = 0;
+        const bool known = read_choice(option, text, &choice);
+        *(int32_t *)target |= known << choice;
+        return known;
+    }
+    case OPTION_SWITCHABLE:
+        return read_switchable(option, text, target);
+    case OPTION_SIGNED: {
+        optional_integer *integer = target;
+        integer->given = read_integer(option, text, &integer->value);
+        return integer->given;
+    }
+    case OPTION_BYTES:
+        return read_bytes(text, target);
     case OPTION_SEED:
         return read_unsigned(text, target);
     case OPTION_REAL:
@@ -100,8 +151,13 @@ static bool read_value(const cli_option *option, const char *text, void *target)
 }
 
 static void describe_wanted(const cli_option *option, osw_error *wanted) {
-    if (option->kind == OPTION_INTEGER) {
+    if (option->kind == OPTION_INTEGER || option->kind == OPTION_SIGNED) {
         explain(wanted, "a whole number from %.0f to %.0f", option->lowest, option->highest);
+    } else if (option->kind == OPTION_SWITCHABLE) {
+        explain(wanted, "a whole number from %.0f to %.0f, or off", option->lowest,
+                option->highest);
+    } else if (option->kind == OPTION_BYTES) {
+        explain(wanted, "a size such as 500M, 2G or 1.5GiB");
     } else if (option->kind == OPTION_SEED) {
         explain(wanted, "a whole number that is not negative");
     } else if (option->kind == OPTION_REAL) {

@@ -7,14 +7,18 @@
 #include <stddef.h>
 
 typedef enum option_kind {
-    OPTION_FLAG,    /* bool */
-    OPTION_TEXT,    /* const char * */
-    OPTION_TEXTS,   /* text_list */
-    OPTION_CHOICE,  /* int32_t: an index into `choices` */
-    OPTION_INTEGER, /* int32_t */
-    OPTION_SEED,    /* uint64_t */
-    OPTION_REAL,    /* double; "inf" too, if that is the highest */
-    OPTION_POINT    /* optional_point */
+    OPTION_FLAG,       /* bool */
+    OPTION_TEXT,       /* const char * */
+    OPTION_TEXTS,      /* text_list */
+    OPTION_CHOICE,     /* int32_t: an index into `choices` */
+    OPTION_CHOICES,    /* int32_t: a bit for each of `choices` that was given */
+    OPTION_INTEGER,    /* int32_t */
+    OPTION_SWITCHABLE, /* int32_t; OSW_OFF for "off", and for 0 if that is the lowest */
+    OPTION_SIGNED,     /* optional_integer */
+    OPTION_BYTES,      /* int64_t */
+    OPTION_SEED,       /* uint64_t */
+    OPTION_REAL,       /* double; "inf" too, if that is the highest */
+    OPTION_POINT       /* optional_point */
 } option_kind;
 
 typedef struct cli_option {

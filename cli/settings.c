@@ -9,10 +9,13 @@
 #include <string.h>
 
 const char *const method_names[] = {"sgm", "wta", "pyramid", NULL};
+const char *const stereo_method_names[] = {"sgm", "bm", NULL};
 const char *const quality_names[] = {"balanced", "fast", "best", NULL};
 const char *const axes_names[] = {"level", "rig", NULL};
 const char *const scene_names[] = {"room", "yard", NULL};
 static const char *const unit_names[] = {"", "m", "cm", "mm", "in", NULL};
+static const char *const path_counts[] = {"", "4", "8", NULL};
+static const char *const format_names[] = {"int16", "kitti", NULL};
 
 double metres_per_unit(const cli_settings *settings) {
     static const double lengths[] = {0, 1, 0.01, 0.001, 0.0254};
@@ -22,23 +25,25 @@ double metres_per_unit(const cli_settings *settings) {
 #define AT(field) offsetof(cli_settings, field)
 #define SHORTEST_DISTANCE 1e-6
 
-enum { WORKERS = DEMO | SIMULATE | STITCH, ALL = WORKERS | DEVICES };
+enum { WORKERS = DEMO | SIMULATE | STITCH | STEREO, ALL = WORKERS | DEVICES };
 
 static const cli_option options[] = {
     {"--output", "DIR", WORKERS, OPTION_TEXT, AT(output), .help = "the folder to write"},
-    {"--rig", "FILE", SIMULATE | STITCH, OPTION_TEXTS, AT(rigs),
+    {"--rig", "FILE", SIMULATE | STITCH | STEREO, OPTION_TEXTS, AT(rigs),
      .help = "the calibration; repeat it to join the cameras of several"},
-    {"--units", NULL, SIMULATE | STITCH, OPTION_CHOICE, AT(units),
-     "the unit of the calibration's lengths (m)", .choices = unit_names},
-    {"--width", "N", WORKERS, OPTION_INTEGER, AT(width), "the panorama's width, even (2048)", 16,
-     .highest = OSW_MAX_PANORAMA_WIDTH},
+    {"--units", NULL, SIMULATE | STITCH | STEREO, OPTION_CHOICE, AT(units),
+     "the unit of the calibration's lengths (its format's)", .choices = unit_names},
+    {"--width", "N", DEMO | SIMULATE | STITCH, OPTION_INTEGER, AT(width),
+     "the panorama's width, even (2048)", 16, .highest = OSW_MAX_PANORAMA_WIDTH},
     {"--near", "M", STITCH, OPTION_REAL, AT(near_distance),
      "the nearest distance to try (from the rig's baselines)", SHORTEST_DISTANCE, .highest = 1e6},
     {"--far", "M", STITCH, OPTION_REAL, AT(far_distance), "the farthest distance to try (inf)",
      SHORTEST_DISTANCE, .highest = INFINITY},
     {"--method", NULL, DEMO | STITCH, OPTION_CHOICE, AT(method), "how distance is solved (sgm)",
      .choices = method_names},
-    {"--quality", NULL, DEMO | STITCH, OPTION_CHOICE, AT(quality),
+    {"--method", NULL, STEREO, OPTION_CHOICE, AT(method), "semi-global or block matching (sgm)",
+     .choices = stereo_method_names},
+    {"--quality", NULL, DEMO | STITCH | STEREO, OPTION_CHOICE, AT(quality),
      "accuracy against time (balanced)", .choices = quality_names},
     {"--center", "X,Y,Z", STITCH, OPTION_POINT, AT(center),
      .help = "the viewpoint, in the calibration's frame (the centroid)"},
@@ -53,7 +58,39 @@ static const cli_option options[] = {
     {"--cameras-per-direction", "N", STITCH, OPTION_INTEGER, AT(cameras_per_direction),
      "how many cameras solve each direction (from the quality)", 1,
      .highest = OSW_MAX_STITCH_CAMERAS},
-    {"--ply", NULL, DEMO | STITCH, OPTION_FLAG, AT(ply),
+    {"--min-disparity", "N", STEREO, OPTION_SIGNED, AT(min_disparity),
+     "the least disparity to try (from the images; 0 with --disparities)", -OSW_MAX_IMAGE_SIDE,
+     .highest = OSW_MAX_IMAGE_SIDE},
+    {"--disparities", "N", STEREO, OPTION_INTEGER, AT(stereo.disparities),
+     "how many disparities to try (from the images)", 1, .highest = OSW_MAX_DISPARITIES},
+    {"--paths", NULL, STEREO, OPTION_CHOICE, AT(paths), "sgm: directions (from the quality)",
+     .choices = path_counts},
+    {"--window", "N", STEREO, OPTION_INTEGER, AT(stereo.window), "bm: the window's side, odd (9)",
+     3, .highest = 51},
+    {"--prefilter-cap", "N|off", STEREO, OPTION_SWITCHABLE, AT(stereo.prefilter_cap),
+     "bm: where the Sobel response is clipped", 1, .highest = 127},
+    {"--texture", "N|off", STEREO, OPTION_SWITCHABLE, AT(stereo.texture),
+     "bm: the least mean Sobel response in a window", 0, .highest = 1020},
+    {"--uniqueness", "PERCENT|off", STEREO, OPTION_SWITCHABLE, AT(stereo.uniqueness),
+     "by how much the winner must beat any rival", 0, .highest = 100},
+    {"--left-right", "PIXELS|off", STEREO, OPTION_SWITCHABLE, AT(stereo.left_right),
+     "by how much the two views may disagree", 1, .highest = OSW_MAX_DISPARITIES},
+    {"--speckle-size", "PIXELS|off", STEREO, OPTION_SWITCHABLE, AT(stereo.speckle_size),
+     "remove patches up to this size", 0, .highest = 100000},
+    {"--no-subpixel", NULL, STEREO, OPTION_FLAG, AT(no_subpixel), .help = "give whole pixels"},
+    {"--fill", NULL, STEREO, OPTION_FLAG, AT(fill),
+     .help = "give holes the background's disparity, with confidence 0"},
+    {"--raw", NULL, STEREO, OPTION_FLAG, AT(raw),
+     .help = "the bare integer winner: no prefilter, checks or smoothing"},
+    {"--left-mask", "FILE", STEREO, OPTION_TEXT, AT(masks[0]),
+     .help = "black where the first image is unusable"},
+    {"--right-mask", "FILE", STEREO, OPTION_TEXT, AT(masks[1]),
+     .help = "black where the second image is unusable"},
+    {"--memory", "SIZE", STEREO, OPTION_BYTES, AT(stereo.memory_limit),
+     .help = "a limit on working memory, such as 500M or 2G"},
+    {"--format", NULL, STEREO, OPTION_CHOICES, AT(formats),
+     "also write OpenCV's 16ths, or KITTI's PNG; repeat it for both", .choices = format_names},
+    {"--ply", NULL, DEMO | STITCH | STEREO, OPTION_FLAG, AT(ply),
      .help = "also write cloud.ply, a coloured point cloud"},
     {"--scene", NULL, DEMO | SIMULATE, OPTION_CHOICE, AT(scene), "indoors, or under a sky (room)",
      .choices = scene_names},
@@ -69,7 +106,7 @@ static const cli_option options[] = {
      .help = "auto, cpu, cuda, or a name from `omnisweep devices` (auto)"},
     {"--threads", "N", ALL, OPTION_INTEGER, AT(threads), "CPU threads (all that it may use)", 1,
      .highest = 1024},
-    {"--repeat", "N", DEMO | STITCH, OPTION_INTEGER, AT(repeat),
+    {"--repeat", "N", DEMO | STITCH | STEREO, OPTION_INTEGER, AT(repeat),
      "compute N times, write once, report the median time", 1, .highest = 1000000},
     {"--json", NULL, ALL, OPTION_FLAG, AT(json), .help = "print one JSON object instead of text"},
     {"--quiet", NULL, ALL, OPTION_FLAG, AT(quiet), .help = "print no summary and no notes"},

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Bits, so that an option can name the commands that take it. */
-enum { DEMO = 1, SIMULATE = 2, STITCH = 4, DEVICES = 8 };
+enum { DEMO = 1, SIMULATE = 2, STITCH = 4, STEREO = 8, DEVICES = 16 };
 
 enum { MOST_TEXTS = 256 };
 
@@ -19,6 +19,11 @@ typedef struct optional_point {
     double value[3];
     bool given;
 } optional_point;
+
+typedef struct optional_integer {
+    int32_t value;
+    bool given;
+} optional_integer;
 
 /* Unless it says otherwise, zero leaves the choice to the library. */
 typedef struct cli_settings {
@@ -46,6 +51,15 @@ typedef struct cli_settings {
     int32_t cameras_per_direction;
     bool ply;
 
+    osw_stereo_options stereo; /* the numbers that go to the library as they are */
+    optional_integer min_disparity;
+    int32_t paths; /* in fours */
+    bool no_subpixel;
+    bool fill;
+    bool raw;
+    const char *masks[2];
+    int32_t formats; /* as osw_stereo_files takes them */
+
     uint64_t seed;
     int32_t frames; /* at least 1 */
     int32_t scene;
@@ -55,6 +69,7 @@ typedef struct cli_settings {
 
 /* The words for each value of the library's enums, ending with NULL. */
 extern const char *const method_names[];
+extern const char *const stereo_method_names[];
 extern const char *const quality_names[];
 extern const char *const axes_names[];
 extern const char *const scene_names[];

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from running import run, succeed
 
-COMMANDS = ["demo", "simulate", "stitch", "devices"]
+COMMANDS = ["demo", "simulate", "stitch", "stereo", "devices"]
 
 
 def test_version():
@@ -40,6 +40,30 @@ def test_help_and_manual_list_the_same_options(command):
         ("simulate rig.json -o out --near 1", "no option --near"),
         ("simulate rig.json -o out --seed -1", "not negative"),
         ("simulate rig.json -o out --frames 0", "from 1 to"),
+        ("stereo -o out", "needs two images"),
+        ("stereo a b c -o out", "needs two images"),
+        ("stereo a b", "needs -o"),
+        *(
+            (f"stereo a b -o out {option}", cause)
+            for option, cause in [
+                ("--ply", "needs a calibration"),
+                ("--method wta", "sgm|bm"),
+                ("--disparities 0", "from 1 to 1024"),
+                ("--disparities 1025", "from 1 to 1024"),
+                ("--min-disparity 1.5", "whole number"),
+                ("--min-disparity -", "whole number"),
+                ("--window 8", "odd"),
+                ("--window 53", "from 3 to 51"),
+                ("--paths 5", "4|8"),
+                ("--uniqueness -1", "or off"),
+                ("--left-right 0", "or off"),
+                ("--memory 2X", "such as"),
+                ("--memory G", "such as"),
+                ("--memory 0", "such as"),
+                ("--memory 99999999T", "such as"),
+                ("--format tiff", "int16|kitti"),
+            ]
+        ),
         ("demo extra", "takes no input"),
         ("devices extra", "takes no input"),
         *(

@@ -1,0 +1,143 @@
+#include "cli/job.h"
+
+#include "cli/signals.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+osw_status job_start(cli_job *job, const cli_settings *settings, cli_console *console) {
+    *job = (cli_job){.settings = settings, .console = console, .start = milliseconds_now()};
+    TRY(create_context(settings, "auto", &job->context, console));
+    return runner_create(&job->runner, job->context, settings->repeat, console);
+}
+
+void job_release(cli_job *job) {
+    osw_output_destroy(job->output);
+    runner_release(&job->runner);
+    osw_capture_destroy(job->capture);
+    osw_context_destroy(job->context);
+}
+
+osw_status job_open_capture(cli_job *job) {
+    const cli_settings *settings = job->settings;
+    const osw_read_options options = read_options_for(settings, job->console);
+    const double start = milliseconds_now();
+    TRY(osw_capture_open(settings->operands.items, settings->operands.count, settings->rigs.items,
+                         settings->rigs.count, &options, &job->capture, &job->console->error));
+    job->load_ms += milliseconds_now() - start;
+    job->format.size = sizeof job->format;
+    return osw_capture_describe(job->capture, &job->format, &job->console->error);
+}
+
+osw_status job_read_frame(cli_job *job, int64_t index, osw_frame *frame) {
+    *frame = (osw_frame){.size = sizeof *frame};
+    const double start = milliseconds_now();
+    TRY(osw_capture_read(job->capture, index, frame, &job->console->error));
+    job->load_ms += milliseconds_now() - start;
+    return OSW_OK;
+}
+
+osw_status job_create_output(cli_job *job) {
+    const cli_settings *settings = job->settings;
+    const osw_output_options options = {
+        .size = sizeof options, .threads = settings->threads, .point_cloud = settings->ply};
+    return osw_output_create(settings->output, &options, &job->output, &job->console->error);
+}
+
+osw_status job_blame_input(const cli_job *job, osw_status status) {
+    if (status == OSW_OK) {
+        return OSW_OK;
+    }
+    const cli_settings *settings = job->settings;
+    const osw_error cause = job->console->error;
+    const text_list *source = settings->rigs.count > 0 ? &settings->rigs : &settings->operands;
+    return FAIL(job->console, status, "%s: %s", source->items[0], cause.message);
+}
+
+void job_note_device(const cli_job *job) {
+    if (job->runner.device.note[0] != '\0') {
+        notef(job->console, "using the CPU: %s", job->runner.device.note);
+    }
+}
+
+json_t *json_distance(double metres) {
+    return isinf(metres) ? json_string("inf") : json_real(metres);
+}
+
+static json_t *json_milliseconds(double time) { return json_real(round(time * 1000) / 1000); }
+
+static json_t *report_timings(const cli_job *job) {
+    const double frames = (double)job->format.frame_count;
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}",                              //
+                     "load_ms", json_milliseconds(job->load_ms / frames),                //
+                     "plan_ms", json_milliseconds(job->plan_ms),                         //
+                     "upload_ms", json_milliseconds(job->runner.upload_ms / frames),     //
+                     "compute_ms", json_milliseconds(job->runner.compute_ms / frames),   //
+                     "download_ms", json_milliseconds(job->runner.download_ms / frames), //
+                     "write_ms", json_milliseconds(job->write_ms / frames),              //
+                     "total_ms", json_milliseconds(milliseconds_now() - job->start));
+}
+
+static json_t *report_cameras(const osw_rig *rig) {
+    json_t *names = json_array();
+    osw_camera camera = {.size = sizeof camera};
+    for (int32_t i = 0; rig != NULL && osw_rig_get_camera(rig, i, &camera, NULL) == OSW_OK; i++) {
+        json_array_append_new(names, json_text(camera.name));
+    }
+    return names;
+}
+
+osw_status job_add_report(const cli_job *job, json_t *details) {
+    cli_console *console = job->console;
+    console->report = json_pack("{s:i, s:s, s:s, s:i, s:o, s:I}",                              //
+                                "version", 1,                                                  //
+                                "omnisweep", osw_version(),                                    //
+                                "device", job->runner.device.name,                             //
+                                "threads", job->runner.device.threads,                         //
+                                "camera_names", report_cameras(osw_capture_rig(job->capture)), //
+                                "frames", (json_int_t)job->format.frame_count);
+    const bool whole = json_object_update(console->report, details) == 0 &&
+                       json_object_set_new(console->report, "timings", report_timings(job)) == 0 &&
+                       json_object_set(console->report, "notes", console->notes) == 0;
+    json_decref(details);
+    char *text = whole ? format_report(console->report) : NULL;
+    if (text == NULL) {
+        return FAIL(console, OSW_OUT_OF_MEMORY, "out of memory for result.json");
+    }
+    const osw_status status =
+        osw_output_add_text(job->output, "result.json", text, &console->error);
+    free(text);
+    return status;
+}
+
+osw_status job_commit(const cli_job *job) {
+    TRY(check_stop(job->console));
+    return osw_output_commit(job->output, &job->console->error);
+}
+
+void job_say_times(const cli_job *job, const char *done) {
+    cli_console *console = job->console;
+    const cli_runner *runner = &job->runner;
+    const double frames = (double)job->format.frame_count;
+    const double compute_ms = runner->compute_ms / frames;
+    say(console, "%s on %s in %.*f ms%s", done, runner->device.name, compute_ms < 1 ? 2 : 1,
+        compute_ms, frames > 1 ? " a frame" : "");
+    if (runner->repeat > 1) {
+        say(console, "  That is the median of %d runs", runner->repeat);
+    }
+    if (runner->device.is_gpu) {
+        say(console, "  Transfers took %.1f ms to the GPU and %.1f ms back",
+            runner->upload_ms / frames, runner->download_ms / frames);
+    }
+    say(console, "  Loading took %.0f ms, planning %.0f ms and writing %.0f ms", job->load_ms,
+        job->plan_ms, job->write_ms);
+}
+
+void job_say_output(const cli_job *job) {
+    if (job->format.frame_count > 1) {
+        say(job->console, "Wrote %lld frames to %s", (long long)job->format.frame_count,
+            job->settings->output);
+    } else {
+        say(job->console, "Wrote %s: see preview.png there", job->settings->output);
+    }
+}
