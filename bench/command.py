@@ -4,11 +4,19 @@ import hashlib
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+MEASURE_PEAK = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss * 1024)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,16 @@ class Command:
         if status != 0:
             raise SystemExit(f"{' '.join(line)} failed")
         return Run(json.loads(text), wall_ms, usage.ru_maxrss * 1024 / 1e6)
+
+    def peak_bytes(self, *words: object) -> int:
+        """Through a small process, since a child's peak counts what its parent held at the fork."""
+        line = [str(self.program), *map(str, words), "--quiet"]
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", MEASURE_PEAK, *line], stdout=subprocess.PIPE, check=False
+        )
+        if done.returncode != 0:
+            raise SystemExit(f"{' '.join(line)} failed")
+        return int(done.stdout)
 
     def usable_devices(self) -> list[str]:
         devices = self.run("devices").report["devices"]

@@ -4,10 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import pairs
 import stitching
 from command import Command
 
-PARTS = {"stitch": stitching.report}
+PARTS = {"stitch": stitching.report, "stereo": pairs.report}
 
 
 def main() -> None:

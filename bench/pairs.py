@@ -1,0 +1,186 @@
+"""Accuracy, time and memory of `omnisweep stereo`, on real pairs with truth."""
+
+import json
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from command import Command, Run, print_table
+from numpy.typing import NDArray
+from peer import FULL_HD, bm_ms, full_hd_pair, read_image, resized_pair, sgbm_disparity, sgbm_ms
+
+Floats = NDArray[np.float64]
+
+THREADS = 2
+ROUNDS = 5
+DISPARITIES = 128
+SMALL = (1024, 440)
+ULTRA_HD = (3840, 2160)
+OUTPUTS = ("disparity.pfm", "confidence.png")
+FAST_4 = "--quality fast --paths 4"
+FAST_8 = "--quality fast --paths 8"
+WIDE_BLOCKS = "--method bm --window 19"
+QUALITIES = ("--quality balanced", "--quality best")
+SCORED = ("--quality fast", FAST_8, *QUALITIES, "--method bm")
+
+
+@dataclass(frozen=True)
+class Pair:
+    folder: Path
+    disparities: int
+
+    def words(self, command: Command, options: str) -> list[object]:
+        images = [self.folder / "left.png", self.folder / "right.png"]
+        settings = f"--disparities {self.disparities} {options}".split()
+        return ["stereo", *images, "-o", command.output, *settings]
+
+
+def match(command: Command, pair: Pair, options: str) -> Run:
+    return command.run(*pair.words(command, options))
+
+
+def save_resized(command: Command, data: Path, size: tuple[int, int], disparities: int) -> Pair:
+    folder = command.output / f"{size[0]}x{size[1]}"
+    folder.mkdir(exist_ok=True)
+    for name, image in zip(("left.png", "right.png"), resized_pair(data, size), strict=True):
+        cv2.imwrite(str(folder / name), image)
+    return Pair(folder, disparities)
+
+
+def fill_holes(disparity: Floats) -> Floats:
+    """A hole takes the smaller of the known disparities on its left and right."""
+    filled = np.full_like(disparity, np.inf)
+    columns = np.arange(disparity.shape[1])
+    for row, result in zip(disparity, filled, strict=True):
+        known = np.flatnonzero(np.isfinite(row))
+        values = np.concatenate([[np.inf], row[known], [np.inf]])
+        before = values[np.searchsorted(known, columns, side="right")]
+        after = values[np.searchsorted(known, columns, side="left") + 1]
+        result[:] = np.minimum(before, after)
+    return filled
+
+
+def mistakes(scene: Path, disparity: Floats) -> Floats:
+    """100 where the error is over two pixels, 0 where not, and NaN where nothing is scored."""
+    truth = read_image(scene / "truth.png").astype(np.float64) / 256
+    scored = truth > 0
+    if (scene / "visible.png").exists():
+        scored &= read_image(scene / "visible.png", cv2.IMREAD_GRAYSCALE) == 255
+    return np.where(scored, 100.0 * (np.abs(fill_holes(disparity) - truth) > 2), np.nan)
+
+
+def confident_half(bad: Floats, confidence: Floats) -> float:
+    """The mistakes among the more confident half. Ties at its edge count in proportion."""
+    scored = ~np.isnan(bad)
+    bad, confidence = bad[scored], confidence[scored]
+    edge = np.sort(confidence)[len(bad) // 2]
+    above = confidence > edge
+    tied = len(bad) / 2 - above.sum()
+    return float((bad[above].sum() + tied * bad[confidence == edge].mean()) / (len(bad) / 2))
+
+
+def compare_accuracy(command: Command, scenes: list[Pair]) -> None:
+    def cells(rates: list[float]) -> list[str]:
+        return [f"{rate:.2f}" for rate in (*rates, statistics.mean(rates))]
+
+    rows = []
+    for options in SCORED:
+        rates, confident = [], []
+        for scene in scenes:
+            match(command, scene, options)
+            disparity, confidence = (
+                read_image(command.output / name).astype(np.float64) for name in OUTPUTS
+            )
+            bad = mistakes(scene.folder, disparity)
+            rates.append(float(np.nanmean(bad)))
+            confident.append(confident_half(bad, confidence))
+        rows.append([f"`{options}`", *cells(rates), f"{sum(confident) / sum(rates):.2f}"])
+    rates = [
+        float(np.nanmean(mistakes(s.folder, sgbm_disparity(s.folder, s.disparities))))
+        for s in scenes
+    ]
+    rows.append([f"OpenCV {cv2.__version__} StereoSGBM 3WAY", *cells(rates), ""])
+    header = ["Settings", *(s.folder.name for s in scenes), "Mean", "Confident half / all"]
+    print_table("Per cent of pixels that are wrong by over 2", header, rows)
+
+
+def compare_with_peer(command: Command, data: Path, pair: Pair) -> None:
+    """Rounds alternate, so that a busy machine slows both sides alike."""
+    images = full_hd_pair(data)
+    contests: dict[str, tuple[Callable[[], float], tuple[str, ...]]] = {
+        "StereoBM, window 19": (
+            lambda: bm_ms(images, THREADS),
+            (WIDE_BLOCKS, f"{WIDE_BLOCKS} --raw"),
+        ),
+        "StereoSGBM 3WAY": (lambda: sgbm_ms(images, THREADS), (FAST_4, FAST_8, *QUALITIES)),
+    }
+    on_cpu = f"--device cpu --threads {THREADS} --repeat 5"
+    rows = []
+    for peer, (time_peer, settings) in contests.items():
+        rounds = [
+            [time_peer(), *(match(command, pair, f"{s} {on_cpu}").compute_ms for s in settings)]
+            for _ in range(ROUNDS)
+        ]
+        medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+        names = [f"OpenCV {cv2.__version__} {peer}", *(f"`{s}`" for s in settings)]
+        for name, ms in zip(names, medians, strict=True):
+            rows.append([name, f"{ms:.1f}", f"{medians[0] / ms:.2f}"])
+    title = f"{pair.folder.name} with {pair.disparities} disparities on {THREADS} threads"
+    print_table(title, ["What", "ms", "Times as fast as OpenCV"], rows)
+
+
+def time_gpus(command: Command, full_hd: Pair, small: Pair, gpus: list[str]) -> None:
+    cases = [(full_hd, FAST_4), (full_hd, FAST_8), (small, FAST_4)]
+    cases += [(full_hd, options) for options in (*QUALITIES, f"{WIDE_BLOCKS} --raw", WIDE_BLOCKS)]
+    rows = []
+    for pair, options in cases:
+        runs = [match(command, pair, f"{options} --device {gpu} --repeat 200") for gpu in gpus]
+        rows.append([f"`{options}`", pair.folder.name, *(f"{r.compute_ms:.3f}" for r in runs)])
+    print_table(f"Milliseconds with {DISPARITIES} disparities", ["Settings", "Size", *gpus], rows)
+
+
+def measure_memory(command: Command, full_hd: Pair, ultra_hd: Pair) -> None:
+    cases = [(full_hd, FULL_HD, options) for options in SCORED]
+    cases.append((ultra_hd, ULTRA_HD, "--memory 2G"))
+    rows = []
+    for pair, (width, height), options in cases:
+        peak = command.peak_bytes(*pair.words(command, f"{options} --device cpu"))
+        share = peak / (width * height * pair.disparities)
+        size = f"{pair.folder.name}x{pair.disparities}"
+        rows.append([f"`{options}`", size, f"{peak / 1e6:.0f}", f"{share:.2f}"])
+    header = ["Settings", "Size", "MB", "Bytes per pixel and disparity"]
+    print_table("The whole command's peak memory on the CPU", header, rows)
+
+
+def check_same_bytes(command: Command, scenes: list[Pair], devices: list[str]) -> None:
+    variants = [f"--device {d}" for d in devices] + [f"--device cpu --threads {n}" for n in (1, 7)]
+    for scene in scenes:
+        for options in SCORED:
+            digests = set()
+            for variant in variants:
+                match(command, scene, f"{options} {variant}")
+                digests.add(command.digest(OUTPUTS))
+            if len(digests) != 1:
+                raise SystemExit(f"{scene.folder.name}, {options}: the back ends differ")
+    print(f"\nIdentical bytes on {', '.join(devices)}, and with 1 and 7 threads.")
+
+
+def report(command: Command, data: Path) -> None:
+    scenes = [
+        Pair(path.parent, json.loads(path.read_bytes())["disparities"])
+        for path in sorted(data.glob("stereo/*/scene.json"))
+    ]
+    if not scenes:
+        raise SystemExit(f"{data} holds no stereo/SCENE/scene.json; see docs/performance.md")
+    devices = command.usable_devices()
+    gpus = [device for device in devices if device.startswith("cuda")]
+    full_hd = save_resized(command, data, FULL_HD, DISPARITIES)
+    compare_accuracy(command, scenes)
+    if gpus:
+        time_gpus(command, full_hd, save_resized(command, data, SMALL, DISPARITIES), gpus)
+    compare_with_peer(command, data, full_hd)
+    measure_memory(command, full_hd, save_resized(command, data, ULTRA_HD, 512))
+    check_same_bytes(command, scenes, devices)
