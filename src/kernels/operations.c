@@ -51,7 +51,7 @@ static osw_work sgm_work(const osw_sgm_args *args, int32_t lines, int32_t lines_
 static osw_work sgm_columns_work(const void *arguments) {
     const osw_sgm_args *args = arguments;
     osw_work work = sgm_work(args, args->extent.width, OSW_SGM_COLUMNS);
-    work.scratch_bytes = (size_t)OSW_SGM_COLUMNS * args->steps;
+    work.scratch_bytes = (size_t)OSW_SGM_COLUMNS * (args->steps + OSW_GROUP);
     return work;
 }
 

@@ -21,9 +21,9 @@ osw_work osw_pair_sgm_work(const void *arguments) {
     const size_t steps = osw_round_up(args->disparities, 64);
     const size_t lines = args->width + args->band_rows + args->lead_in;
     return (osw_work){.items = osw_min(args->slots, args->band_count),
-                      /* The paths that cross rows, then a row's features and penalties. */
+                      /* The paths that cross rows, then a row's tables. */
                       .scratch_bytes =
-                          (args->paths / 2 - 1) * lines * steps + 8 * (args->width + 4 * steps),
+                          (args->paths / 2 - 1) * lines * steps + 16 * (lines + 2 * steps),
                       .grid = {osw_divide_up(16 * osw_spread_length(args), OSW_PAIR_THREADS),
                                rows.outer_bottom - rows.outer_top, 1},
                       .block = {OSW_PAIR_THREADS, 1, 1}};

@@ -77,12 +77,12 @@ static osw_status plan_sgm(planner *plan) {
                                .min_disparity = options->min_disparity,
                                .disparities = options->disparities,
                                .paths = options->paths,
-                               .penalties = {.small = 10, .large = 60, .least = 24},
+                               .penalties = {.small = 12, .large = 60, .least = 24},
                                .band_rows = osw_divide_up(options->height, bands),
                                .lead_in = LEAD_IN};
     if (options->paths == 8) {
         /* Twice the paths smooth twice as hard. */
-        sgm->penalties = (osw_penalties){.small = 10, .large = 48, .least = 14};
+        sgm->penalties = (osw_penalties){.small = 10, .large = 48, .least = 20};
     }
     sgm->band_count = osw_divide_up(options->height, sgm->band_rows);
     sgm->slots = on_gpu ? sgm->band_count

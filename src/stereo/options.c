@@ -83,7 +83,7 @@ osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error) {
     settle(&options->texture, blocks && checks, 2);
     settle(&options->uniqueness, checks, blocks ? 15 : quick ? 12 : 4);
     settle(&options->left_right, checks, 1);
-    settle(&options->speckle_size, checks, quick ? OSW_OFF : 40);
+    settle(&options->speckle_size, checks, quick ? OSW_OFF : 25);
     settle(&options->subpixel, checks, 1);
     options->fill = checks && options->fill > 0;
     return OSW_OK;

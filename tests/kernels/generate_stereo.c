@@ -51,7 +51,8 @@ void generate_levels(trial *t, osw_levels_args *args) {
         args->pictures[i] = draw_picture(t, extent.width, extent.height, args->format);
         args->masks[i] = draw_mask(t, extent);
     }
-    const buffer *levels = add_buffer(t, "levels", 0, 2, sizeof(int32_t));
+    buffer *levels = add_buffer(t, "levels", 0, 2, sizeof(int32_t));
+    levels->may_be_constant = true; /* two values are too few to count as varied */
     set_role(levels, 0, 2 * sizeof(int32_t), BYTE_RESULT);
     args->levels = levels->device;
 }

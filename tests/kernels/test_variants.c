@@ -101,8 +101,8 @@ static void tally_outputs(const trial *t, output_tally tallies[MAX_OUTPUTS]) {
 }
 
 /* Constant results would agree whatever the kernels did. A few rounds may be so by chance. */
-static void assert_outputs_vary(const output_tally tallies[MAX_OUTPUTS]) {
-    assert_true(tallies[0].name != NULL || rounds < 10);
+static void assert_outputs_vary(osw_op op, const output_tally tallies[MAX_OUTPUTS]) {
+    assert_true(tallies[0].name != NULL || rounds < 10 || op == OSW_OP_levels);
     for (int32_t i = 0; i < MAX_OUTPUTS; i++) {
         if (tallies[i].varied < tallies[i].trials / 2 - 5) {
             fail_msg("%s varies in only %d of %d trials", tallies[i].name, tallies[i].varied,
@@ -133,7 +133,7 @@ static void variants_agree(void **state) {
     }
     current_trial[0] = 0;
     assert_int_equal(differing_devices, 0);
-    assert_outputs_vary(tallies);
+    assert_outputs_vary(op, tallies);
 }
 
 /* For a trial that ended the test itself, as when a GPU reports a fault. */

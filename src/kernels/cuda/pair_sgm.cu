@@ -25,20 +25,23 @@ OSW_KERNEL(pair_sgm, OSW_PAIR_THREADS) {
         make_uint4(words[0], words[1], words[2], words[3]);
 }
 
+OSW_INLINE uint32_t add_distance(uint32_t a, uint32_t b, uint32_t sum) {
+    asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+
+/* Adds a descriptor's costs against two others to the halves of a word. */
+OSW_INLINE uint32_t add_costs(uint32_t own, uint32_t low, uint32_t high, uint32_t word) {
+    return add_distance(own & 0xFFFFFF, low, add_distance(own & 0xFFFFFF, high, 0) * 65536 + word);
+}
+
 /* A pixel's descriptor, and those that one thread's steps compare it with. */
 template <int32_t WORDS> struct candidates {
     uint32_t own;
     uint32_t theirs[2 * WORDS];
 
     __device__ uint32_t add_cost(int32_t k, uint32_t word) const {
-        const uint32_t features = own & 0xFFFFFF;
-        return add_distance(features, theirs[k],
-                            add_distance(features, theirs[k + WORDS], 0) * 65536 + word);
-    }
-
-    static __device__ uint32_t add_distance(uint32_t a, uint32_t b, uint32_t sum) {
-        asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
-        return sum;
+        return add_costs(own, theirs[k], theirs[k + WORDS], word);
     }
 };
 
@@ -70,19 +73,22 @@ template <int32_t TEAM, int32_t WORDS> struct view {
         volumes = (nibbles<WORDS> *)(args.workspace + osw_spread_bytes(&args)) + member;
     }
 
+    __device__ void fetch_theirs(uint32_t entry, int32_t y, int32_t count, uint32_t *to) const {
+        const uint32_t row = (y - rows.outer_top) * 16 * length;
+#pragma unroll
+        for (int32_t k = 0; k < count; k += 4) {
+            const uint4 four = __ldg(spread + (row + (entry + k) % 16 * length + (entry + k) / 16));
+            to[k] = four.x;
+            to[k + 1] = four.y;
+            to[k + 2] = four.z;
+            to[k + 3] = four.w;
+        }
+    }
+
     __device__ candidates<WORDS> fetch(int32_t x, int32_t y) const {
         candidates<WORDS> found;
         found.own = __ldg(left + y * pitch + x);
-        const uint32_t row = (y - rows.outer_top) * 16 * length;
-#pragma unroll
-        for (int32_t k = 0; k < 2 * WORDS; k += 4) {
-            const uint32_t entry = width - 1 - x + k;
-            const uint4 four = __ldg(spread + (row + entry % 16 * length + entry / 16));
-            found.theirs[k] = four.x;
-            found.theirs[k + 1] = four.y;
-            found.theirs[k + 2] = four.z;
-            found.theirs[k + 3] = four.w;
-        }
+        fetch_theirs(width - 1 - x, y, 2 * WORDS, found.theirs);
         return found;
     }
 
@@ -92,7 +98,9 @@ template <int32_t TEAM, int32_t WORDS> struct view {
     }
 };
 
-template <int32_t WORDS> OSW_INLINE nibbles<WORDS> to_nibbles(const step_words<WORDS> &excess) {
+/* Stored as a stream, so that the descriptors stay in the cache. */
+template <int32_t WORDS>
+OSW_INLINE void store_excess(nibbles<WORDS> *to, const step_words<WORDS> &excess) {
     const uint32_t kept = BOTH(15 << OSW_EXCESS_SHIFT);
     nibbles<WORDS> packed;
 #pragma unroll
@@ -101,11 +109,72 @@ template <int32_t WORDS> OSW_INLINE nibbles<WORDS> to_nibbles(const step_words<W
         packed.words[j] = ((four[0] & kept) >> 2) + (four[1] & kept) * 4 + (four[2] & kept) * 64 +
                           (four[3] & kept) * 1024;
     }
-    return packed;
+    if constexpr (WORDS == 8) {
+        __stcs((uint2 *)to, make_uint2(packed.words[0], packed.words[1]));
+    } else {
+        *to = packed;
+    }
 }
 
-/* A line of `count` pixels, of which the first `skipped` only lead in. A diagonal one that leaves
- * the picture starts afresh at the other side, so that all are equally long. */
+/* Sixteen pixels of a row, as a team holds them. */
+template <int32_t TEAM> struct stretch {
+    uint32_t theirs[16];
+    uint32_t own[(15 + TEAM) / TEAM];
+};
+
+/* A row is one long chain, which has no time to wait for memory. Its window of candidates slides
+ * through registers, and the next 16 pixels are fetched a whole stretch early. */
+template <bool LEFTWARD, int32_t TEAM, int32_t WORDS>
+OSW_INLINE void follow_row(const osw_pair_sgm_args &args, const view<TEAM, WORDS> &me, int32_t y,
+                           bool exists) {
+    const int32_t last = (me.width - 1) / 16;
+    const int32_t span = WORDS / 8;
+    const auto fetch = [&](int32_t left_index, int32_t right_index) {
+        stretch<TEAM> found;
+        me.fetch_theirs(16 * osw_clamp(right_index, 0, last + span), y, 16, found.theirs);
+#pragma unroll
+        for (int32_t k = 0; k < 16; k += TEAM) {
+            const int32_t x = me.width - 1 - (16 * left_index + k + threadIdx.x % TEAM);
+            found.own[k / TEAM] = __ldg(me.left + y * me.pitch + osw_clamp(x, 0, me.width - 1));
+        }
+        return found;
+    };
+    const int32_t onward = LEFTWARD ? 1 : -1;
+    const int32_t ahead = LEFTWARD ? span : 0;
+    int32_t index = LEFTWARD ? 0 : last;
+    uint32_t window[2 * WORDS + 16];
+    me.fetch_theirs(16 * (index + !LEFTWARD), y, 2 * WORDS, window + (LEFTWARD ? 16 : 0));
+    stretch<TEAM> next = fetch(index, index + ahead);
+    path<TEAM, WORDS> state(osw_path_steps(args.disparities));
+    nibbles<WORDS> *to = me.place(LEFTWARD, LEFTWARD ? me.width - 1 : 0, y);
+    for (; index >= 0 && index <= last; index += onward) {
+        const stretch<TEAM> now = next;
+        next = fetch(index + onward, index + onward + ahead);
+#pragma unroll
+        for (int32_t i = 0; i < 2 * WORDS + 16; i++) {
+            const int32_t k = LEFTWARD ? i : 2 * WORDS + 15 - i;
+            window[k] = i < 2 * WORDS ? window[k + 16 * onward] : now.theirs[k % 16];
+        }
+#pragma unroll
+        for (int32_t i = 0; i < 16; i++) {
+            const int32_t k = LEFTWARD ? i : 15 - i;
+            if (16 * index + k < me.width) {
+                const uint32_t own = __shfl_sync(OSW_WHOLE_WARP, now.own[k / TEAM], k % TEAM, TEAM);
+                const step_words<WORDS> excess =
+                    state.advance(args.penalties, own >> 24, [&](int32_t j, uint32_t word) {
+                        return add_costs(own, window[k + j], window[k + j + WORDS], word);
+                    });
+                if (exists && me.has_steps) {
+                    store_excess(to, excess);
+                }
+                to -= onward * me.holders;
+            }
+        }
+    }
+}
+
+/* A line across a band, after `skipped` pixels that only lead in. A diagonal one that leaves the
+ * picture starts afresh at the other side, so that all are equally long. */
 struct line {
     int32_t path_index;
     int32_t x;
@@ -118,28 +187,25 @@ struct line {
 };
 
 template <bool DIAGONAL, int32_t TEAM, int32_t WORDS>
-OSW_INLINE void follow(const osw_pair_sgm_args &args, const view<TEAM, WORDS> &me, line along) {
+OSW_INLINE void follow_line(const osw_pair_sgm_args &args, const view<TEAM, WORDS> &me,
+                            line along) {
     path<TEAM, WORDS> state(osw_path_steps(args.disparities));
-    nibbles<WORDS> *to = me.place(along.path_index, along.x, along.y + along.skipped * along.dy);
-    const int32_t onward = (along.dy * me.width + (DIAGONAL ? 0 : along.dx)) * me.holders;
-    const int32_t first_x = along.x;
+    nibbles<WORDS> *to = me.place(along.path_index, 0, along.y + along.skipped * along.dy);
+    const int32_t onward = along.dy * me.width * me.holders;
     const bool stores = along.exists && me.has_steps;
     const auto visit = [&](int32_t i, const candidates<WORDS> &now, candidates<WORDS> &next) {
         const int32_t x = along.x;
-        bool wrapped = false;
-        if (i + 1 < along.count) {
-            along.x += along.dx;
-            along.y += along.dy;
-            wrapped = DIAGONAL && (uint32_t)along.x >= me.width;
-            along.x -= wrapped ? along.dx * me.width : 0;
-        }
+        along.x += DIAGONAL ? along.dx : 0;
+        along.y += i + 1 < along.count ? along.dy : 0;
+        const bool wrapped = DIAGONAL && (uint32_t)along.x >= me.width;
+        along.x -= wrapped ? along.dx * me.width : 0;
         next = me.fetch(along.x, along.y);
         const step_words<WORDS> excess =
             state.advance(args.penalties, now.own >> 24,
                           [&](int32_t k, uint32_t word) { return now.add_cost(k, word); });
         if (i >= along.skipped) {
             if (stores) {
-                to[DIAGONAL ? (x - first_x) * me.holders : 0] = to_nibbles(excess);
+                store_excess(to + x * me.holders, excess);
             }
             to += onward;
         }
@@ -164,11 +230,12 @@ template <int32_t TEAM, int32_t WORDS> OSW_INLINE void run_paths(const osw_pair_
     const int32_t lines = OSW_PAIR_THREADS / TEAM;
     const int32_t row_blocks = osw_divide_up(me.rows.bottom - me.rows.top, lines);
     if (blockIdx.x < 2 * row_blocks) {
-        const int32_t back = blockIdx.x % 2;
         const int32_t y = me.rows.top + blockIdx.x / 2 * lines + threadIdx.x / TEAM;
-        follow<false>(args, me,
-                      {back, back * (me.width - 1), min(y, me.rows.bottom - 1), 1 - 2 * back, 0,
-                       me.width, 0, y < me.rows.bottom});
+        if (blockIdx.x % 2 == 0) {
+            follow_row<false>(args, me, min(y, me.rows.bottom - 1), y < me.rows.bottom);
+        } else {
+            follow_row<true>(args, me, min(y, me.rows.bottom - 1), y < me.rows.bottom);
+        }
         return;
     }
     const int32_t column_blocks = osw_divide_up(me.width, lines);
@@ -182,17 +249,15 @@ template <int32_t TEAM, int32_t WORDS> OSW_INLINE void run_paths(const osw_pair_
     const line along = {2 + crossing,
                         min(x, me.width - 1),
                         down ? band.outer_top : band.outer_bottom - 1,
-                        crossing < 2   ? 0
-                        : crossing < 4 ? 1
-                                       : -1,
+                        crossing < 4 ? 1 : -1,
                         down ? 1 : -1,
                         skipped + band.bottom - band.top,
                         skipped,
                         x < me.width};
     if (crossing < 2) {
-        follow<false>(args, me, along);
+        follow_line<false>(args, me, along);
     } else {
-        follow<true>(args, me, along);
+        follow_line<true>(args, me, along);
     }
 }
 
@@ -325,4 +390,4 @@ template <int32_t TEAM, int32_t WORDS> OSW_INLINE void run_winners(const osw_pai
     extern "C" __global__ void __launch_bounds__(OSW_PAIR_THREADS, blocks)                         \
         osw_cuda_pair_sgm_##pass(const __grid_constant__ osw_pair_sgm_args args)
 
-LATER_PASS(2, 5){WITH_TEAM(run_paths)} LATER_PASS(3, 6) { WITH_TEAM(run_winners) }
+LATER_PASS(2, 4){WITH_TEAM(run_paths)} LATER_PASS(3, 6) { WITH_TEAM(run_winners) }

@@ -29,13 +29,19 @@ OSW_INLINE int32_t find_root(const volatile int32_t *parents, int32_t node) {
     return node;
 }
 
+/* Other threads change the trees meanwhile, so every access is atomic. In global memory a volatile
+ * one is, and costs less. */
+OSW_INLINE int32_t parent_of(int32_t *parents, int32_t node) {
+    return __isShared(parents) ? atomicOr(parents + node, 0) : ((volatile int32_t *)parents)[node];
+}
+
 /* A node that has a parent never becomes a root again, so any ancestor may replace that parent. */
-OSW_INLINE int32_t find_root_and_shorten(volatile int32_t *parents, int32_t node) {
-    int32_t parent = parents[node];
+OSW_INLINE int32_t find_root_and_shorten(int32_t *parents, int32_t node) {
+    int32_t parent = parent_of(parents, node);
     while (parent != node) {
-        const int32_t grandparent = parents[parent];
+        const int32_t grandparent = parent_of(parents, parent);
         if (grandparent != parent) {
-            parents[node] = grandparent;
+            atomicMin(parents + node, grandparent);
         }
         node = parent;
         parent = grandparent;

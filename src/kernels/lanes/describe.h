@@ -72,10 +72,21 @@ OSW_INLINE void osw_describe_at(const osw_describe_args *args, int32_t x, int32_
     vi rows[3];   /* weighted 1 2 1 */
     vi across[3]; /* right less left */
     vi centres[3];
+    const osw_picture *grey = &args->greys[layer];
+    const bool inside = x > 0 && x + OSW_LANES < grey->width && y > 0 && y + 1 < grey->height;
     for (int32_t j = 0; j < 3; j++) {
-        const vi left = osw_load_bytes(&args->greys[layer], x - 1, y + j - 1);
-        const vi right = osw_load_bytes(&args->greys[layer], x + 1, y + j - 1);
-        centres[j] = osw_load_bytes(&args->greys[layer], x, y + j - 1);
+        vi left;
+        vi right;
+        if (inside) {
+            const uint8_t *at = osw_picture_row(grey, y + j - 1) + x;
+            left = vi_load_u8(at - 1);
+            centres[j] = vi_load_u8(at);
+            right = vi_load_u8(at + 1);
+        } else {
+            left = osw_load_bytes(grey, x - 1, y + j - 1);
+            centres[j] = osw_load_bytes(grey, x, y + j - 1);
+            right = osw_load_bytes(grey, x + 1, y + j - 1);
+        }
         rows[j] = left + 2 * centres[j] + right;
         across[j] = right - left;
     }

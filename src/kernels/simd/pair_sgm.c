@@ -16,11 +16,15 @@ typedef struct band {
     osw_pair_sgm_args args;
     vb *sums;
     vb *crossing[3];          /* the paths that cross rows: straight, then the two diagonals */
+    uint8_t *lowest[3];       /* each of their lines' minimum */
+    int32_t *entries;         /* where each entry of the reversed right row lies in `features` */
     uint8_t *features;        /* of the right row: [feature][phase][stripe] */
     int32_t stripe;           /* bytes to a phase */
     uint8_t *penalties;       /* [along the row, then each crossing path][x] */
     vb idle[MAX_VECTORS];     /* 255 at the steps past the paths' */
     vb unwanted[MAX_VECTORS]; /* and past the range */
+    bool padded;
+    uint16_t bytes[OSW_MAX_DISPARITIES + 2]; /* of steps -1 onwards; those outside repeat the end */
     uint8_t differences[2 * OSW_FLAT + 1][16];
 } band;
 
@@ -55,19 +59,16 @@ static void find_penalties(const band *b, int32_t k, int32_t y, int32_t dx, int3
     }
 }
 
-OSW_INLINE void find_costs(int32_t vectors, const band *b, const uint8_t *features, int32_t stripe,
-                           const uint8_t *own, uint32_t entry, vb *costs) {
+OSW_INLINE void find_costs(int32_t vectors, const band *b, const uint8_t *const *planes,
+                           const int32_t *entries, const uint8_t *own, vb *costs) {
     vb tables[OSW_DESCRIPTOR_FEATURES];
     for (int32_t f = 0; f < OSW_DESCRIPTOR_FEATURES; f++) {
         tables[f] = vb_repeat(b->differences[own[f]]);
     }
-    const size_t plane = (size_t)vectors * stripe;
-    for (int32_t g = 0; g < vectors; g++, entry++) {
-        const uint8_t *from = features + entry % vectors * stripe + entry / vectors;
-        costs[g] = vb_add(vb_add(vb_pick(tables[0], load_whole(from)),
-                                 vb_pick(tables[1], load_whole(from + plane))),
-                          vb_pick(tables[2], load_whole(from + 2 * plane))) |
-                   b->idle[g];
+    for (int32_t g = 0; g < vectors; g++) {
+        costs[g] = vb_add(vb_add(vb_pick(tables[0], load_whole(planes[0] + entries[g])),
+                                 vb_pick(tables[1], load_whole(planes[1] + entries[g]))),
+                          vb_pick(tables[2], load_whole(planes[2] + entries[g])));
     }
 }
 
@@ -75,39 +76,41 @@ OSW_INLINE void find_costs(int32_t vectors, const band *b, const uint8_t *featur
 OSW_INLINE vb quartered(vb a) { return (vb)((vh)a >> OSW_EXCESS_SHIFT); }
 
 /* Four paths' excesses fit a byte unshifted, so they are masked here and shifted once. */
-OSW_INLINE void add_path(int32_t vectors, bool eight, vb *relative, const vb *costs, vb small,
-                         uint8_t large, vb *sums) {
+OSW_INLINE vb add_path(int32_t vectors, bool eight, vb *last, vb lowest, const vb *costs, vb small,
+                       uint8_t large, bool is_first, vb *sums) {
     vb excess[MAX_VECTORS];
-    osw_advance(OSW_STRIPED, vectors, relative, costs, small, vb_of(large), excess);
+    const vb least =
+        osw_advance(OSW_STRIPED, vectors, last, lowest, costs, small, vb_of(large), excess);
     for (int32_t g = 0; g < vectors; g++) {
         const vb kept = excess[g] & vb_of(15 << OSW_EXCESS_SHIFT);
-        sums[g] = vb_add(sums[g], eight ? quartered(kept) : kept);
+        const vb share = eight ? quartered(kept) : kept;
+        sums[g] = is_first ? share : vb_add(sums[g], share);
     }
+    return least;
 }
 
 /* Picks the winners of up to BATCH pixels from their totals, which it spoils. Each stage is a loop
  * of its own, so that the single bytes written reach the cache before vectors read them back. */
-OSW_INLINE void decide(int32_t vectors, vb *totals, const uint8_t *bytes, int32_t count,
-                       int32_t *matches) {
-    int32_t contests[5][BATCH] = {{0}};
+OSW_INLINE void decide(int32_t vectors, const band *b, vb *totals, const uint8_t *bytes,
+                       int32_t count, int32_t contests[5][BATCH], int32_t *matches) {
     for (int32_t i = 0; i < count; i++) {
-        uint8_t *column = (uint8_t *)(totals + i * vectors) + bytes[i];
+        const uint8_t *column = (const uint8_t *)(totals + i * vectors) + bytes[i];
         int32_t best = column[0] << 8;
         for (int32_t g = 1; g < vectors; g++) {
             best = osw_min(best, column[g * BYTES] << 8 | g);
         }
-        const int32_t g = best & 255;
-        const int32_t step = bytes[i] * vectors + g;
-        uint8_t missing = 255;
-        uint8_t *below = column + (g > 0 ? (g - 1) * BYTES : (vectors - 1) * BYTES - 1);
-        uint8_t *above = column + (g < vectors - 1 ? (g + 1) * BYTES : 1);
-        below = step > 0 ? below : &missing;
-        above = step < vectors * BYTES - 1 ? above : &missing;
+        const int32_t step = bytes[i] * vectors + (best & 255);
+        const uint8_t *own = (const uint8_t *)(totals + i * vectors);
         contests[0][i] = step;
-        contests[1][i] = *below;
+        contests[1][i] = own[b->bytes[step]];
         contests[2][i] = best >> 8;
-        contests[3][i] = *above;
-        *below = *above = column[g * BYTES] = 255;
+        contests[3][i] = own[b->bytes[step + 2]];
+    }
+    for (int32_t i = 0; i < count; i++) {
+        const uint16_t *beside = b->bytes + contests[0][i];
+        const size_t places[3] = {beside[0], beside[1], beside[2]};
+        uint8_t *own = (uint8_t *)(totals + i * vectors);
+        own[places[0]] = own[places[1]] = own[places[2]] = 255;
     }
     for (int32_t i = 0; i < count; i++) {
         vb rival = totals[i * vectors];
@@ -117,9 +120,12 @@ OSW_INLINE void decide(int32_t vectors, vb *totals, const uint8_t *bytes, int32_
         contests[4][i] = vb_lowest_byte(rival);
     }
     for (int32_t i = 0; i < count; i += OSW_LANES) {
-        const osw_contest contest = {vi_load(contests[0] + i), vi_load(contests[1] + i),
-                                     vi_load(contests[2] + i), vi_load(contests[3] + i),
-                                     vi_load(contests[4] + i)};
+        const vi step = vi_load(contests[0] + i);
+        const osw_contest contest = {
+            step, vi_if(vi_equal(step, vi_of(0)), vi_of(255), vi_load(contests[1] + i)),
+            vi_load(contests[2] + i),
+            vi_if(vi_equal(step, vi_of(vectors * BYTES - 1)), vi_of(255), vi_load(contests[3] + i)),
+            vi_load(contests[4] + i)};
         vi_store(matches + i, osw_match_of(&contest));
     }
 }
@@ -133,53 +139,63 @@ OSW_INLINE void run_row(int32_t vectors, bool eight, row_task task, const band *
     const int32_t pitch = osw_match_pitch(width);
     const int32_t dx = task == DECIDE ? -1 : 1;
     const uint8_t *left = (const uint8_t *)(b->args.left + y * pitch);
-    const uint8_t *features = b->features;
+    const size_t plane = (size_t)vectors * b->stripe;
+    const uint8_t *const planes[3] = {b->features, b->features + plane, b->features + 2 * plane};
+    const int32_t *entries = b->entries + width - 1;
     const uint8_t *penalties = b->penalties;
-    const int32_t stripe = b->stripe;
+    const bool padded = b->padded;
     const vb small = vb_of(b->args.penalties.small);
     /* A diagonal's lines stay where they are in memory, and the row slides along them. */
-    const int32_t rows = b->args.band_rows + b->args.lead_in;
-    vb *const crossing[3] = {b->crossing[0],
-                             b->crossing[1] + (eight ? (rows - count) * vectors : 0),
-                             b->crossing[2] + (eight ? count * vectors : 0)};
+    const int32_t slides[3] = {0, b->args.band_rows + b->args.lead_in - count, count};
+    vb *crossing[3];
+    uint8_t *crossing_lowest[3];
     deal_features(vectors, b, y);
     find_penalties(b, 0, y, dx, 0);
     for (int32_t k = 0; k < (eight ? 3 : 1); k++) {
+        crossing[k] = b->crossing[k] + slides[k] * vectors;
+        crossing_lowest[k] = b->lowest[k] + slides[k];
         find_penalties(b, k + 1, y, k == 2 ? -1 : k, dy);
     }
     vb along[MAX_VECTORS];
+    vb along_lowest = vb_of(0);
     uint8_t winning_bytes[BATCH];
-    memset(along, 0, vectors * sizeof(vb));
-    for (int32_t x = dx > 0 ? 0 : width - 1; x >= 0 && x < width; x += dx) {
+    int32_t contests[5][BATCH] = {{0}};
+    for (int32_t g = 0; g < vectors; g++) {
+        along[g] = vb_of(0);
+    }
+    for (ptrdiff_t x = dx > 0 ? 0 : width - 1; x >= 0 && x < width; x += dx) {
         vb costs[MAX_VECTORS];
         vb sum[MAX_VECTORS];
-        find_costs(vectors, b, features, stripe, left + 4 * x, width - 1 - x, costs);
-        for (int32_t g = 0; g < vectors; g++) {
-            sum[g] = task == DECIDE ? sums[x * vectors + g] : vb_of(0);
+        find_costs(vectors, b, planes, entries - x, left + 4 * x, costs);
+        for (int32_t g = 0; g < vectors && padded; g++) {
+            costs[g] |= b->idle[g];
+        }
+        if (task != LEAD_IN) {
+            along_lowest = vb_whole_lowest(add_path(vectors, eight, along, along_lowest, costs,
+                                                    small, penalties[x], true, sum));
         }
         for (int32_t k = 0; k < (eight ? 3 : 1); k++) {
-            add_path(vectors, eight, crossing[k] + x * vectors, costs, small,
-                     penalties[(k + 1) * pitch + x], sum);
+            crossing_lowest[k][x] = vb_lowest_byte(
+                add_path(vectors, eight, crossing[k] + x * vectors, vb_of(crossing_lowest[k][x]),
+                         costs, small, penalties[(k + 1) * pitch + x], task == LEAD_IN, sum));
         }
-        if (task == LEAD_IN) {
-            continue;
-        }
-        add_path(vectors, eight, along, costs, small, penalties[x], sum);
-        vb lowest = vb_of(255);
-        for (int32_t g = 0; g < vectors; g++) {
-            if (task == DECIDE) {
-                sum[g] = eight ? sum[g] : quartered(sum[g]);
-                sum[g] = vb_add(sum[g], costs[g]) | b->unwanted[g];
-                lowest = vb_min(lowest, sum[g]);
-            }
+        for (int32_t g = 0; g < vectors && task == GATHER; g++) {
             sums[x * vectors + g] = sum[g];
         }
-        if (task == DECIDE) {
-            winning_bytes[x % BATCH] = vb_first_equal(lowest, vb_whole_lowest(lowest));
-            if (x % BATCH == 0) {
-                decide(vectors, sums + x * vectors, winning_bytes, osw_min(BATCH, width - x),
-                       b->args.matches + y * pitch + x);
-            }
+        if (task != DECIDE) {
+            continue;
+        }
+        vb lowest = vb_of(255);
+        for (int32_t g = 0; g < vectors; g++) {
+            const vb all = vb_add(sum[g], sums[x * vectors + g]);
+            sums[x * vectors + g] = sum[g] =
+                vb_add(eight ? all : quartered(all), costs[g]) | b->unwanted[g];
+            lowest = g == 0 ? sum[g] : vb_min(lowest, sum[g]);
+        }
+        winning_bytes[(size_t)x % BATCH] = vb_first_equal(lowest, vb_whole_lowest(lowest));
+        if (x % BATCH == 0) {
+            decide(vectors, b, sums + x * vectors, winning_bytes, osw_min(BATCH, width - x),
+                   contests, b->args.matches + y * pitch + x);
         }
     }
 }
@@ -188,6 +204,7 @@ OSW_INLINE void cross(int32_t vectors, bool eight, const band *b, osw_row_range 
     const size_t lines = b->args.width + b->args.band_rows + b->args.lead_in;
     const int32_t dy = down ? 1 : -1;
     memset(b->crossing[0], 0, (eight ? 3 : 1) * lines * vectors * sizeof(vb));
+    memset(b->lowest[0], 0, 3 * lines);
     int32_t y = down ? rows.outer_top : rows.outer_bottom - 1;
     for (int32_t count = 0; down ? y < rows.bottom : y >= rows.top; count++, y += dy) {
         if (y < rows.top || y >= rows.bottom) {
@@ -241,12 +258,21 @@ void OSW_TUNED(pair_sgm)(const void *arguments, int32_t item, void *scratch) {
         b.crossing[k] = (vb *)scratch + (args->paths == 8 ? k * lines * vectors : 0);
     }
     b.stripe = osw_round_up((args->width + vectors) / vectors + BYTES, OSW_LANES);
-    b.features = (uint8_t *)(b.crossing[2] + lines * vectors);
+    b.entries = (int32_t *)(b.crossing[2] + lines * vectors);
+    b.features = (uint8_t *)(b.entries + args->width + vectors);
     b.penalties = b.features + OSW_DESCRIPTOR_FEATURES * vectors * b.stripe;
-    for (int32_t d = 0; d < vectors * BYTES; d++) {
-        const size_t byte = d % vectors * BYTES + d / vectors;
-        ((uint8_t *)b.idle)[byte] = d < osw_path_steps(args->disparities) ? 0 : 255;
-        ((uint8_t *)b.unwanted)[byte] = d < args->disparities ? 0 : 255;
+    for (int32_t k = 0; k < 3; k++) {
+        b.lowest[k] = b.penalties + 4 * osw_match_pitch(args->width) + k * lines;
+    }
+    for (int32_t entry = 0; entry < args->width + vectors; entry++) {
+        b.entries[entry] = entry % vectors * b.stripe + entry / vectors;
+    }
+    b.padded = osw_path_steps(args->disparities) < vectors * BYTES;
+    for (int32_t i = 0; i < vectors * BYTES + 2; i++) {
+        const int32_t d = osw_clamp(i - 1, 0, vectors * BYTES - 1);
+        b.bytes[i] = d % vectors * BYTES + d / vectors;
+        ((uint8_t *)b.idle)[b.bytes[i]] = d < osw_path_steps(args->disparities) ? 0 : 255;
+        ((uint8_t *)b.unwanted)[b.bytes[i]] = d < args->disparities ? 0 : 255;
     }
     for (int32_t i = 0; i < (2 * OSW_FLAT + 1) * 16; i++) {
         b.differences[i / 16][i % 16] = osw_abs(i / 16 - i % 16);

@@ -14,27 +14,27 @@ typedef enum osw_arrangement {
     OSW_STRIPED
 } osw_arrangement;
 
-/* `relative` holds the last cell's path costs, less their minimum. */
-OSW_INLINE void osw_advance(osw_arrangement arrangement, int32_t vectors, vb *relative,
-                            const vb *costs, vb small, vb large, vb *excess) {
+/* `last` holds the last cell's path costs and `lowest` their minimum; both start as zeros. The
+ * minimum is subtracted late, so that finding it overlaps the next cell's work. Returns the new
+ * costs' bytewise minimum, which the caller reduces. */
+OSW_INLINE vb osw_advance(osw_arrangement arrangement, int32_t vectors, vb *last, vb lowest,
+                          const vb *costs, vb small, vb large, vb *excess) {
     const vb none = vb_of(255);
     const bool striped = arrangement == OSW_STRIPED;
-    const vb past_end = striped ? vb_whole_upper(relative[0]) : none;
-    vb previous = striped ? vb_whole_lower(relative[vectors - 1]) : none;
-    vb lowest = none;
+    const vb past_end = striped ? vb_whole_upper(last[0]) : none;
+    vb previous = striped ? vb_whole_lower(last[vectors - 1]) : none;
+    vb least = none;
     for (int32_t g = 0; g < vectors; g++) {
-        const vb own = relative[g];
-        const vb next = g + 1 < vectors ? relative[g + 1] : past_end;
+        const vb own = last[g];
+        const vb next = g + 1 < vectors ? last[g + 1] : past_end;
         const vb beside =
             striped ? vb_min(previous, next) : vb_min(vb_lower(previous, own), vb_upper(own, next));
-        excess[g] = vb_min(vb_min(own, large), vb_add(beside, small));
-        lowest = vb_min(lowest, vb_add(costs[g], excess[g]));
+        excess[g] = vb_min(vb_subtract(vb_min(own, vb_add(beside, small)), lowest), large);
+        last[g] = vb_add(costs[g], excess[g]);
+        least = g == 0 ? last[g] : vb_min(least, last[g]);
         previous = own;
     }
-    lowest = striped ? vb_whole_lowest(lowest) : vb_lowest(lowest);
-    for (int32_t g = 0; g < vectors; g++) {
-        relative[g] = vb_subtract(vb_add(costs[g], excess[g]), lowest);
-    }
+    return least;
 }
 
 #endif

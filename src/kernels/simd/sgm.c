@@ -38,13 +38,19 @@ OSW_INLINE void load_groups(int32_t groups, const uint8_t *from, size_t stride, 
     }
 }
 
+/* A path is its costs, and then their minimum. */
+OSW_INLINE void advance(int32_t groups, vb *path, const vb *costs, vb small, vb large, vb *excess) {
+    path[groups] = vb_lowest(
+        osw_advance(OSW_SEGMENTED, groups, path, path[groups], costs, small, large, excess));
+}
+
 OSW_INLINE void run_columns(int32_t groups, const osw_sgm_args *args, int32_t top, int32_t count,
                             bool down, vb *paths) {
     const size_t steps = (size_t)groups * OSW_GROUP;
     const int32_t height = args->extent.height;
     const int32_t onward = down ? args->layout.pitch : -args->layout.pitch;
     const vb small = vb_of(args->penalties.small);
-    memset(paths, 0, count * steps);
+    memset(paths, 0, count * (steps + OSW_GROUP));
     int32_t first = down ? top : top - (height - 1) * onward;
     for (int32_t y = 0; y < height; y++, first += onward) {
         const size_t ahead = (first + (y + ROWS_AHEAD < height ? ROWS_AHEAD * onward : 0)) * steps;
@@ -59,8 +65,7 @@ OSW_INLINE void run_columns(int32_t groups, const osw_sgm_args *args, int32_t to
             vb costs[MAX_GROUPS];
             vb excess[MAX_GROUPS];
             load_groups(groups, args->costs + (first + x) * steps, steps, costs);
-            osw_advance(OSW_SEGMENTED, groups, paths + x / OSW_SEGMENTS * groups, costs, small,
-                        large, excess);
+            advance(groups, paths + x / OSW_SEGMENTS * (groups + 1), costs, small, large, excess);
             uint8_t *to = args->excess + (first + x) * steps;
             for (int32_t g = 0; g < groups; g++, to += OSW_GROUP) {
                 vb_store(to, steps, down ? excess[g] : vb_mean(excess[g], vb_load(to, steps)));
@@ -128,16 +133,15 @@ OSW_INLINE void run_rows(int32_t groups, const osw_sgm_args *args, int32_t first
     const size_t pitch = args->layout.pitch;
     const int32_t width = args->extent.width;
     const vb small = vb_of(args->penalties.small);
-    vb relative[MAX_GROUPS];
+    vb path[MAX_GROUPS + 1];
     vb costs[MAX_GROUPS];
     vb excess[MAX_GROUPS];
     vb previous = vb_of(0);
-    memset(relative, 0, groups * sizeof(vb));
+    memset(path, 0, (groups + 1) * sizeof(vb));
     for (int32_t x = 0; x < width && args->excess != NULL; x++) {
         const vb tone = vb_spread(args->tones + first + x, pitch);
         load_groups(groups, args->costs + (first + x) * steps, pitch * steps, costs);
-        osw_advance(OSW_SEGMENTED, groups, relative, costs, small,
-                    large_penalty(args->penalties, tone, previous), excess);
+        advance(groups, path, costs, small, large_penalty(args->penalties, tone, previous), excess);
         previous = tone;
         const uint8_t *vertical = args->excess + (first + x) * steps;
         for (int32_t g = 0; g < groups; g++) {
@@ -145,13 +149,13 @@ OSW_INLINE void run_rows(int32_t groups, const osw_sgm_args *args, int32_t first
                 vb_mean(vb_load(vertical + g * OSW_GROUP, pitch * steps), halved(excess[g]));
         }
     }
-    memset(relative, 0, groups * sizeof(vb));
+    memset(path, 0, (groups + 1) * sizeof(vb));
     for (int32_t x = width - 1; x >= 0; x--) {
         load_groups(groups, args->costs + (first + x) * steps, pitch * steps, costs);
         if (args->excess != NULL) {
             const vb tone = vb_spread(args->tones + first + x, pitch);
-            osw_advance(OSW_SEGMENTED, groups, relative, costs, small,
-                        large_penalty(args->penalties, tone, previous), excess);
+            advance(groups, path, costs, small, large_penalty(args->penalties, tone, previous),
+                    excess);
             previous = tone;
             for (int32_t g = 0; g < groups; g++) {
                 costs[g] = vb_add(vb_add(costs[g], three_paths[x * groups + g]),
