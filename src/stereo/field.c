@@ -5,6 +5,11 @@
 /* The picture is cut into this many cells each way, and rays go through their corners. */
 enum { CELLS = 64 };
 
+/* All rows meet at an epipole, where there is no parallax to measure. Rays within this many cells
+ * of one ask for no rows, which halves the work for a fisheye that only just sees along the
+ * baseline. */
+enum { EPIPOLE_CELLS = 3 };
+
 static const osw_interval nothing = {INFINITY, -INFINITY};
 
 void osw_field_place(bool angular, const double ray[3], double place[2]) {
@@ -53,25 +58,23 @@ static void widen(osw_interval *interval, double margin, double limit) {
         (osw_interval){fmax(interval->low - margin, -limit), fmin(interval->high + margin, limit)};
 }
 
-static void include_ray(osw_field *field, const double ray[3]) {
+/* `cell` is the angle between neighbouring rays. */
+static void include_ray(osw_field *field, const double ray[3], double cell) {
     double place[2];
     osw_field_place(false, ray, place);
     include(&field->plane_columns, place[0]);
     include(&field->plane_rows, place[1]);
     osw_field_place(true, ray, place);
     include(&field->columns, place[0]);
-    include(&field->rows, place[1]);
+    const double across = sqrt(ray[1] * ray[1] + ray[2] * ray[2]);
+    if (across > EPIPOLE_CELLS * cell) {
+        include(&field->rows, fmax(place[1] - cell / across, -OSW_PI));
+        include(&field->rows, fmin(place[1] + cell / across, OSW_PI));
+    }
     const int32_t sector = (int32_t)((place[1] / (2 * OSW_PI) + 0.5) * OSW_FIELD_SECTORS);
     include(&field->sectors[osw_clamp(sector, 0, OSW_FIELD_SECTORS - 1)], place[0]);
     field->least_forward = fmin(field->least_forward, ray[2]);
-    field->most_across = fmax(field->most_across, sqrt(ray[1] * ray[1] + ray[2] * ray[2]));
-}
-
-/* Every row meets at an epipole, however few of the corners lie near it. */
-static void include_epipoles(osw_field *field, double reach) {
-    if (field->columns.low < reach - OSW_PI / 2 || field->columns.high > OSW_PI / 2 - reach) {
-        field->rows = (osw_interval){-OSW_PI, OSW_PI};
-    }
+    field->most_across = fmax(field->most_across, across);
 }
 
 void osw_field_measure(const osw_rig_camera *camera, const double rotation[9], osw_field *field) {
@@ -81,6 +84,7 @@ void osw_field_measure(const osw_rig_camera *camera, const double rotation[9], o
     }
     const int32_t width = camera->camera.width;
     const int32_t height = camera->camera.height;
+    const double cell = osw_max(width, height) / (CELLS * osw_lens_density(&camera->lens));
     bool leaves_domain = false;
     for (int32_t j = 0; j <= CELLS; j++) {
         for (int32_t i = 0; i <= CELLS; i++) {
@@ -92,19 +96,15 @@ void osw_field_measure(const osw_rig_camera *camera, const double rotation[9], o
             }
             if (osw_lens_unproject(&camera->lens, pixel, own)) {
                 osw_rotate_back(rotation, own, ray);
-                include_ray(field, ray);
+                include_ray(field, ray, cell);
             } else {
                 leaves_domain = true;
             }
         }
     }
     /* Extremes may lie between corners: by little on a plane, unless the domain ends there. */
-    const double cell =
-        ceil((double)osw_max(width, height) / CELLS) / osw_lens_density(&camera->lens);
     const double plane_margin = leaves_domain ? 4 * cell : 0;
-    include_epipoles(field, cell);
     widen(&field->columns, cell, OSW_PI / 2);
-    widen(&field->rows, cell / fmax(field->most_across, cell), OSW_PI);
     widen(&field->plane_columns, plane_margin, INFINITY);
     widen(&field->plane_rows, plane_margin, INFINITY);
 }
