@@ -1,0 +1,132 @@
+#include "stereo/matching.h"
+
+#include "support/expect.h"
+#include "support/pixels.h"
+
+osw_stereo_options options_for(const pair *taken, osw_stereo_options options) {
+    options.size = sizeof options;
+    options.channels = taken->images[0].channels;
+    options.type = taken->images[0].type;
+    options.rig = taken->rig;
+    if (taken->rig == NULL) {
+        options.width = taken->images[0].width;
+        options.height = taken->images[0].height;
+    }
+    return options;
+}
+
+osw_stereo *plan_on(osw_context *context, const pair *taken, osw_stereo_options options) {
+    options = options_for(taken, options);
+    osw_stereo *stereo = NULL;
+    expect_ok(osw_stereo_create(context, &options, &stereo, &call_error));
+    return stereo;
+}
+
+osw_stereo_info describe(const osw_stereo *stereo) {
+    osw_stereo_info info = {.size = sizeof info};
+    expect_ok(osw_stereo_describe(stereo, &info, &call_error));
+    return info;
+}
+
+osw_stereo_options with_found_range(const pair *taken, osw_stereo_options options) {
+    const osw_stereo_options full = options_for(taken, options);
+    expect_ok(osw_stereo_find_range(usual_context(), &full, taken->images, taken->masks,
+                                    &options.min_disparity, &options.disparities, &call_error));
+    return options;
+}
+
+static osw_image unwritten(const pair *taken, osw_type type) {
+    const osw_image image = blank_image(taken->images[0].width, taken->images[0].height, 1, type);
+    fill_samples(&image, UNWRITTEN);
+    return image;
+}
+
+osw_stereo_outputs unwritten_outputs(const pair *taken) {
+    osw_stereo_outputs out = {.size = sizeof out,
+                              .disparity = unwritten(taken, OSW_F32),
+                              .confidence = unwritten(taken, OSW_U8)};
+    if (taken->rig != NULL) {
+        out.depth = unwritten(taken, OSW_F32);
+    }
+    return out;
+}
+
+/* Whatever the pair and the options, every pixel is written, and what is unknown is so in all. */
+static void expect_consistent(const osw_stereo_outputs *out, const osw_stereo_options *options) {
+    const double highest = options->min_disparity + options->disparities - 1;
+    FOR_EACH_PIXEL(whole(&out->disparity), x, y) {
+        const double disparity = sample_at(&out->disparity, x, y, 0);
+        const double depth = out->depth.data != NULL ? sample_at(&out->depth, x, y, 0) : NAN;
+        assert_true(depth != UNWRITTEN);
+        if (isnan(disparity)) {
+            assert_true(sample_at(&out->confidence, x, y, 0) == 0 && isnan(depth));
+        } else {
+            expect_between(disparity, options->min_disparity - 0.5, highest + 0.5);
+        }
+    }
+}
+
+osw_stereo_outputs run_plan(osw_stereo *stereo, const pair *taken) {
+    const osw_stereo_outputs out = unwritten_outputs(taken);
+    expect_ok(osw_stereo_run(stereo, taken->images, taken->masks, &out, NULL, &call_error));
+    expect_consistent(&out, describe(stereo).options);
+    return out;
+}
+
+osw_stereo_outputs match(const pair *taken, osw_stereo_options options) {
+    osw_stereo *stereo = plan_on(usual_context(), taken, options);
+    const osw_stereo_outputs out = run_plan(stereo, taken);
+    osw_stereo_destroy(stereo);
+    return out;
+}
+
+void free_outputs(osw_stereo_outputs *out) {
+    osw_image_free(&out->disparity);
+    osw_image_free(&out->confidence);
+    osw_image_free(&out->depth);
+}
+
+void expect_same_bytes(const osw_stereo_outputs *a, const osw_stereo_outputs *b) {
+    assert_true(same_pixels(&a->disparity, &b->disparity));
+    assert_true(same_pixels(&a->confidence, &b->confidence));
+    assert_true(a->depth.data == NULL || same_pixels(&a->depth, &b->depth));
+}
+
+region whole(const osw_image *image) { return (region){0, 0, image->width, image->height}; }
+
+region seen_by_both(const pair *taken, double shift) {
+    region area = whole(&taken->images[0]);
+    area.left = (int32_t)ceil(fmax(shift, 0));
+    area.right += (int32_t)floor(fmin(shift, 0));
+    return area;
+}
+
+static double pixels_in(region area) {
+    return (double)(area.right - area.left) * (area.bottom - area.top);
+}
+
+double share_near(const osw_image *image, region area, double value, double tolerance) {
+    int32_t count = 0;
+    FOR_EACH_PIXEL(area, x, y) {
+        const double sample = sample_at(image, x, y, 0);
+        count += sample == value || fabs(sample - value) <= tolerance;
+    }
+    return count / pixels_in(area);
+}
+
+double share_known(const osw_image *image, region area) {
+    return share_near(image, area, 0, INFINITY);
+}
+
+double mean_of(const osw_image *image, region area) {
+    double sum = 0;
+    int32_t count = 0;
+    FOR_EACH_PIXEL(area, x, y) {
+        const double sample = sample_at(image, x, y, 0);
+        if (!isnan(sample)) {
+            sum += sample;
+            count++;
+        }
+    }
+    return sum / count;
+}
