@@ -89,16 +89,15 @@ static osw_status crop(const osw_pair *pair, const osw_stereo_options *options, 
     }
     const bool wraps =
         pair->form == OSW_RECTIFY_ANGLES && osw_interval_length(pair->rows) >= 2 * OSW_PI;
+    /* Converging cameras have a large parallax, which would otherwise all add to the width. */
+    const double shift = round((matched.low - searched.low) * canvas->focal[0]);
+    const osw_interval moved = {searched.low + shift / canvas->focal[0],
+                                searched.high + shift / canvas->focal[0]};
     const double width =
-        lay_out(canvas, 0, osw_interval_hull(matched, searched), pair->anchor[0], MARGIN);
+        lay_out(canvas, 0, osw_interval_hull(matched, moved), pair->anchor[0], MARGIN);
     const double height =
         lay_out(canvas, 1, pair->rows, pair->anchor[1], wraps ? WRAP_MARGIN : MARGIN);
-    if (width > OSW_MAX_IMAGE_SIDE || width * height * osw_pixel_bytes(OSW_RGB16) > INT32_MAX) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "disparities from %d need a rectified pair of %.0fx%.0f, which is too "
-                        "large; reduce the images",
-                        options->min_disparity, width, height);
-    }
+    canvas->shift = (int32_t)shift;
     canvas->width = (int32_t)width;
     canvas->height = (int32_t)height;
     return OSW_OK;
@@ -115,8 +114,19 @@ osw_status osw_canvas_settle(const osw_pair *pair, int32_t coarseness, osw_stere
     if (pair->form != OSW_RECTIFY_NONE) {
         OSW_TRY(crop(pair, options, canvas, error));
     }
-    options->width = canvas->width;
-    options->height = canvas->height;
-    options->rig = NULL;
-    return osw_matcher_settle(options, error);
+    osw_stereo_options settled = osw_canvas_options(canvas, *options);
+    OSW_TRY(osw_matcher_settle(&settled, error));
+    settled.width = pair->views[0].width;
+    settled.height = pair->views[0].height;
+    settled.min_disparity = options->min_disparity;
+    settled.rig = NULL;
+    *options = settled;
+    return OSW_OK;
+}
+
+osw_stereo_options osw_canvas_options(const osw_canvas *canvas, osw_stereo_options options) {
+    options.width = canvas->width;
+    options.height = canvas->height;
+    options.min_disparity -= canvas->shift;
+    return options;
 }

@@ -128,11 +128,13 @@ static osw_status look(const search *s, int32_t coarseness, osw_interval range,
         return OSW_OK; /* too small to be matched in this way */
     }
     osw_arena arena = {.context = s->context, .error = s->error};
+    options = osw_canvas_options(&canvas, options);
     sample found;
     osw_interval coarse;
     const osw_status status = match_reduced(s, &arena, &canvas, &options, &found);
     if (status == OSW_OK && robust_extent(&found, &options, &coarse)) {
-        *extent = (osw_interval){coarse.low * coarseness, coarse.high * coarseness};
+        *extent = (osw_interval){(coarse.low + canvas.shift) * coarseness,
+                                 (coarse.high + canvas.shift) * coarseness};
     }
     osw_arena_release(&arena);
     return status;

@@ -19,12 +19,12 @@ static osw_picture publish_mask(osw_arena *arena, const osw_rig_camera *camera) 
 
 /* The sine and cosine of each column's or row's angle; on a plane, its tangent and 1. */
 static void tabulate_axis(osw_arena *arena, const osw_canvas *canvas, bool angular, int32_t axis,
-                          const float **sines, const float **cosines) {
+                          int32_t shift, const float **sines, const float **cosines) {
     const int32_t count = osw_round_up(axis == 0 ? canvas->width : canvas->height, OSW_MAX_LANES);
     float *first = osw_arena_host(arena, count, sizeof(float));
     float *second = osw_arena_host(arena, count, sizeof(float));
     for (int32_t i = 0; i < count && arena->status == OSW_OK; i++) {
-        const double place = (i - canvas->centre[axis]) / canvas->focal[axis];
+        const double place = (i - canvas->centre[axis] - shift) / canvas->focal[axis];
         first[i] = (float)(angular ? sin(place) : place);
         second[i] = (float)(angular ? cos(place) : 1);
     }
@@ -37,8 +37,7 @@ static void plan_warps(osw_arena *arena, const osw_pair *pair, const osw_canvas 
     const bool angular = pair->form == OSW_RECTIFY_ANGLES;
     osw_warp_args warp = {.extent = {canvas->width, canvas->height, 1},
                           .format = rectifier->format};
-    tabulate_axis(arena, canvas, angular, 0, &warp.along, &warp.across);
-    tabulate_axis(arena, canvas, angular, 1, &warp.downward, &warp.forward);
+    tabulate_axis(arena, canvas, angular, 1, 0, &warp.downward, &warp.forward);
     for (int32_t i = 0; i < 2; i++) {
         const osw_pair_view *view = &pair->views[i];
         const osw_lens *lens = &pair->rig->cameras[i].lens;
@@ -48,6 +47,7 @@ static void plan_warps(osw_arena *arena, const osw_pair *pair, const osw_canvas 
         const double finer = osw_lens_density(lens) / canvas->focal[0];
         side->reduction = (int32_t)fmax(1, fmin(finer + 0.1, most));
 
+        tabulate_axis(arena, canvas, angular, 0, i * canvas->shift, &warp.along, &warp.across);
         for (int32_t k = 0; k < 9; k++) {
             warp.rotation[k] = (float)view->rotation[k];
         }

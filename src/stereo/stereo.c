@@ -48,8 +48,6 @@ static osw_status set_up(osw_stereo *stereo, osw_stereo_options options, osw_err
     OSW_TRY(osw_pair_survey(&options, &pair, error));
     OSW_TRY(osw_canvas_settle(&pair, 1, &options, &canvas, error));
     stereo->options = options;
-    stereo->options.width = pair.views[0].width;
-    stereo->options.height = pair.views[0].height;
     stereo->info = summarise(&pair, &canvas, &stereo->options);
 
     stereo->intake = osw_intake_create(arena, &pair, &options);
@@ -59,7 +57,8 @@ static osw_status set_up(osw_stereo *stereo, osw_stereo_options options, osw_err
             osw_staging_create(arena, pixels * osw_type_size(output_kinds[k].type));
     }
     OSW_TRY(osw_rectifier_create(arena, &pair, &canvas, &options, &stereo->rectifier));
-    OSW_TRY(osw_matcher_create(arena, &options, &stereo->matcher));
+    const osw_stereo_options matching = osw_canvas_options(&canvas, options);
+    OSW_TRY(osw_matcher_create(arena, &matching, &stereo->matcher));
     return osw_way_back_create(arena, &pair, &canvas, &options, &stereo->way_back);
 }
 

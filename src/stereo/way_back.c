@@ -66,6 +66,7 @@ osw_status osw_way_back_create(osw_arena *arena, const osw_pair *pair, const osw
                                     .angular = pair->form == OSW_RECTIFY_ANGLES,
                                     .focal = {(float)canvas->focal[0], (float)canvas->focal[1]},
                                     .centre = {(float)canvas->centre[0], (float)canvas->centre[1]},
+                                    .shift = (float)canvas->shift,
                                     .baseline = (float)pair->baseline,
                                     .smooth_step = whole_pixels ? 0 : SMOOTH_STEP,
                                     .rectified_disparity = disparity,

@@ -122,6 +122,7 @@ void generate_unwarp(trial *t, osw_unwarp_args *args) {
     args->focal[1] = (float)canvas.height / draw_real(t, 1, 6.4);
     args->centre[0] = (float)canvas.width * draw_real(t, 0.4, 0.6);
     args->centre[1] = (float)canvas.height * draw_real(t, 0.4, 0.6);
+    args->shift = (float)draw_setting(t, -5, 10, 0);
     args->baseline = draw_real(t, 0.01, 2);
     args->smooth_step = one_in(t, 4) ? 0 : 1;
     args->mask = draw_optional_mask(t, args->extent.width, args->extent.height);

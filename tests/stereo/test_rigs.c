@@ -131,6 +131,20 @@ static void cameras_may_converge_or_diverge(void **state) {
     }
 }
 
+static void long_lenses_that_converge_need_no_wide_canvas(void **state) {
+    (void)state;
+    const osw_camera tele = camera_with_field(OSW_LENS_PINHOLE, 200, 150, 12);
+    const osw_camera cameras[2] = {placed(tele, turned_pose(7, 0, 0), -0.25, 0, 0),
+                                   placed(tele, turned_pose(-7, 0, 0), 0.25, 0, 0)};
+    expect_sphere_found(cameras[0], cameras[1], OSW_RECTIFY_PLANE);
+    pair taken = {.rig = rig_of(cameras, 2)};
+    osw_stereo *stereo = plan_on(usual_context(), &taken,
+                                 (osw_stereo_options){.min_disparity = 220, .disparities = 32});
+    expect_between(describe(stereo).rectified_width, 200, 220);
+    osw_stereo_destroy(stereo);
+    free_pair(&taken);
+}
+
 static void strong_distortion_is_undone(void **state) {
     (void)state;
     osw_camera barrel = pinhole();
@@ -264,6 +278,7 @@ int main(void) {
         cmocka_unit_test(the_baseline_may_run_along_the_axis),
         cmocka_unit_test(the_rigs_own_frame_does_not_matter),
         cmocka_unit_test(cameras_may_converge_or_diverge),
+        cmocka_unit_test(long_lenses_that_converge_need_no_wide_canvas),
         cmocka_unit_test(strong_distortion_is_undone),
         cmocka_unit_test(fisheyes_are_matched_by_angles),
         cmocka_unit_test(rays_past_90_degrees_have_negative_depth),

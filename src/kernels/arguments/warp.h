@@ -40,6 +40,7 @@ typedef struct osw_unwarp_args {
     int32_t angular;
     float focal[2];  /* rectified pixels per unit of column and of row */
     float centre[2]; /* the rectified pixel of column and row 0 */
+    float shift;     /* added to every rectified disparity */
     float baseline;
     float smooth_step; /* four neighbours are blended if they differ by less; may be 0 */
     osw_picture mask;  /* may have no data */

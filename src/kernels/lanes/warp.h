@@ -162,7 +162,7 @@ OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y,
     v = vf_clamp(v, 0, (float)(plane->height - 1));
     const vf sampled = osw_sample_disparity(plane, u, v, args->smooth_step);
     known = known & osw_is_number(sampled);
-    const vf disparity = vf_if(known, sampled, vf_of(NAN));
+    const vf disparity = vf_if(known, sampled + args->shift, vf_of(NAN));
 
     if (args->disparity.data != NULL) {
         osw_write_floats(&args->disparity, x, y, disparity);
