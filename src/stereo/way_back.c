@@ -61,14 +61,13 @@ osw_status osw_way_back_create(osw_arena *arena, const osw_pair *pair, const osw
                                                   .disparity = disparity};
         return arena->status;
     }
-    const bool whole_pixels = options->raw > 0 || options->subpixel == OSW_OFF;
     way->unwarp = (osw_unwarp_args){.extent = extent,
                                     .angular = pair->form == OSW_RECTIFY_ANGLES,
                                     .focal = {(float)canvas->focal[0], (float)canvas->focal[1]},
                                     .centre = {(float)canvas->centre[0], (float)canvas->centre[1]},
                                     .shift = (float)canvas->shift,
                                     .baseline = (float)pair->baseline,
-                                    .smooth_step = whole_pixels ? 0 : SMOOTH_STEP,
+                                    .smooth_step = options->subpixel == OSW_OFF ? 0 : SMOOTH_STEP,
                                     .rectified_disparity = disparity,
                                     .rectified_confidence =
                                         osw_plane_create(arena, canvas->width, canvas->height, 1)};

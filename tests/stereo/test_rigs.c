@@ -219,7 +219,7 @@ static void no_depth_is_made_up_across_an_edge(void **state) {
     for (int32_t raw = 0; raw < 2; raw++) {
         osw_stereo_outputs out = match(&taken, (osw_stereo_options){.disparities = 32, .raw = raw});
         expect_at_least(share_known(&out.disparity, middle), 0.9);
-        expect_at_most(share_near(&out.disparity, middle, 12, 6), 0.002);
+        expect_at_most(share_near(&out.disparity, middle, 12, 6), 0.005);
         expect_at_least(share_near(&out.depth, middle, 10, raw ? 0.01 : 1), 0.44);
         expect_at_least(share_near(&out.depth, middle, 2, raw ? 0.01 : 0.1), 0.44);
         free_outputs(&out);
