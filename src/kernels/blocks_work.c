@@ -15,7 +15,8 @@ osw_work osw_texture_work(const void *arguments) {
 static size_t blocks_scratch_bytes(const osw_blocks_args *args) {
     const size_t slots = osw_round_up(args->disparities, OSW_BLOCKS_CHUNK * OSW_MAX_LANES);
     const size_t costs = (args->tile_width + OSW_MAX_BLOCK_WINDOW + 1) * slots;
-    return (costs + 5 * (size_t)osw_blocks_row_length(args)) * sizeof(int32_t);
+    return (costs + (5 * OSW_BLOCKS_STEPS + 1) * (size_t)osw_blocks_row_length(args)) *
+           sizeof(int32_t);
 }
 
 osw_work osw_blocks_work(const void *arguments) {

@@ -1,7 +1,7 @@
 #include "stereo/blocks.h"
 
 /* A CPU tile's costs should stay in the second-level cache. */
-enum { TILE_COSTS = 32768, NARROWEST_TILE = 64, WIDEST_TILE = 512, TILES_PER_THREAD = 4 };
+enum { TILE_COSTS = 65536, NARROWEST_TILE = 64, WIDEST_TILE = 512, TILES_PER_THREAD = 4 };
 
 /* The blocks that a large GPU runs at once. */
 enum { GPU_BLOCKS = 264 };

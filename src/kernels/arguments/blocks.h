@@ -49,10 +49,11 @@ typedef struct osw_blocks_args {
     int32_t *matches;
 } osw_blocks_args;
 
-/* The vector code goes along a row in runs of this many pixels, and through the disparities in
- * chunks of at most this many vectors. */
+/* The vector code goes along a row in runs of pixels, through the disparities in chunks of vectors,
+ * and down a tile by several steps at a time. */
 #define OSW_BLOCKS_RUN 16
 #define OSW_BLOCKS_CHUNK 8
+#define OSW_BLOCKS_STEPS 4
 
 /* A warp takes a strip of columns and this many disparities. */
 #define OSW_STRIP_WIDTH 16
@@ -92,7 +93,7 @@ OSW_INLINE osw_tile osw_blocks_tile(const osw_blocks_args *args, int32_t item) {
     return tile;
 }
 
-/* The longest row of a tile, in either picture, that a CPU keeps. */
+/* The longest row of a tile that a CPU keeps: the right picture's, with two windows to spare. */
 OSW_INLINE int32_t osw_blocks_row_length(const osw_blocks_args *args) {
     return args->tile_width + osw_round_up(args->disparities, 2 * OSW_MAX_LANES) + 128;
 }

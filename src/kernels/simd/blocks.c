@@ -27,6 +27,13 @@ typedef struct factors {
     uint32_t *differences;
 } factors;
 
+/* The step down to one row. */
+typedef struct step {
+    factors left;
+    factors right;
+    uint32_t *changes; /* [slot]: what it adds at the pixel last visited */
+} step;
+
 /* For each pixel of a run, each lane's two lowest keys in one chunk. */
 typedef struct leaders {
     vu first[OSW_BLOCKS_RUN];
@@ -41,11 +48,9 @@ typedef struct matcher {
     int32_t chunks;
     int32_t shift;
     bool tags_are_indices;
-    uint32_t *keys;    /* [pixel][slot] */
-    uint32_t *changes; /* [slot]: what the step down adds at the pixel last visited */
-    leaders *leaders;  /* [chunk] */
-    factors left;
-    factors right;
+    uint32_t *keys;   /* [pixel][slot] */
+    leaders *leaders; /* [chunk] */
+    step steps[OSW_BLOCKS_STEPS];
     uint8_t *rows[2]; /* the new and the old one, with their edges repeated */
 } matcher;
 
@@ -66,12 +71,13 @@ static matcher lay_out(const osw_blocks_args *args, int32_t item, void *scratch)
 
     const size_t length = osw_blocks_row_length(args);
     m.leaders = scratch;
-    m.changes = (uint32_t *)(m.leaders + m.chunks);
-    m.keys = m.changes + m.slots;
+    m.keys = (uint32_t *)(m.leaders + m.chunks);
     uint32_t *rows = m.keys + m.tile.width * m.slots;
-    m.left = (factors){rows, rows + length};
-    m.right = (factors){rows + 2 * length, rows + 3 * length};
-    m.rows[0] = (uint8_t *)(rows + 4 * length);
+    for (int32_t i = 0; i < OSW_BLOCKS_STEPS; i++, rows += 5 * length) {
+        m.steps[i] = (step){
+            {rows, rows + length}, {rows + 2 * length, rows + 3 * length}, rows + 4 * length};
+    }
+    m.rows[0] = (uint8_t *)rows;
     m.rows[1] = m.rows[0] + length;
     return m;
 }
@@ -132,37 +138,37 @@ static void make_factors(const matcher *m, const osw_picture *picture, int32_t x
 }
 
 /* The changes of the window just left of the tile, whose columns are the first to leave. */
-static void start_changes(const matcher *m) {
+static void start_changes(const matcher *m, const step *down) {
     const vh leaving = (vh)vu_of(0xFFFF0000U);
     for (int32_t slot = 0; slot < m->slots; slot += 2 * OSW_LANES) {
         vu changes[2] = {vu_of(0), vu_of(0)};
         for (int32_t i = 0; i < m->args.window; i++) {
-            const vh sum = (vh)vu_of(m->left.sums[i]);
-            const vh difference = (vh)vu_of(m->left.differences[i]);
+            const vh sum = (vh)vu_of(down->left.sums[i]);
+            const vh difference = (vh)vu_of(down->left.differences[i]);
             for (int32_t k = 0; k < 2; k++) {
                 const int32_t at = i + slot + k * OSW_LANES;
-                changes[k] -= vu_dot((sum - (vh)vu_load(m->right.sums + at)) & leaving,
-                                     difference - (vh)vu_load(m->right.differences + at));
+                changes[k] -= vu_dot((sum - (vh)vu_load(down->right.sums + at)) & leaving,
+                                     difference - (vh)vu_load(down->right.differences + at));
             }
         }
-        vu_store(m->changes + slot, changes[0]);
-        vu_store(m->changes + slot + OSW_LANES, changes[1]);
+        vu_store(down->changes + slot, changes[0]);
+        vu_store(down->changes + slot + OSW_LANES, changes[1]);
     }
 }
 
 /* Steps one chunk of one run down a row. `vectors` and `goal` are constants. */
-OSW_INLINE void step_chunk(const matcher *m, int32_t run, int32_t chunk, int32_t vectors,
-                           row_goal goal) {
+OSW_INLINE void step_chunk(const matcher *m, const step *down, int32_t run, int32_t chunk,
+                           int32_t vectors, row_goal goal) {
     const ptrdiff_t slots = m->slots;
     const ptrdiff_t slot = slots - chunk * CHUNK_SLOTS - vectors * OSW_LANES;
-    const factors left = {m->left.sums + run, m->left.differences + run};
-    const factors right = {m->right.sums + run + slot, m->right.differences + run + slot};
+    const factors left = {down->left.sums + run, down->left.differences + run};
+    const factors right = {down->right.sums + run + slot, down->right.differences + run + slot};
     uint32_t *keys = m->keys + run * slots + slot;
     leaders *lowest = m->leaders + chunk;
     vu changes[OSW_BLOCKS_CHUNK];
 #pragma GCC unroll 8
     for (ptrdiff_t k = 0; k < vectors; k++) {
-        changes[k] = vu_load(m->changes + slot + k * OSW_LANES);
+        changes[k] = vu_load(down->changes + slot + k * OSW_LANES);
     }
 #pragma GCC unroll 1
     for (ptrdiff_t i = 0; i < OSW_BLOCKS_RUN; i++, keys += slots) {
@@ -188,21 +194,21 @@ OSW_INLINE void step_chunk(const matcher *m, int32_t run, int32_t chunk, int32_t
     }
 #pragma GCC unroll 8
     for (ptrdiff_t k = 0; k < vectors; k++) {
-        vu_store(m->changes + slot + k * OSW_LANES, changes[k]);
+        vu_store(down->changes + slot + k * OSW_LANES, changes[k]);
     }
 }
 
-OSW_INLINE void step_run(const matcher *m, int32_t run, row_goal goal) {
+OSW_INLINE void step_run(const matcher *m, const step *down, int32_t run, row_goal goal) {
     for (int32_t chunk = 0; chunk < m->chunks; chunk++) {
         const int32_t vectors = (m->slots - chunk * CHUNK_SLOTS) / OSW_LANES;
         if (vectors >= OSW_BLOCKS_CHUNK) {
-            step_chunk(m, run, chunk, OSW_BLOCKS_CHUNK, goal);
+            step_chunk(m, down, run, chunk, OSW_BLOCKS_CHUNK, goal);
         } else if (vectors == 6) {
-            step_chunk(m, run, chunk, 6, goal);
+            step_chunk(m, down, run, chunk, 6, goal);
         } else if (vectors == 4) {
-            step_chunk(m, run, chunk, 4, goal);
+            step_chunk(m, down, run, chunk, 4, goal);
         } else {
-            step_chunk(m, run, chunk, 2, goal);
+            step_chunk(m, down, run, chunk, 2, goal);
         }
     }
 }
@@ -293,56 +299,71 @@ OSW_INLINE winners choose_by_place_tags(const matcher *m, int32_t pixel, row_goa
     return found;
 }
 
-OSW_INLINE vi cost_at(const matcher *m, int32_t pixel, vi index) {
-    const vi slot = m->slots - 1 - index;
-    const vi keys = vi_gather((const int32_t *)m->keys,
-                              vi_counting(pixel) * m->slots + vi_clamp(slot, 0, m->slots - 1));
-    return keys >> m->shift | (index | slot) >> 31;
-}
-
 OSW_INLINE vi choose_matches(const matcher *m, int32_t run, int32_t pixel, row_goal goal) {
     const winners found = m->tags_are_indices ? choose_by_index_tags(m, pixel, goal)
                                               : choose_by_place_tags(m, pixel, goal);
     if (goal == FIND_BEST) {
         return osw_bare_match((vi)found.index, (vi)found.best);
     }
-    const osw_block_costs costs = {.index = (vi)found.index,
-                                   .best = (vi)found.best >> m->shift,
-                                   .below = cost_at(m, run + pixel, (vi)found.index - 1),
-                                   .above = cost_at(m, run + pixel, (vi)found.index + 1),
-                                   .rival = (vi)found.rival >> m->shift};
+    const vi index = (vi)found.index;
+    const vi slot = m->slots - 1 - index;
+    vi above;
+    vi below;
+    vi_gather_neighbours((const int32_t *)m->keys, vi_counting(run + pixel) * m->slots + slot,
+                         &above, &below);
+    const osw_block_costs costs = {
+        .index = index,
+        .best = (vi)found.best >> m->shift,
+        .below = vi_if(vi_equal(index, vi_of(0)), vi_of(-1), below >> m->shift),
+        .above = vi_if(vi_equal(slot, vi_of(0)), vi_of(-1), above >> m->shift),
+        .rival = (vi)found.rival >> m->shift};
     return osw_block_match(&m->args, &costs);
 }
 
-OSW_INLINE void step_row(const matcher *m, int32_t y, row_goal goal) {
-    const ptrdiff_t start = (ptrdiff_t)y * osw_match_pitch(m->args.left.width) + m->tile.x;
+/* A run takes several steps down while its keys are in the first-level cache. */
+OSW_INLINE void step_rows(const matcher *m, int32_t top, int32_t rows, row_goal goal) {
+    const ptrdiff_t pitch = osw_match_pitch(m->args.left.width);
     for (int32_t run = 0; run < m->tile.width; run += OSW_BLOCKS_RUN) {
-        if (goal != FILL_WINDOW) {
-            __builtin_prefetch(m->args.matches + start + run, 1);
-        }
-        step_run(m, run, goal);
-        for (int32_t pixel = 0; goal != FILL_WINDOW && pixel < OSW_BLOCKS_RUN; pixel += OSW_LANES) {
-            vi_store(m->args.matches + start + run + pixel, choose_matches(m, run, pixel, goal));
+        for (int32_t row = 0; row < rows; row++) {
+            if (goal == FILL_WINDOW) {
+                step_run(m, &m->steps[row], run, goal);
+                continue;
+            }
+            int32_t *matches = m->args.matches + (top + row) * pitch + m->tile.x + run;
+            __builtin_prefetch(matches, 1);
+            step_run(m, &m->steps[row], run, goal);
+            for (int32_t pixel = 0; pixel < OSW_BLOCKS_RUN; pixel += OSW_LANES) {
+                vi_store(matches + pixel, choose_matches(m, run, pixel, goal));
+            }
         }
     }
+}
+
+static void prepare_step(const matcher *m, int32_t y, const step *down) {
+    const int32_t count = osw_max(m->tile.width, m->args.window);
+    const int32_t right_x = m->tile.x - m->args.min_disparity - (m->slots - 1);
+    make_factors(m, &m->args.left, m->tile.x, y, count, down->left);
+    make_factors(m, &m->args.right, right_x, y, count + m->slots, down->right);
+    start_changes(m, down);
 }
 
 void OSW_TUNED(blocks)(const void *arguments, int32_t item, void *scratch) {
     const matcher m = lay_out(arguments, item, scratch);
     const osw_tile tile = m.tile;
-    const int32_t count = osw_max(tile.width, m.args.window);
-    const int32_t right_x = tile.x - m.args.min_disparity - (m.slots - 1);
     start_keys(&m);
-    for (int32_t y = tile.y - (m.args.window - 1); y < tile.y + tile.height; y++) {
-        make_factors(&m, &m.args.left, tile.x, y, count, m.left);
-        make_factors(&m, &m.args.right, right_x, y, count + m.slots, m.right);
-        start_changes(&m);
-        if (y < tile.y) {
-            step_row(&m, y, FILL_WINDOW);
-        } else if (m.args.bare) {
-            step_row(&m, y, FIND_BEST);
-        } else {
-            step_row(&m, y, FIND_RIVAL_TOO);
+    for (int32_t y = tile.y - (m.args.window - 1); y < tile.y + tile.height;) {
+        const int32_t end = y < tile.y ? tile.y : tile.y + tile.height;
+        const int32_t rows = osw_min(OSW_BLOCKS_STEPS, end - y);
+        for (int32_t row = 0; row < rows; row++) {
+            prepare_step(&m, y + row, &m.steps[row]);
         }
+        if (y < tile.y) {
+            step_rows(&m, y, rows, FILL_WINDOW);
+        } else if (m.args.bare) {
+            step_rows(&m, y, rows, FIND_BEST);
+        } else {
+            step_rows(&m, y, rows, FIND_RIVAL_TOO);
+        }
+        y += rows;
     }
 }

@@ -47,4 +47,24 @@ OSW_INLINE vu vu_lowest_of_each(const vu vectors[OSW_LANES]) {
 #endif
 }
 
+/* The words before and after table[index]. It may read one more past them. */
+OSW_INLINE void vi_gather_neighbours(const int32_t *table, vi index, vi *before, vi *after) {
+#if OSW_LANES == 16
+    *before = vi_gather(table - 1, index);
+    *after = vi_gather(table + 1, index);
+#else
+    uint32_t at[8];
+    split_lanes(at, index);
+    vf fours[4];
+    for (int32_t i = 0; i < 4; i++) {
+        fours[i] = (vf)_mm256_loadu2_m128i((const void *)(table + at[i + 4] - 1),
+                                           (const void *)(table + at[i] - 1));
+    }
+    const vf low = _mm256_shuffle_ps(fours[0], fours[1], 0x88);
+    const vf high = _mm256_shuffle_ps(fours[2], fours[3], 0x88);
+    *before = (vi)_mm256_shuffle_ps(low, high, 0x88);
+    *after = (vi)_mm256_shuffle_ps(low, high, 0xDD);
+#endif
+}
+
 #endif
