@@ -83,7 +83,7 @@ OSW_INLINE vi osw_block_match(const osw_blocks_args *args, const osw_block_costs
         vi_if(vi_less(costs->rival, vi_of(0)), vi_of(255), vi_truncate(lead * 255.0F));
     /* A float's top bits are its logarithm: eight steps to each of the mean's sixteen octaves. */
     const vf mean = vf_from(best) * (1.0F / (float)(args->window * args->window));
-    const vi score = (vf_bits(mean + 1.0F) >> 20) - 127 * 8;
+    const vi score = (vf_bits(mean + 1.0F) - vf_bits(vf_of(1.0F))) >> 20;
     vi position = costs->index * OSW_SUBSTEPS;
     if (args->subpixel) {
         position += osw_parabola_offset(costs);
