@@ -1,12 +1,13 @@
-/* A band is decided in reading order. Nearly every pixel is joined to the one above or to its left,
- * and shares its fate. From the others a search spreads until the patch ends or proves large. */
+/* A band is decided in reading order. Nearly every pixel is joined to the one above, directly or
+ * along its row, and shares its fate. From the others a search spreads until the patch ends or
+ * proves large. */
 #include "kernels/variants.h"
 
 #include <string.h>
 
 typedef struct place {
     int32_t x;
-    int32_t y;
+    int32_t pixel; /* the index in the plane */
 } place;
 
 /* One bit for each of 64 pixels. What was seen and is not large belongs to a speckle, or to the
@@ -20,7 +21,7 @@ typedef struct band {
     osw_speckle_args args;
     int32_t pitch;
     int32_t top;
-    int32_t first_marked_row;
+    int32_t first_marked_pixel;
     marks *marks;
     place *queue;
 } band;
@@ -35,8 +36,9 @@ static size_t marks_bytes(const osw_speckle_args *args) {
     return rows * (osw_match_pitch(args->width) / 64) * sizeof(marks);
 }
 
+/* A search stops only after all four neighbours of a pixel. */
 static size_t queue_bytes(const osw_speckle_args *args) {
-    return ((size_t)osw_min(args->size, args->width * args->height) + 1) * sizeof(place);
+    return ((size_t)osw_min(args->size, args->width * args->height) + 5) * sizeof(place);
 }
 
 size_t osw_speckle_workspace(int32_t width, int32_t height) {
@@ -60,55 +62,63 @@ osw_work osw_speckle_edge_work(const void *arguments) {
     return work;
 }
 
-static marks *marks_at(const band *b, place p) {
-    return b->marks + ((uint32_t)((p.y - b->first_marked_row) * b->pitch + p.x) >> 6);
+static marks *marks_at(const band *b, int32_t pixel) {
+    return b->marks + ((uint32_t)(pixel - b->first_marked_pixel) >> 6);
 }
 
-static uint64_t bit_of(place p) { return (uint64_t)1 << (p.x & 63); }
+static uint64_t bit_of(int32_t pixel) { return (uint64_t)1 << (pixel & 63); }
 
-/* Queues the patch's pixels, and returns whether that is all of a speckle. */
+/* Queues the patch's pixels, and returns whether that is all of a speckle. Which neighbours join is
+ * too random to predict, so nothing here branches on it. */
 static bool search(const band *b, place start, int32_t *found) {
-    static const place steps[4] = {{0, -1}, {1, 0}, {-1, 0}, {0, 1}};
-    const osw_speckle_args *args = &b->args;
+    const band own = *b; /* a copy that no store can alias */
+    const osw_speckle_args *args = &own.args;
+    const int32_t last_row = (args->height - 1) * own.pitch;
+    /* A speckle among the band's finished pixels would have been seen whole. */
+    const int32_t first_finished = own.top * own.pitch;
+    const uint32_t finished = start.pixel - first_finished;
     int32_t count = 1;
-    bool small = args->size > 0;
-    b->queue[0] = start;
-    marks_at(b, start)->seen |= bit_of(start);
-    for (int32_t next = 0; next < count && small; next++) {
-        const place from = b->queue[next];
-        const int32_t match = args->speckled[from.y * b->pitch + from.x];
-        for (int32_t i = 0; i < 4 && small; i++) {
-            const place to = {from.x + steps[i].x, from.y + steps[i].y};
-            if (to.x < 0 || to.x >= args->width || to.y < 0 || to.y >= args->height ||
-                !osw_same_patch(match, args->speckled[to.y * b->pitch + to.x], args->tolerance)) {
-                continue;
-            }
-            marks *word = marks_at(b, to);
-            if (word->seen & bit_of(to)) {
-                small = !(word->large & bit_of(to));
-                continue;
-            }
-            word->seen |= bit_of(to);
-            b->queue[count++] = to;
-            /* A speckle in a finished row would have been seen whole. */
-            small = count <= args->size && !(to.y >= b->top && to.y < start.y);
+    bool large = false;
+    own.queue[0] = start;
+    marks_at(&own, start.pixel)->seen |= bit_of(start.pixel);
+    for (int32_t next = 0; next < count && count <= args->size && !large; next++) {
+        const place from = own.queue[next];
+        const int32_t match = args->speckled[from.pixel];
+        /* A step off the plane stays on the spot. */
+        const int32_t left = from.x > 0;
+        const int32_t right = from.x + 1 < args->width;
+        const place neighbours[4] = {
+            {from.x, from.pixel - (from.pixel >= own.pitch ? own.pitch : 0)},
+            {from.x + right, from.pixel + right},
+            {from.x - left, from.pixel - left},
+            {from.x, from.pixel + (from.pixel < last_row ? own.pitch : 0)}};
+        for (int32_t i = 0; i < 4; i++) {
+            const int32_t to = neighbours[i].pixel;
+            const bool joins = osw_same_patch(match, args->speckled[to], args->tolerance);
+            const uint64_t bit = (uint64_t)joins << (to & 63);
+            marks *word = marks_at(&own, to);
+            large |=
+                ((word->large & bit) != 0) | (joins & ((uint32_t)(to - first_finished) < finished));
+            own.queue[count] = neighbours[i];
+            count += (bit & ~word->seen) != 0;
+            word->seen |= bit;
         }
     }
     *found = count;
-    return small;
+    return !large && count <= args->size;
 }
 
-static bool is_speckle(const band *b, place p) {
-    const marks *word = marks_at(b, p);
-    if (word->seen & bit_of(p)) {
-        return !(word->large & bit_of(p));
+static bool is_speckle(const band *b, place start) {
+    const marks *word = marks_at(b, start.pixel);
+    if (word->seen & bit_of(start.pixel)) {
+        return !(word->large & bit_of(start.pixel));
     }
     int32_t found = 0;
-    if (search(b, p, &found)) {
+    if (search(b, start, &found)) {
         return true;
     }
     for (int32_t i = 0; i < found; i++) {
-        marks_at(b, b->queue[i])->large |= bit_of(b->queue[i]);
+        marks_at(b, b->queue[i].pixel)->large |= bit_of(b->queue[i].pixel);
     }
     return false;
 }
@@ -135,6 +145,26 @@ static void follow_row_above(const band *b, int32_t y, const int32_t *restrict r
     }
 }
 
+/* Decides the run of joined, undecided pixels that starts at `x`, and returns where it ends. */
+static int32_t decide_run(const band *b, int32_t x, int32_t y, const uint8_t *undecided) {
+    const int32_t width = b->args.width;
+    const int32_t tolerance = b->args.tolerance;
+    const int32_t *row = b->args.speckled + y * b->pitch;
+    int32_t *kept = b->args.matches + y * b->pitch;
+    int32_t end = x + 1;
+    while (end < width && undecided[end] && osw_same_patch(row[end - 1], row[end], tolerance)) {
+        end++;
+    }
+    const bool joins_left = x > 0 && osw_same_patch(row[x - 1], row[x], tolerance);
+    const bool joins_right = end < width && osw_same_patch(row[end - 1], row[end], tolerance);
+    const bool removed = joins_left || joins_right ? kept[joins_left ? x - 1 : end] == OSW_NO_MATCH
+                                                   : is_speckle(b, (place){x, y * b->pitch + x});
+    for (int32_t i = x; i < end && removed; i++) {
+        kept[i] = OSW_NO_MATCH;
+    }
+    return end;
+}
+
 void osw_reference_speckle(const void *arguments, int32_t item, void *scratch) {
     const osw_speckle_args *args = arguments;
     const int32_t top = item * OSW_SPECKLE_BAND;
@@ -143,20 +173,17 @@ void osw_reference_speckle(const void *arguments, int32_t item, void *scratch) {
     const band b = {.args = *args,
                     .pitch = osw_match_pitch(args->width),
                     .top = top,
-                    .first_marked_row = osw_max(top - search_reach(args), 0),
+                    .first_marked_pixel =
+                        osw_max(top - search_reach(args), 0) * osw_match_pitch(args->width),
                     .marks = scratch,
                     .queue = (place *)after_marks};
     for (int32_t y = top; y < osw_min(top + OSW_SPECKLE_BAND, args->height); y++) {
-        const int32_t *row = args->speckled + y * b.pitch;
-        int32_t *kept = args->matches + y * b.pitch;
-        follow_row_above(&b, y, row, kept, undecided);
-        for (const uint8_t *flag = memchr(undecided, 1, args->width); flag != NULL;
-             flag = memchr(flag + 1, 1, undecided + args->width - (flag + 1))) {
-            const int32_t x = (int32_t)(flag - undecided);
-            const bool follows_left = x > 0 && osw_same_patch(row[x], row[x - 1], args->tolerance);
-            if (follows_left ? kept[x - 1] == OSW_NO_MATCH : is_speckle(&b, (place){x, y})) {
-                kept[x] = OSW_NO_MATCH;
-            }
+        follow_row_above(&b, y, args->speckled + y * b.pitch, args->matches + y * b.pitch,
+                         undecided);
+        const uint8_t *flag = memchr(undecided, 1, args->width);
+        while (flag != NULL) {
+            const int32_t end = decide_run(&b, (int32_t)(flag - undecided), y, undecided);
+            flag = memchr(undecided + end, 1, args->width - end);
         }
     }
 }
