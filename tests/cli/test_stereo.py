@@ -90,6 +90,13 @@ def test_odd_sizes_give_the_same_bytes_each_run(width, height, options, tmp_path
     assert share_near(seen_by_both(first, 2), 2) > 0.8
 
 
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (2100, 1), (1, 20000)])
+def test_a_sliver_still_gets_every_file(width, height, tmp_path, out):
+    image = noise(width, height)
+    assert disparity_of(tmp_path, (image, image)).shape == (height, width)
+    assert set(contents(out)) == FILES
+
+
 @METHODS
 def test_black_pixels_are_matched(method, tmp_path):
     images = [np.where(image > 127, 255, 0).astype(np.uint8) for image in shifted(8)]
