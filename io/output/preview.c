@@ -84,16 +84,18 @@ static void draw_nearness(const shading *shades, int32_t step, const osw_image *
     }
 }
 
+static int32_t lesser(int32_t a, int32_t b) { return a < b ? a : b; }
+
 static osw_status encode(osw_staged *file, const osw_image *picture, const shading *shades,
                          osw_error *error) {
-    int32_t step = (picture->width + WIDEST_PREVIEW - 1) / WIDEST_PREVIEW;
-    if (2 * picture->height / step > OSW_MAX_IMAGE_SIDE) {
-        step = 2;
-    }
-    step = step < picture->height ? step : picture->height;
-    step = step < picture->width ? step : picture->width;
+    enum { TALLEST_HALF = OSW_MAX_IMAGE_SIDE / 2 };
+    const int32_t across = (picture->width + WIDEST_PREVIEW - 1) / WIDEST_PREVIEW;
+    const int32_t wanted_step = across == 1 && picture->height > TALLEST_HALF ? 2 : across;
+    /* A sliver cannot shrink that far, and a tall one is then cut short. */
+    const int32_t step = lesser(wanted_step, lesser(picture->width, picture->height));
     osw_image preview;
-    OSW_TRY(osw_image_create(picture->width / step, picture->height / step * 2, 3, OSW_U8, &preview,
+    OSW_TRY(osw_image_create(picture->width / step,
+                             2 * lesser(picture->height / step, TALLEST_HALF), 3, OSW_U8, &preview,
                              error));
     draw_picture(picture, step, &preview);
     draw_nearness(shades, step, &preview);
