@@ -54,7 +54,7 @@ static void plan_warps(osw_arena *arena, const osw_pair *pair, const osw_canvas 
         warp.lens = osw_lens_to_float(lens);
         warp.width = view->width;
         warp.height = view->height;
-        warp.masks[0] = side->rig_mask;
+        warp.masks[0] = publish_mask(arena, &pair->rig->cameras[i]);
         warp.reduction = side->reduction;
         warp.image =
             osw_plane_create(arena, canvas->width, canvas->height, osw_pixel_bytes(warp.format));
@@ -63,9 +63,11 @@ static void plan_warps(osw_arena *arena, const osw_pair *pair, const osw_canvas 
     }
 }
 
-static void plan_masks(osw_arena *arena, const osw_canvas *canvas, osw_rectifier_side *side) {
+static void plan_masks(osw_arena *arena, const osw_rig_camera *camera, const osw_canvas *canvas,
+                       osw_rectifier_side *side) {
     side->reduction = canvas->coarseness;
-    if (side->rig_mask.data != NULL) {
+    if (camera != NULL && camera->mask != NULL) {
+        side->rig_mask = publish_mask(arena, camera);
         side->joint_mask = osw_plane_create(arena, side->rig_mask.width, side->rig_mask.height, 1);
     }
     if (side->reduction > 1) {
@@ -79,14 +81,13 @@ osw_status osw_rectifier_create(osw_arena *arena, const osw_pair *pair, const os
     *rectifier = (osw_rectifier){.resamples = pair->form != OSW_RECTIFY_NONE,
                                  .format = options->channels == 1 ? (wide ? OSW_GREY16 : OSW_GREY8)
                                                                   : (wide ? OSW_RGB16 : OSW_RGB8)};
-    for (int32_t i = 0; i < 2 && pair->rig != NULL; i++) {
-        rectifier->sides[i].rig_mask = publish_mask(arena, &pair->rig->cameras[i]);
-    }
     if (rectifier->resamples) {
         plan_warps(arena, pair, canvas, rectifier);
     } else {
-        plan_masks(arena, canvas, &rectifier->sides[0]);
-        plan_masks(arena, canvas, &rectifier->sides[1]);
+        for (int32_t i = 0; i < 2; i++) {
+            plan_masks(arena, pair->rig != NULL ? &pair->rig->cameras[i] : NULL, canvas,
+                       &rectifier->sides[i]);
+        }
     }
     for (int32_t i = 0; i < 2; i++) {
         osw_rectifier_side *side = &rectifier->sides[i];

@@ -7,10 +7,10 @@
 
 /* Pictures that are not needed have no data. */
 typedef struct osw_rectifier_side {
-    osw_picture rig_mask;
     int32_t reduction;
     osw_picture reduced;
-    osw_picture joint_mask; /* these two for a pair that is not resampled */
+    osw_picture rig_mask; /* these three for a pair that is not resampled */
+    osw_picture joint_mask;
     osw_picture reduced_mask;
     osw_warp_args warp; /* for one that is */
 } osw_rectifier_side;
