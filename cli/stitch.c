@@ -78,12 +78,9 @@ static json_t *report_settings(const cli_job *job, const osw_stitch_info *info) 
                      "near", json_distance(info->near_distance),                               //
                      "far", json_distance(info->far_distance),                                 //
                      "depth_scale", info->depth_scale,                                         //
-                     "cameras_per_direction",
-                     settings->cameras_per_direction > 0
-                         ? json_integer(settings->cameras_per_direction)
-                         : json_null(),
-                     "radius", settings->radius > 0 ? json_distance(settings->radius) : json_null(),
-                     "repeat", settings->repeat);
+                     "cameras_per_direction", json_integer(info->cameras_per_direction), "radius",
+                     settings->radius > 0 ? json_distance(settings->radius) : json_null(), "repeat",
+                     settings->repeat);
 }
 
 static osw_status add_report(const stitch_job *job) {

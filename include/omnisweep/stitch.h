@@ -47,6 +47,8 @@ typedef struct osw_stitch_info {
     int32_t width;
     int32_t height;
     int32_t steps; /* 0 when no distance is solved */
+    int32_t cameras_per_direction;
+    int32_t reserved;
     double near_distance;
     double far_distance;
     double depth_scale;
@@ -80,10 +82,10 @@ OSW_API osw_status osw_stitcher_run(osw_stitcher *stitcher, const osw_image *ima
                                     const osw_stitch_outputs *outputs, void *stream,
                                     osw_error *error);
 
-/* Moves the viewpoint, in the order of `stream`. The last sweep stays, so osw_stitcher_fuse can
- * draw it again from there. */
+/* Moves the viewpoint for later calls. The last sweep stays, so osw_stitcher_fuse can draw it again
+ * from there. */
 OSW_API osw_status osw_stitcher_set_viewpoint(osw_stitcher *stitcher, const osw_pose *viewpoint,
-                                              void *stream, osw_error *error);
+                                              osw_error *error);
 
 /* Replaces every camera's pose, keeping the range, the steps and the viewpoint. This waits for
  * `stream` and rebuilds the plan's tables, so ask again for grids and capture CUDA graphs again.

@@ -47,12 +47,14 @@ OSW_API osw_status osw_stitcher_steps_to_distance(const osw_stitcher *stitcher,
                                                   float *distances, osw_error *error);
 
 /* Replaces a camera's distance with the caller's (OSW_F32, along the ray; NaN or not positive for
- * unknown), clamped to the range. A map of the grid's size lies on the grid. A map of any other
- * size, up to the camera's own, covers the whole picture. `confidence` (OSW_U8, the same size) may
- * be left out. Only the cells that the camera solves are taken: see `cameras_per_direction`. */
+ * unknown), clamped to the range. The map lies on `grid`, which is osw_stitcher_grid's. With
+ * NULL it covers the whole picture, at up to the camera's size. `confidence` (OSW_U8, the same
+ * size) may be left out. Only the cells that the camera solves are taken: see
+ * `cameras_per_direction`. */
 OSW_API osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
-                                             const osw_image *distance, const osw_image *confidence,
-                                             void *stream, osw_error *error);
+                                             const osw_sweep_grid *grid, const osw_image *distance,
+                                             const osw_image *confidence, void *stream,
+                                             osw_error *error);
 
 /* Draws the panorama from the distances that the stitcher holds, swept or set. */
 OSW_API osw_status osw_stitcher_fuse(osw_stitcher *stitcher, const osw_image *images,

@@ -122,9 +122,33 @@ osw_status osw_stitcher_steps_to_distance(const osw_stitcher *stitcher, const fl
     return OSW_OK;
 }
 
+static osw_status check_grid(const osw_sweep_grid *theirs, const osw_sweep_grid *ours,
+                             int32_t camera, osw_error *error) {
+    osw_sweep_grid given;
+    OSW_TRY(osw_read_struct(theirs, &given, sizeof given, "osw_sweep_grid", error));
+    if (given.width != ours->width || given.height != ours->height || given.x != ours->x ||
+        given.y != ours->y || given.spacing != ours->spacing) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the grid is not camera %d's; ask osw_stitcher_grid again after new poses",
+                        camera);
+    }
+    return OSW_OK;
+}
+
+static osw_status check_whole(const osw_image *distance, const osw_stitch_input *image,
+                              int32_t camera, osw_error *error) {
+    if (distance->width < 1 || distance->width > image->width || distance->height < 1 ||
+        distance->height > image->height) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "camera %d's distance is %dx%d, but may be at most its image's %dx%d",
+                        camera, distance->width, distance->height, image->width, image->height);
+    }
+    return OSW_OK;
+}
+
 osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
-                                     const osw_image *distance, const osw_image *confidence,
-                                     void *stream, osw_error *error) {
+                                     const osw_sweep_grid *grid, const osw_image *distance,
+                                     const osw_image *confidence, void *stream, osw_error *error) {
     OSW_TRY(check_camera(stitcher, camera, error));
     if (!osw_image_given(distance)) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the camera's distance is missing");
@@ -132,22 +156,17 @@ osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
     const osw_stitch_plan *plan = stitcher->plan;
     const osw_stitch_input *image = &stitcher->inputs[camera];
     const osw_level *cells = cells_of(stitcher);
-    const osw_sweep_grid grid = grid_in_image(stitcher, camera);
-    const bool on_grid = distance->width == grid.width && distance->height == grid.height;
-    if (!on_grid && (distance->width < 1 || distance->width > image->width ||
-                     distance->height < 1 || distance->height > image->height)) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "camera %d's distance is %dx%d, but must be its grid's %dx%d, or at most "
-                        "its image's %dx%d",
-                        camera, distance->width, distance->height, grid.width, grid.height,
-                        image->width, image->height);
-    }
-    OSW_TRY(check_maps(stitcher, distance, confidence, distance->width, distance->height, error));
+    const osw_sweep_grid own = grid_in_image(stitcher, camera);
+    const bool on_grid = grid != NULL;
+    OSW_TRY(on_grid ? check_grid(grid, &own, camera, error)
+                    : check_whole(distance, image, camera, error));
+    OSW_TRY(check_maps(stitcher, distance, confidence, on_grid ? own.width : distance->width,
+                       on_grid ? own.height : distance->height, error));
 
     const int32_t first = osw_index(cells->layout, 0, 0, camera);
     osw_queue queue = osw_queue_begin(stitcher->arena.context, stream, error);
     osw_import_args import = {
-        .extent = {grid.width, grid.height, 1},
+        .extent = {own.width, own.height, 1},
         .distance = osw_stage_input(&queue, distance, plan->map_staging[0]),
         .confidence = osw_stage_input(&queue, confidence, plan->map_staging[1]),
         .scale = {1, 1},
@@ -160,10 +179,10 @@ osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
     if (!on_grid) {
         const double across = (double)distance->width / image->width;
         const double down = (double)distance->height / image->height;
-        import.origin[0] = (float)((grid.x + 0.5) * across);
-        import.origin[1] = (float)((grid.y + 0.5) * down);
-        import.scale[0] = (float)(grid.spacing * across);
-        import.scale[1] = (float)(grid.spacing * down);
+        import.origin[0] = (float)((own.x + 0.5) * across);
+        import.origin[1] = (float)((own.y + 0.5) * down);
+        import.scale[0] = (float)(own.spacing * across);
+        import.scale[1] = (float)(own.spacing * down);
     }
     OSW_LAUNCH(&queue, import, &import);
     return osw_queue_end(&queue);

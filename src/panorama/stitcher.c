@@ -258,6 +258,7 @@ osw_status osw_stitcher_describe(const osw_stitcher *stitcher, osw_stitch_info *
     if (plan->sweeps) {
         const osw_sweep_settings *settings = &plan->sweep.levels[0].settings;
         described.steps = settings->steps;
+        described.cameras_per_direction = settings->cameras_per_direction;
         described.far_distance = settings->far;
         described.depth_scale = 2 * OSW_PI * settings->density / described.width;
     }
@@ -266,8 +267,7 @@ osw_status osw_stitcher_describe(const osw_stitcher *stitcher, osw_stitch_info *
 }
 
 osw_status osw_stitcher_set_viewpoint(osw_stitcher *stitcher, const osw_pose *viewpoint,
-                                      void *stream, osw_error *error) {
-    (void)stream; /* launches carry the viewpoint with them */
+                                      osw_error *error) {
     if (stitcher == NULL || viewpoint == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "osw_stitcher_set_viewpoint needs a stitcher and a viewpoint");

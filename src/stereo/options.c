@@ -79,8 +79,8 @@ osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error) {
                        (blocks && options->quality == OSW_QUALITY_BALANCED);
     options->paths = blocks ? 0 : options->paths != 0 ? options->paths : 4;
     options->window = !blocks ? 0 : options->window != 0 ? options->window : 9;
-    settle(&options->prefilter_cap, blocks && checks, 15);
-    settle(&options->texture, blocks && checks, 2);
+    settle(&options->prefilter_cap, blocks && checks, 7);
+    settle(&options->texture, blocks && checks, 1);
     settle(&options->uniqueness, checks, blocks ? 15 : quick ? 12 : 4);
     settle(&options->left_right, checks, 1);
     settle(&options->speckle_size, checks, quick ? OSW_OFF : 25);

@@ -101,7 +101,7 @@ static void run_without_host_allocations(stitch *s) {
     assert_true(host_blocks_held > 0);
     const osw_pose elsewhere = outward_pose(30, 0, 0, 0.05);
     expect_ok(osw_stitcher_run(s->stitcher, s->images, &s->outputs, &callers_stream, &call_error));
-    expect_ok(osw_stitcher_set_viewpoint(s->stitcher, &elsewhere, &callers_stream, &call_error));
+    expect_ok(osw_stitcher_set_viewpoint(s->stitcher, &elsewhere, &call_error));
     if (s->options.radius == 0) {
         expect_ok(osw_stitcher_sweep(s->stitcher, s->images, &callers_stream, &call_error));
     }

@@ -121,7 +121,7 @@ static void expect_alike(osw_stitcher *const plans[2], const capture *taken, dou
         result made[2];
         for (int k = 0; k < 2; k++) {
             if (round == 1) {
-                expect_ok(osw_stitcher_set_viewpoint(plans[k], &elsewhere, NULL, &call_error));
+                expect_ok(osw_stitcher_set_viewpoint(plans[k], &elsewhere, &call_error));
             } else if (round == 2) {
                 (void)osw_stitcher_set_poses(plans[k], poses, NULL, NULL);
             }

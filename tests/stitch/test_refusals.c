@@ -90,7 +90,7 @@ static void missing_arguments_are_refused(void **state) {
     expect_refused(osw_stitcher_run(stitcher, NULL, &made.out, NULL, &call_error), "image");
     expect_refused(osw_stitcher_sweep(stitcher, NULL, NULL, &call_error), "image");
     expect_refused(osw_stitcher_describe(stitcher, NULL, &call_error), "");
-    expect_refused(osw_stitcher_set_viewpoint(stitcher, NULL, NULL, &call_error), "");
+    expect_refused(osw_stitcher_set_viewpoint(stitcher, NULL, &call_error), "");
     expect_refused(osw_stitcher_set_poses(stitcher, NULL, NULL, &call_error), "");
     expect_refused(osw_stitcher_steps_to_distance(stitcher, NULL, 1, NULL, &call_error), "");
     assert_int_equal(osw_stitcher_run(stitcher, NULL, &made.out, NULL, NULL), OSW_INVALID_ARGUMENT);
@@ -153,12 +153,17 @@ static void stages_refuse_what_they_do_not_have(void **state) {
                    "distance");
     expect_refused(osw_stitcher_get_distance(pyramid, 4, &map, NULL, NULL, &call_error), "camera");
     expect_refused(osw_stitcher_get_distance(fixed, 0, &map, NULL, NULL, &call_error), "");
-    expect_refused(osw_stitcher_set_distance(pyramid, 0, NULL, NULL, NULL, &call_error),
+    expect_refused(osw_stitcher_set_distance(pyramid, 0, NULL, NULL, NULL, NULL, &call_error),
                    "distance");
-    expect_refused(osw_stitcher_set_distance(pyramid, 0, &oversized, NULL, NULL, &call_error),
+    expect_refused(osw_stitcher_set_distance(pyramid, 0, NULL, &oversized, NULL, NULL, &call_error),
                    "distance");
-    expect_refused(osw_stitcher_set_distance(pyramid, 0, &map, &costs, NULL, &call_error),
+    expect_refused(osw_stitcher_set_distance(pyramid, 0, NULL, &map, &costs, NULL, &call_error),
                    "confidence");
+    osw_sweep_grid stale = {.size = sizeof stale};
+    expect_ok(osw_stitcher_grid(pyramid, 0, &stale, &call_error));
+    stale.x += 8;
+    expect_refused(osw_stitcher_set_distance(pyramid, 0, &stale, &map, NULL, NULL, &call_error),
+                   "grid");
     osw_image_free(&costs);
     osw_image_free(&map);
     osw_image_free(&oversized);

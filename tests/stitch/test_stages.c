@@ -171,7 +171,8 @@ static void set_true_distance(osw_stitcher *stitcher, const capture *taken, int3
                 true_distance_at(truth, grid.x + i * grid.spacing, grid.y + j * grid.spacing));
         }
     }
-    expect_ok(osw_stitcher_set_distance(stitcher, camera, &map, NULL, NULL, &call_error));
+    expect_ok(osw_stitcher_set_distance(stitcher, camera, size == GRID_SIZE ? &grid : NULL, &map,
+                                        NULL, NULL, &call_error));
     osw_image_free(&map);
 }
 
@@ -204,7 +205,7 @@ static void given_distances_are_clamped_or_unknown(void **state) {
     osw_image map = blank_image(grid.width, grid.height, 1, OSW_F32);
     for (int i = 0; i < LENGTH_OF(table); i++) {
         fill_samples(&map, table[i].given);
-        expect_ok(osw_stitcher_set_distance(stitcher, 1, &map, NULL, NULL, &call_error));
+        expect_ok(osw_stitcher_set_distance(stitcher, 1, &grid, &map, NULL, NULL, &call_error));
         expect_ok(osw_stitcher_get_distance(stitcher, 1, &map, NULL, NULL, &call_error));
         const double held = sample_at(&map, grid.width / 2, grid.height / 2, 0);
         if (isnan(table[i].held)) {

@@ -67,10 +67,10 @@ static void one_sweep_is_drawn_again_from_elsewhere_and_back(void **state) {
     osw_stitcher *stitcher = plan(*state, (osw_stitch_options){0});
     result home = run_plan(stitcher, *state);
     const osw_pose aside = stepped_aside();
-    expect_ok(osw_stitcher_set_viewpoint(stitcher, &aside, NULL, &call_error));
+    expect_ok(osw_stitcher_set_viewpoint(stitcher, &aside, &call_error));
     result away = fuse_plan(stitcher, *state);
     expect_good_from_aside(&away, *state);
-    expect_ok(osw_stitcher_set_viewpoint(stitcher, &home.info.viewpoint, NULL, &call_error));
+    expect_ok(osw_stitcher_set_viewpoint(stitcher, &home.info.viewpoint, &call_error));
     result back = fuse_plan(stitcher, *state);
     expect_same_bytes(back, home);
     free_result(&home);

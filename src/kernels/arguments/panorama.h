@@ -57,7 +57,11 @@ typedef struct osw_merge_args {
     int32_t *map;
 } osw_merge_args;
 
-/* Gives each hole the farthest of the surfaces round it, with no confidence. */
+/* Gives each hole the farthest of the surfaces round it. A guess, where one camera sees, is
+ * replaced by the mean of the trusted surfaces round it, the closer the more. Neither gains
+ * confidence. */
+#define OSW_TRUSTED 48
+
 typedef struct osw_fill_args {
     osw_extent extent;
     int32_t pitch;

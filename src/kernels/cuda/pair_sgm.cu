@@ -390,4 +390,4 @@ template <int32_t TEAM, int32_t WORDS> OSW_INLINE void run_winners(const osw_pai
     extern "C" __global__ void __launch_bounds__(OSW_PAIR_THREADS, blocks)                         \
         osw_cuda_pair_sgm_##pass(const __grid_constant__ osw_pair_sgm_args args)
 
-LATER_PASS(2, 4){WITH_TEAM(run_paths)} LATER_PASS(3, 6) { WITH_TEAM(run_winners) }
+LATER_PASS(2, 5){WITH_TEAM(run_paths)} LATER_PASS(3, 6) { WITH_TEAM(run_winners) }

@@ -63,8 +63,9 @@ OSW_INLINE void osw_grey_at(const osw_grey_args *args, int32_t x, int32_t y, int
 
 /* Reaches half its height at `knee`: about two grey levels, a little above a sensor's noise. */
 OSW_INLINE vi osw_soft_sign(vi value, int32_t knee) {
-    return vi_truncate(vf_from(value * OSW_FLAT) / vf_from(vi_abs(value) + knee) +
-                       (OSW_FLAT + 0.5F));
+    /* OSW_FLAT (1 + value / scale), rounded. A GPU divides zero slowly, and this is never zero. */
+    const vi scale = vi_abs(value) + knee;
+    return vi_truncate(vf_from(2 * OSW_FLAT * (value + scale) + scale) / vf_from(2 * scale));
 }
 
 OSW_INLINE void osw_describe_at(const osw_describe_args *args, int32_t x, int32_t y,

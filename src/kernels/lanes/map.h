@@ -122,31 +122,54 @@ OSW_INLINE vi osw_load_wrapped(const int32_t *row, int32_t x, int32_t width) {
     return vi_gather(row, vi_min(column, vi_of(width - 1)));
 }
 
+/* The first surfel in a direction that has at least this confidence, or 0; and 1 / its distance. */
+OSW_INLINE vi osw_look_along(const osw_fill_args *args, int32_t x, int32_t y, int32_t direction,
+                             vmask searching, vi confidence, vf *closeness) {
+    const int32_t width = args->extent.width;
+    const int32_t dx = direction == 0 ? 1 : direction == 1 ? -1 : 0;
+    const int32_t dy = direction == 2 ? 1 : direction == 3 ? -1 : 0;
+    vi first = vi_of(0);
+    *closeness = vf_of(0);
+    for (int32_t r = 1; r <= width / 8 && v_any(searching); r += (r + 3) / 4) {
+        const int32_t row = y + dy * r;
+        if (row < 0 || row >= args->extent.height) {
+            break;
+        }
+        const vi other = osw_load_wrapped(args->holed + row * args->pitch, x + dx * r, width);
+        const vmask found = searching & vi_less(vi_of(0), other) &
+                            v_not(vi_less(OSW_CONFIDENCE_OF(other), confidence));
+        first = vi_if(found, other, first);
+        *closeness = vf_if(found, vf_of(1.0F / (float)r), *closeness);
+        searching = searching & v_not(found);
+    }
+    return first;
+}
+
 OSW_INLINE void osw_fill_at(const osw_fill_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
-    const int32_t width = args->extent.width;
     const vi own = vi_load(args->holed + y * args->pitch + x);
     const vmask hole = vi_equal(own, vi_of(0));
-    const vi none = vi_of(INT32_MAX);
-    vi farthest = none;
-    for (int32_t direction = 0; direction < 4 && v_any(hole); direction++) {
-        const int32_t dx = direction == 0 ? 1 : direction == 1 ? -1 : 0;
-        const int32_t dy = direction == 2 ? 1 : direction == 3 ? -1 : 0;
-        vmask searching = hole;
-        for (int32_t r = 1; r <= width / 8 && v_any(searching); r += (r + 1) / 2) {
-            const int32_t row = y + dy * r;
-            if (row < 0 || row >= args->extent.height) {
-                break;
-            }
-            const vi other = osw_load_wrapped(args->holed + row * args->pitch, x + dx * r, width);
-            const vmask found = searching & vi_less(vi_of(0), other);
-            farthest = vi_if(found, vi_min(farthest, other), farthest);
-            searching = searching & v_not(found);
+    const vmask unmeasured = vi_equal(OSW_CONFIDENCE_OF(own), vi_of(0));
+    vi result = own;
+    if (v_any(unmeasured)) {
+        vi farthest = vi_of(INT32_MAX);
+        vf sum = vf_of(0);
+        vf weights = vf_of(0);
+        for (int32_t direction = 0; direction < 4; direction++) {
+            vf closeness;
+            const vi other = osw_look_along(args, x, y, direction, unmeasured,
+                                            vi_if(hole, vi_of(0), vi_of(OSW_TRUSTED)), &closeness);
+            farthest = vi_if(vi_less(vi_of(0), other), vi_min(farthest, other), farthest);
+            sum += closeness * vf_from(OSW_NEARNESS_OF(other));
+            weights += closeness;
         }
+        const vmask alone = vi_equal(farthest, vi_of(INT32_MAX));
+        const vi between = vi_round(vf_max(sum, vf_of(0)) / vf_max(weights, vf_of(1e-6F)));
+        result = vi_if(unmeasured & v_not(alone), OSW_SURFEL(between, 0, OSW_TONE_OF(own)), own);
+        result = vi_if(hole, vi_if(alone, vi_of(OSW_SURFEL(args->far, 0, 0)), farthest & ~0xFF00),
+                       result);
     }
-    const vi guess =
-        vi_if(vi_equal(farthest, none), vi_of(OSW_SURFEL(args->far, 0, 0)), farthest & ~0xFF00);
-    vi_store(args->map + y * args->pitch + x, vi_if(hole, guess, own));
+    vi_store(args->map + y * args->pitch + x, result);
 }
 
 OSW_INLINE void osw_smooth_at(const osw_smooth_args *args, int32_t x, int32_t y, int32_t layer) {

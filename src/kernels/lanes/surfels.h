@@ -7,6 +7,18 @@
 #include "kernels/lanes/camera.h"
 #include "kernels/lanes/vote.h"
 
+/* The largest difference in tone to a few cells nearby. Unsolved ones have none. */
+OSW_INLINE vi osw_local_contrast(const uint8_t *tones, int32_t pitch) {
+    const vi own = vi_load_u8(tones);
+    vi contrast = vi_of(0);
+    for (int32_t k = 0; k < 4; k++) {
+        const vi other = vi_load_u8(tones + (k & 1 ? 3 : -3) + (k & 2 ? 3 : -3) * pitch);
+        contrast =
+            vi_max(contrast, vi_if(vi_equal(other, vi_of(0)), vi_of(0), vi_abs(other - own)));
+    }
+    return contrast;
+}
+
 OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, int32_t camera) {
     const int32_t cell = osw_index(args->layout, x, y, camera);
     const vi winner = vi_load(args->winners + cell);
@@ -16,8 +28,10 @@ OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, i
     const vmask guessed =
         (vi_less(step, OSW_FIRST_OF(reach, 0)) | vi_less(OSW_LAST_OF(reach, 0), step)) &
         (vi_less(step, OSW_FIRST_OF(reach, 1)) | vi_less(OSW_LAST_OF(reach, 1), step));
-    const vi confidence =
-        vi_if(guessed, vi_of(0), vi_clamp(OSW_MARGIN_OF(winner) * args->per_margin >> 4, 1, 255));
+    /* On a blank surface a margin is only hearsay, carried in along the paths. */
+    const vi earned = vi_min(OSW_MARGIN_OF(winner) * args->per_margin >> 4,
+                             16 + 32 * osw_local_contrast(args->tones + cell, args->layout.pitch));
+    const vi confidence = vi_if(guessed, vi_of(0), vi_clamp(earned, 1, 255));
     const vi nearness = vi_round(args->far + vf_from(position) * args->per_position);
     const vi surfel = OSW_SURFEL(nearness, confidence, vi_load_u8(args->tones + cell));
     vi_store(args->surfels + cell, vi_if(vi_equal(reach, vi_of(OSW_UNSOLVED)), vi_of(0), surfel));
