@@ -63,7 +63,7 @@ static const cli_option options[] = {
      .highest = OSW_MAX_IMAGE_SIDE},
     {"--disparities", "N", STEREO, OPTION_INTEGER, AT(stereo.disparities),
      "how many disparities to try (from the images)", 1, .highest = OSW_MAX_DISPARITIES},
-    {"--paths", NULL, STEREO, OPTION_CHOICE, AT(paths), "sgm: directions (from the quality)",
+    {"--paths", NULL, STEREO, OPTION_CHOICE, AT(paths), "sgm: directions (4)",
      .choices = path_counts},
     {"--window", "N", STEREO, OPTION_INTEGER, AT(stereo.window), "bm: the window's side, odd (9)",
      3, .highest = 51},

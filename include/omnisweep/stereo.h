@@ -32,7 +32,7 @@ typedef struct osw_stereo_options {
     osw_quality quality;
     int32_t min_disparity;
     int32_t disparities;   /* how many are tried. Default: from the rig, else 128 */
-    int32_t paths;         /* SGM: 4 or 8. Default: from the quality */
+    int32_t paths;         /* SGM: 4 (default) or 8 */
     int32_t window;        /* BM: odd, 3 to 51. Default 9 */
     int32_t prefilter_cap; /* BM: 1 to 127, or OSW_OFF */
     int32_t texture;       /* BM: the least mean absolute Sobel response in a window, or OSW_OFF */

@@ -7,8 +7,8 @@
 #include "kernels/lanes/vote.h"
 
 #define OSW_FOR_EACH_BIT(i, bits)                                                                  \
-    for (int32_t i = 0; i < OSW_BATCH && (bits) >> i != 0; i++)                                    \
-        if (((bits) >> i & 1) != 0)
+    for (int32_t i = 0; (i) < OSW_BATCH && (bits) >> (i) != 0; (i)++)                              \
+        if (((bits) >> (i)&1) != 0)
 
 /* A vector of pixels on its way. The CPU takes OSW_BATCH of them through each stage together: one
  * vector's work is a long chain of divisions and gathers, and only short loops let those overlap.

@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { BYTES = sizeof(vb), MAX_VECTORS = OSW_MAX_DISPARITIES / BYTES, BATCH = 32 };
+enum { CACHE_LINE = 64, PIXELS_AHEAD = 24 };
 
 typedef struct band {
     osw_pair_sgm_args args;
@@ -91,8 +92,12 @@ OSW_INLINE vb add_path(int32_t vectors, bool eight, vb *last, vb lowest, const v
 
 /* Picks the winners of up to BATCH pixels from their totals, which it spoils. Each stage is a loop
  * of its own, so that the single bytes written reach the cache before vectors read them back. */
-OSW_INLINE void decide(int32_t vectors, const band *b, vb *totals, const uint8_t *bytes,
-                       int32_t count, int32_t contests[5][BATCH], int32_t *matches) {
+OSW_INLINE void decide(int32_t vectors, const band *b, vb *totals, const vb *lowest, int32_t count,
+                       int32_t contests[5][BATCH], int32_t *matches) {
+    int32_t bytes[BATCH];
+    for (int32_t i = 0; i < count; i++) {
+        bytes[i] = vb_first_equal(lowest[i], vb_whole_lowest(lowest[i]));
+    }
     for (int32_t i = 0; i < count; i++) {
         const uint8_t *column = (const uint8_t *)(totals + i * vectors) + bytes[i];
         int32_t best = column[0] << 8;
@@ -158,7 +163,7 @@ OSW_INLINE void run_row(int32_t vectors, bool eight, row_task task, const band *
     }
     vb along[MAX_VECTORS];
     vb along_lowest = vb_of(0);
-    uint8_t winning_bytes[BATCH];
+    vb lowest_totals[BATCH];
     int32_t contests[5][BATCH] = {{0}};
     for (int32_t g = 0; g < vectors; g++) {
         along[g] = vb_of(0);
@@ -166,6 +171,9 @@ OSW_INLINE void run_row(int32_t vectors, bool eight, row_task task, const band *
     for (ptrdiff_t x = dx > 0 ? 0 : width - 1; x >= 0 && x < width; x += dx) {
         vb costs[MAX_VECTORS];
         vb sum[MAX_VECTORS];
+        for (int32_t g = 0; g < vectors && task != LEAD_IN; g += CACHE_LINE / BYTES) {
+            __builtin_prefetch(sums + osw_clamp(x + PIXELS_AHEAD * dx, 0, width - 1) * vectors + g);
+        }
         find_costs(vectors, b, planes, entries - x, left + 4 * x, costs);
         for (int32_t g = 0; g < vectors && padded; g++) {
             costs[g] |= b->idle[g];
@@ -192,9 +200,9 @@ OSW_INLINE void run_row(int32_t vectors, bool eight, row_task task, const band *
                 vb_add(eight ? all : quartered(all), costs[g]) | b->unwanted[g];
             lowest = g == 0 ? sum[g] : vb_min(lowest, sum[g]);
         }
-        winning_bytes[(size_t)x % BATCH] = vb_first_equal(lowest, vb_whole_lowest(lowest));
+        lowest_totals[(size_t)x % BATCH] = lowest;
         if (x % BATCH == 0) {
-            decide(vectors, b, sums + x * vectors, winning_bytes, osw_min(BATCH, width - x),
+            decide(vectors, b, sums + x * vectors, lowest_totals, osw_min(BATCH, width - x),
                    contests, b->args.matches + y * pitch + x);
         }
     }
