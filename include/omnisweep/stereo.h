@@ -43,7 +43,10 @@ typedef struct osw_stereo_options {
     int32_t fill;          /* if not zero, holes take the background, with confidence 0 */
     int32_t raw;           /* if not zero, the bare integer winner: no prefilter, check or filter */
     int32_t reserved;      /* zero */
-    int64_t memory_limit;  /* bytes of working memory. The results do not depend on it */
+    /* The most bytes that the plan may hold, on the host and the device together, with the CPU
+     * threads' scratch. Too few are an error that says how many it needs. The results do not
+     * depend on it. 0: no limit. */
+    int64_t memory_limit;
     /* Two cameras, in any order and position. Their raw images are rectified, and results lie on
      * the first camera's own pixels. Disparity is then in rectified pixels and 0 at infinity,
      * unless the pair needs no rectifying. Not needed once the plan is made. NULL: the images are
@@ -100,8 +103,9 @@ OSW_API osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images,
                                   void *stream, osw_error *error);
 
 /* Finds the range that a pair needs, for the options of the same names, by matching a reduced copy.
- * The range in `options` is ignored. Images with nothing to match give the default range. The
- * images and masks are as for osw_stereo_run, and must be complete: this allocates and blocks. */
+ * The range and the memory limit in `options` are ignored. Images with nothing to match give the
+ * default range. The images and masks are as for osw_stereo_run, and must be complete: this
+ * allocates and blocks. */
 OSW_API osw_status osw_stereo_find_range(osw_context *context, const osw_stereo_options *options,
                                          const osw_image *images, const osw_image *masks,
                                          int32_t *min_disparity, int32_t *disparities,

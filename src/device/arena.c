@@ -40,6 +40,7 @@ static void *allocate(osw_arena *arena, size_t count, size_t size, bool on_gpu) 
     *block = (osw_block){.next = arena->blocks, .on_gpu = on_gpu};
     arena->blocks = block;
     arena->status = fill_block(arena, block, count, size);
+    arena->bytes += arena->status == OSW_OK ? block->bytes : 0;
     return block->memory;
 }
 
@@ -88,4 +89,5 @@ void osw_arena_release(osw_arena *arena) {
         }
         osw_free(block);
     }
+    arena->bytes = 0;
 }

@@ -18,6 +18,7 @@ typedef struct osw_arena {
     osw_error *error;
     osw_status status;
     struct osw_block *blocks;
+    size_t bytes; /* that it holds, on the host and the device together */
 } osw_arena;
 
 /* Zeroed and aligned to 64 bytes, with OSW_SLACK readable bytes past the end. */

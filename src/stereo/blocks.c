@@ -40,16 +40,20 @@ static void plan_prefilter(osw_arena *arena, int32_t width, int32_t height, int3
     }
 }
 
+size_t osw_blocks_scratch(const osw_blocks *blocks) {
+    const size_t matching = osw_blocks_work(&blocks->matching).scratch_bytes;
+    const size_t texture = osw_texture_work(&blocks->texture).scratch_bytes;
+    return matching > texture ? matching : texture;
+}
+
 static osw_status reserve_working_memory(osw_arena *arena, osw_blocks *blocks) {
     if (osw_context_is_gpu(arena->context)) {
         const osw_layout layout = osw_blocks_layout(&blocks->matching);
         const size_t rows = (size_t)osw_blocks_plane_count(&blocks->matching) * layout.rows;
         blocks->matching.planes = osw_arena_device(arena, rows * layout.pitch, sizeof(int32_t));
     } else if (arena->status == OSW_OK) {
-        const size_t matching = osw_blocks_work(&blocks->matching).scratch_bytes;
-        const size_t texture = osw_texture_work(&blocks->texture).scratch_bytes;
-        arena->status = osw_context_reserve_scratch(
-            arena->context, matching > texture ? matching : texture, arena->error);
+        arena->status =
+            osw_context_reserve_scratch(arena->context, osw_blocks_scratch(blocks), arena->error);
     }
     return arena->status;
 }

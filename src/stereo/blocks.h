@@ -13,6 +13,9 @@ typedef struct osw_blocks osw_blocks;
 osw_status osw_blocks_create(osw_arena *arena, const osw_stereo_options *options, int32_t *matches,
                              osw_blocks **blocks);
 
+/* What each CPU thread needs. */
+size_t osw_blocks_scratch(const osw_blocks *blocks);
+
 /* The pictures are OSW_GREY8, and may be the caller's. */
 void osw_blocks_run(const osw_blocks *blocks, osw_queue *queue, const osw_picture grey[2]);
 

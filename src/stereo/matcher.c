@@ -23,12 +23,22 @@ struct osw_matcher {
 typedef struct planner {
     osw_arena *arena;
     osw_matcher *matcher;
-    size_t bytes; /* so far */
+    size_t scratch; /* the most that any step needs of a CPU thread */
 } planner;
 
 static void *allocate(planner *plan, size_t count, size_t size) {
-    plan->bytes += count * size;
     return osw_arena_device(plan->arena, count, size);
+}
+
+static void need_scratch(planner *plan, size_t bytes) {
+    plan->scratch = bytes > plan->scratch ? bytes : plan->scratch;
+}
+
+static size_t bytes_so_far(const planner *plan) {
+    const osw_context *context = plan->arena->context;
+    const size_t threads =
+        osw_context_is_gpu(context) ? 0 : osw_pool_threads(osw_context_pool(context));
+    return plan->arena->bytes + threads * plan->scratch;
 }
 
 static int32_t *allocate_plane(planner *plan) {
@@ -50,11 +60,8 @@ static osw_status over_limit(const planner *plan, size_t needed) {
 }
 
 static size_t bytes_with_sgm(const planner *plan) {
-    const osw_pair_sgm_args *sgm = &plan->matcher->sgm;
-    const osw_context *context = plan->arena->context;
-    const size_t scratch = osw_pair_sgm_work(sgm).scratch_bytes * sgm->slots;
-    const bool on_gpu = osw_context_is_gpu(context);
-    return plan->bytes + osw_pair_sgm_workspace(sgm, on_gpu) + (on_gpu ? 0 : scratch);
+    const bool on_gpu = osw_context_is_gpu(plan->arena->context);
+    return bytes_so_far(plan) + osw_pair_sgm_workspace(&plan->matcher->sgm, on_gpu) + OSW_SLACK;
 }
 
 static osw_status plan_sgm(planner *plan) {
@@ -87,6 +94,7 @@ static osw_status plan_sgm(planner *plan) {
     sgm->band_count = osw_divide_up(options->height, sgm->band_rows);
     sgm->slots = on_gpu ? sgm->band_count
                         : osw_min(sgm->band_count, osw_pool_threads(osw_context_pool(context)));
+    need_scratch(plan, osw_pair_sgm_work(sgm).scratch_bytes);
     /* Without a limit, a large job still stays within what a modest card or machine has. */
     const size_t budget =
         options->memory_limit > 0 ? (size_t)options->memory_limit : (size_t)3 << 30;
@@ -95,9 +103,15 @@ static osw_status plan_sgm(planner *plan) {
     }
     OSW_TRY(over_limit(plan, bytes_with_sgm(plan)));
     sgm->workspace = allocate(plan, osw_pair_sgm_workspace(sgm, on_gpu), 1);
-    OSW_TRY(plan->arena->status);
-    return osw_context_reserve_scratch(context, osw_pair_sgm_work(sgm).scratch_bytes,
-                                       plan->arena->error);
+    return plan->arena->status;
+}
+
+static osw_status plan_blocks(planner *plan) {
+    osw_matcher *matcher = plan->matcher;
+    OSW_TRY(
+        osw_blocks_create(plan->arena, &matcher->options, matcher->planes[0], &matcher->blocks));
+    need_scratch(plan, osw_blocks_scratch(matcher->blocks));
+    return over_limit(plan, bytes_so_far(plan));
 }
 
 static void plan_greys(planner *plan) {
@@ -134,15 +148,10 @@ osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *option
     const osw_speckle_args speckle = {.width = options->width,
                                       .height = options->height,
                                       .size = osw_max(options->speckle_size, 0)};
-    OSW_TRY(osw_context_reserve_scratch(arena->context, osw_check_work(&check).scratch_bytes,
-                                        arena->error));
-    OSW_TRY(osw_context_reserve_scratch(arena->context, osw_speckle_work(&speckle).scratch_bytes,
-                                        arena->error));
-    if (options->method == OSW_STEREO_BM) {
-        OSW_TRY(over_limit(&plan, plan.bytes));
-        return osw_blocks_create(arena, options, made->planes[0], &made->blocks);
-    }
-    return plan_sgm(&plan);
+    need_scratch(&plan, osw_check_work(&check).scratch_bytes);
+    need_scratch(&plan, osw_speckle_work(&speckle).scratch_bytes);
+    OSW_TRY(options->method == OSW_STEREO_BM ? plan_blocks(&plan) : plan_sgm(&plan));
+    return osw_context_reserve_scratch(arena->context, plan.scratch, arena->error);
 }
 
 static void make_grey(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],

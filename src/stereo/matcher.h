@@ -14,7 +14,8 @@ typedef struct osw_matcher osw_matcher;
  * choice or by default, becomes OSW_OFF. */
 osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error);
 
-/* Takes settled options. The matcher lives in the arena. */
+/* Takes settled options. The matcher lives in the arena, and the memory limit covers all that the
+ * arena holds by then. */
 osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *options,
                               osw_matcher **matcher);
 

@@ -57,9 +57,10 @@ static osw_status set_up(osw_stereo *stereo, osw_stereo_options options, osw_err
             osw_staging_create(arena, pixels * osw_type_size(output_kinds[k].type));
     }
     OSW_TRY(osw_rectifier_create(arena, &pair, &canvas, &options, &stereo->rectifier));
+    OSW_TRY(osw_way_back_create(arena, &pair, &canvas, &options, &stereo->way_back));
+    /* Last, since it takes what is left of the memory limit. */
     const osw_stereo_options matching = osw_canvas_options(&canvas, options);
-    OSW_TRY(osw_matcher_create(arena, &matching, &stereo->matcher));
-    return osw_way_back_create(arena, &pair, &canvas, &options, &stereo->way_back);
+    return osw_matcher_create(arena, &matching, &stereo->matcher);
 }
 
 osw_status osw_stereo_create(osw_context *context, const osw_stereo_options *options,

@@ -4,6 +4,9 @@
 #include "support/expect.h"
 #include "support/pixels.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static void expect_no_plan(const pair *taken, osw_stereo_options options, const char *words) {
     options = options_for(taken, options);
     osw_stereo *stereo = (osw_stereo *)&options;
@@ -39,6 +42,42 @@ static void impossible_ranges_and_options(void **state) {
         }
         free_pair(&pairs[k]);
     }
+}
+
+/* Reads it from the refusal, and checks that it is exactly enough. */
+static int64_t least_memory(const pair *taken, osw_stereo_options options) {
+    options.disparities = 16;
+    options.memory_limit = 1;
+    expect_no_plan(taken, options, " needs ");
+    const int64_t needed = strtoll(strstr(call_error.message, " needs ") + 7, NULL, 10);
+    options.memory_limit = needed - 1;
+    expect_no_plan(taken, options, "memory limit");
+    options.memory_limit = needed;
+    osw_stereo_destroy(plan_on(usual_context(), taken, options));
+    return needed;
+}
+
+static void the_memory_limit_counts_every_stage(void **state) {
+    (void)state;
+    enum { PIXELS = 160 * 60 };
+    pair taken = draw_pair((drawing){0});
+    const osw_stereo_options bare = {.method = OSW_STEREO_BM, .prefilter_cap = OSW_OFF};
+    const osw_stereo_options prefiltered = {.method = OSW_STEREO_BM};
+    expect_at_least(least_memory(&taken, prefiltered) - least_memory(&taken, bare), 2 * PIXELS);
+
+    osw_camera cameras[2] = {camera_with_field(OSW_LENS_PINHOLE, 160, 60, 60),
+                             camera_with_field(OSW_LENS_PINHOLE, 160, 60, 60)};
+    cameras[1].pose.position[0] = -0.1;
+    pair swapped = draw_pair((drawing){0});
+    swapped.rig = rig_of(cameras, 2);
+    FOR_EACH_METHOD(method) {
+        /* Two pictures and their masks, their disparity, and a ray for each pixel. */
+        const osw_stereo_options options = {.method = method};
+        expect_at_least(least_memory(&swapped, options) - least_memory(&taken, options),
+                        (4 + 4 + 12) * PIXELS);
+    }
+    free_pair(&taken);
+    free_pair(&swapped);
 }
 
 static void expect_no_rig(const osw_camera *cameras, int32_t count, const char *words) {
@@ -149,6 +188,7 @@ static void missing_arguments(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(impossible_ranges_and_options),
+        cmocka_unit_test(the_memory_limit_counts_every_stage),
         cmocka_unit_test(rigs_that_give_no_depth),
         cmocka_unit_test(images_that_do_not_fit),
         cmocka_unit_test(outputs_that_do_not_fit),
