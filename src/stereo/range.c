@@ -23,6 +23,9 @@ enum {
 #define SEARCH_MARGIN 0.5
 #define RESULT_MARGIN 0.08
 
+/* The second look reaches this share of the width nearer, for what the first was too coarse for. */
+#define NEAR_REACH 0.125
+
 typedef struct search {
     osw_context *context;
     osw_pair pair;
@@ -161,8 +164,11 @@ static osw_status find(const search *s, osw_interval *range) {
     OSW_TRY(look(s, coarse, plausible, &extent));
     if (fine < coarse) {
         /* Texture that is too fine for the first look may show in the second. */
-        const osw_interval around =
-            isnan(extent.low) ? plausible : widened(extent, SEARCH_MARGIN, 4 * coarse, plausible);
+        osw_interval around = plausible;
+        if (!isnan(extent.low)) {
+            around = widened(extent, SEARCH_MARGIN, 4 * coarse, plausible);
+            around.high = fmin(fmax(around.high, extent.high + NEAR_REACH * width), plausible.high);
+        }
         OSW_TRY(look(s, fine, around, &extent));
     }
     if (!isnan(extent.low)) {

@@ -45,6 +45,10 @@ static const drawing small_card = {
 static void something_small_and_near_is_included(void **state) {
     (void)state;
     expect_range(draw_pair(small_card), 10, 90, 128);
+    /* Too small for the first look. */
+    const drawing speck = {
+        .width = 1280, .height = 720, .shift = 10, .card = {600, 300, 670, 370}, .card_shift = 90};
+    expect_range(draw_pair(speck), 10, 90, 128);
 }
 
 static void what_is_masked_is_left_out(void **state) {
