@@ -104,6 +104,15 @@ static osw_stereo_options options_for(const stereo_job *job) {
     ignore_unless(!settings->raw, &options.left_right, "--left-right", reason, console);
     ignore_unless(!settings->raw, &options.speckle_size, "--speckle-size", reason, console);
     ignore_unless(!settings->raw, &options.fill, "--fill", reason, console);
+    if (settings->raw && options.quality != OSW_QUALITY_BALANCED) {
+        notef(console, "--quality is ignored with --raw");
+    }
+    if (settings->raw && settings->masks[RIGHT] != NULL) {
+        notef(console, "--right-mask removes no matches with --raw");
+    }
+    if (settings->units != 0 && !is_calibrated(settings)) {
+        notef(console, "--units is ignored without a calibration");
+    }
     return options;
 }
 

@@ -163,6 +163,12 @@ def test_options_reach_the_plan(pair, out):
     assert report["notes"] == ["--window is ignored without --method bm"]
 
 
+def test_options_without_effect_are_noted(pair, out):
+    options = ["--raw", "--quality", "best", "--right-mask", pair[1], "--units", "mm"]
+    notes = stereo(*pair, "-o", out, *options)["notes"]
+    assert [note.split()[0] for note in notes] == ["--quality", "--right-mask", "--units"]
+
+
 def test_whole_pixels_and_filling(tmp_path, out):
     texture = noise(1000, 120)
     halves = [cv2.resize(texture[:, x : x + 960], (480, 120)) for x in (0, 17)]
