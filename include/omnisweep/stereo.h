@@ -40,8 +40,8 @@ typedef struct osw_stereo_options {
     int32_t left_right;    /* pixels by which the two views may disagree, or OSW_OFF */
     int32_t speckle_size;  /* patches of at most this many pixels are removed, or OSW_OFF */
     int32_t subpixel;      /* OSW_OFF gives whole pixels */
-    int32_t fill;          /* if not zero, holes take the background, with confidence 0 */
-    int32_t raw;           /* if not zero, the bare integer winner: no prefilter, check or filter */
+    int32_t fill;          /* if 1, holes take the background, with confidence 0 */
+    int32_t raw;           /* if 1, the bare integer winner: no prefilter, check or filter */
     int32_t reserved;      /* zero */
     /* The most bytes that the plan may hold, on the host and the device together, with the CPU
      * threads' scratch. Too few are an error that says how many it needs. The results do not
@@ -71,7 +71,8 @@ typedef struct osw_stereo_info {
     /* The range's ends in metres, at right angles to the baseline. The far one may be infinity. */
     double near_depth;
     double far_depth;
-    /* With every default filled in, the size of the results, and no rig. The plan owns them. */
+    /* With every default filled in, the size of the results, and no rig. What the method has no use
+     * for is 0 or OSW_OFF. The plan owns them. */
     const osw_stereo_options *options;
 } osw_stereo_info;
 
@@ -96,8 +97,8 @@ OSW_API osw_status osw_stereo_describe(const osw_stereo *stereo, osw_stereo_info
                                        osw_error *error);
 
 /* `images` holds the left and the right image, or the rig's two. `masks` is NULL, or two OSW_U8
- * images, either of which may be left out; 0 is unusable. Allocates nothing. See
- * osw_context_copy_image for `stream`. */
+ * images, either of which may be left out; 0 is unusable. Honouring the second mask is a check,
+ * which `raw` skips. Allocates nothing. See osw_context_copy_image for `stream`. */
 OSW_API osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images,
                                   const osw_image *masks, const osw_stereo_outputs *outputs,
                                   void *stream, osw_error *error);

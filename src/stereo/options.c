@@ -57,6 +57,11 @@ static osw_status check_method(const osw_stereo_options *options, osw_error *err
     OSW_TRY(check_range("the left-right tolerance", options->left_right, OSW_OFF,
                         OSW_MAX_DISPARITIES, error));
     OSW_TRY(check_range("the speckle size", options->speckle_size, OSW_OFF, 100000, error));
+    OSW_TRY(check_range("the fill switch", options->fill, OSW_OFF, 1, error));
+    OSW_TRY(check_range("the raw switch", options->raw, OSW_OFF, 1, error));
+    if (options->reserved != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_options.reserved must be zero");
+    }
     if (options->memory_limit < 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the memory limit is negative");
     }
@@ -73,6 +78,7 @@ osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error) {
     OSW_TRY(check_images(options, error));
     OSW_TRY(check_method(options, error));
 
+    options->raw = options->raw > 0;
     const bool blocks = options->method == OSW_STEREO_BM;
     const bool checks = !options->raw;
     const bool quick = options->quality == OSW_QUALITY_FAST ||

@@ -110,6 +110,9 @@ static osw_status read_outputs(const osw_stereo *stereo, const osw_stereo_output
     }
     osw_stereo_outputs given;
     OSW_TRY(osw_read_struct(theirs, &given, sizeof given, "osw_stereo_outputs", error));
+    if (given.reserved != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_outputs.reserved must be zero");
+    }
     if (osw_image_given(&given.depth) && !stereo->intake.has_rig) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "depth needs a rig in the options; without one, ask for disparity");

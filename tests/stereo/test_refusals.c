@@ -26,6 +26,9 @@ static void impossible_ranges_and_options(void **state) {
                  {{.min_disparity = INT32_MAX, .disparities = 16}, "disparit"},
                  {{.min_disparity = INT32_MIN}, "disparit"},
                  {{.paths = 5}, "paths"},
+                 {{.fill = 2}, "fill"},
+                 {{.raw = 2}, "raw"},
+                 {{.reserved = 1}, "reserved"},
                  {{.method = OSW_STEREO_BM, .window = 8}, "window"},
                  {{.method = OSW_STEREO_BM, .window = 53}, "window"},
                  {{.method = (osw_stereo_method)2}, "method"},
@@ -154,6 +157,8 @@ static void outputs_that_do_not_fit(void **state) {
     bad = (osw_stereo_outputs){.size = sizeof bad, .disparity = out.confidence};
     expect_refused(osw_stereo_run(stereo, taken.images, NULL, &bad, NULL, &call_error),
                    "the disparity");
+    bad = (osw_stereo_outputs){.size = sizeof bad, .reserved = 1, .disparity = out.disparity};
+    expect_refused(osw_stereo_run(stereo, taken.images, NULL, &bad, NULL, &call_error), "reserved");
     bad = (osw_stereo_outputs){.disparity = out.disparity};
     expect_refused(osw_stereo_run(stereo, taken.images, NULL, &bad, NULL, &call_error), "size");
     expect_at_least(share_near(&out.disparity, whole(&out.disparity), UNWRITTEN, 0), 1);

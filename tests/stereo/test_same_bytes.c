@@ -169,6 +169,17 @@ static void a_memory_limit_changes_nothing(void **state) {
     free_pair(&taken);
 }
 
+static void off_switches_nothing_on(void **state) {
+    (void)state;
+    pair taken = draw_pair((drawing){.shift = 5});
+    osw_stereo_outputs wanted = match(&taken, (osw_stereo_options){0});
+    osw_stereo_outputs off = match(&taken, (osw_stereo_options){.fill = OSW_OFF, .raw = OSW_OFF});
+    expect_same_bytes(&off, &wanted);
+    free_outputs(&wanted);
+    free_outputs(&off);
+    free_pair(&taken);
+}
+
 static osw_image resident_copy(osw_context *context, const osw_image *image) {
     osw_image copy = {0};
     if (image->data != NULL) {
@@ -266,6 +277,7 @@ int main(void) {
         cmocka_unit_test(strides_do_not_matter),
         cmocka_unit_test(each_output_can_be_had_alone),
         cmocka_unit_test(a_memory_limit_changes_nothing),
+        cmocka_unit_test(off_switches_nothing_on),
         cmocka_unit_test(any_thread_count_gives_the_same_bytes),
         cmocka_unit_test(every_usable_device_gives_the_same_bytes),
     };
