@@ -54,7 +54,7 @@ void *result_plane(trial *t, const char *name, plane_shape shape, size_t element
 }
 
 const uint8_t *draw_tones(trial *t, plane_shape shape) {
-    const buffer *plane = add_plane(t, "tones", shape, 1);
+    const buffer *plane = add_zeroed_plane(t, "tones", shape, 1);
     uint8_t *tones = plane->host;
     const terrain ground = draw_terrain(t);
     FOR_EACH_PLACE(shape, x, y, layer) {

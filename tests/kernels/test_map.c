@@ -143,12 +143,30 @@ static void holes_with_nothing_round_them_lie_at_the_far_limit(void **state) {
     assert_int_equal(count_known((const int32_t *)map, PIXELS), PIXELS);
 }
 
+static void a_guess_is_interpolated_between_trusted_surfaces(void **state) {
+    (void)state;
+    enum { LEFT = 20, RIGHT = 24 };
+    int32_t holed[HEIGHT][WIDTH];
+    int32_t map[HEIGHT][WIDTH];
+    for (int32_t i = 0; i < PIXELS; i++) {
+        const int32_t x = i % WIDTH;
+        holed[i / WIDTH][x] = x <= LEFT    ? OSW_SURFEL(1000, 255, TONE)
+                              : x >= RIGHT ? OSW_SURFEL(2000, 255, TONE)
+                                           : OSW_SURFEL(8000, 0, TONE);
+    }
+    fill(holed, 0, map);
+    for (int32_t x = LEFT + 1; x < RIGHT; x++) {
+        assert_int_equal(map[HEIGHT / 2][x], OSW_SURFEL(1000 + 250 * (x - LEFT), 0, TONE));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_surface_nearest_the_viewpoint_wins_in_any_order),
         cmocka_unit_test(layers_do_not_hide_each_other),
         cmocka_unit_test(a_cell_covers_its_footprint_round_the_wrap_and_the_pole),
         cmocka_unit_test(the_gap_beside_a_post_takes_the_wall_behind),
+        cmocka_unit_test(a_guess_is_interpolated_between_trusted_surfaces),
         cmocka_unit_test(holes_with_nothing_round_them_lie_at_the_far_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -147,11 +147,33 @@ static void dark_rims_leave_no_step_and_depth_unharmed(void **state) {
     expect_no_step((double[]){1, 1, 1}, 0.5, 0.1);
 }
 
+/* Where an overlap ends, a partner sees only some steps, and those must not seem to win. */
+static void blank_frames_earn_little_confidence_at_the_edges_of_overlaps(void **state) {
+    (void)state;
+    const osw_camera lens = camera_with_field(OSW_LENS_PINHOLE, 200, 200, 110);
+    capture *ring = shoot_ring(4, lens, 0.1, (shooting){.scene = OSW_SCENE_SPHERE});
+    for (int32_t level = 0; level <= 255; level += 85) {
+        for (int32_t camera = 0; camera < ring->count; camera++) {
+            fill_samples(&ring->images[camera], level);
+        }
+        result stitched = stitch(ring, (osw_stitch_options){0});
+        double highest = 0;
+        for (int32_t i = 0; i < PANORAMA_WIDTH * PANORAMA_WIDTH / 2; i++) {
+            highest = fmax(highest, sample_at(&stitched.out.confidence, i % PANORAMA_WIDTH,
+                                              i / PANORAMA_WIDTH, 0));
+        }
+        expect_at_most(highest, 32);
+        free_result(&stitched);
+    }
+    free_capture(ring);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_wrap_and_the_poles_are_like_anywhere_else),
         cmocka_unit_test(a_thin_post_in_an_overlap_appears_once_at_its_width),
         cmocka_unit_test(one_tinted_camera_leaves_no_step_and_depth_unharmed),
+        cmocka_unit_test(blank_frames_earn_little_confidence_at_the_edges_of_overlaps),
         cmocka_unit_test(dark_rims_leave_no_step_and_depth_unharmed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

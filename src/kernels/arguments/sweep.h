@@ -156,7 +156,7 @@ typedef struct osw_choose_args {
     int32_t *winners;
 } osw_choose_args;
 
-/* Winners to surfels. */
+/* Winners to surfels. The tones are 0 in their margin. */
 typedef struct osw_grade_args {
     osw_extent extent;
     osw_layout layout;
