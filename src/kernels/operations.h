@@ -11,26 +11,30 @@
 #include "kernels/arguments/warp.h"
 #include "kernels/launch.h"
 
+#define OSW_PIXEL_THREADS 256
+
+// clang-format off
 /* Pixel operations are written once, in kernels/lanes, as osw_NAME_at(arguments, x, y, layer).
  * These run on a vector of neighbouring pixels where the CPU has one... */
-#define OSW_VECTOR_OPERATIONS(X)                                                                   \
-    X(reduce)                                                                                      \
-    X(shrink)                                                                                      \
-    X(guide) X(grade) X(snap) X(verify) X(thicken) X(splat) X(merge) X(fill) X(smooth) X(render)   \
-        OSW_BLOCKS_VECTOR_OPERATIONS(X) OSW_SPECKLE_VECTOR_OPERATIONS(X)                           \
-            OSW_WARP_VECTOR_OPERATIONS(X) OSW_STEREO_VECTOR_OPERATIONS(X)
+#define OSW_VECTOR_OPERATIONS(X) \
+    X(reduce) X(shrink) X(guide) X(grade) X(snap) X(verify) X(thicken) \
+    X(splat) X(merge) X(fill) X(smooth) X(render) \
+    OSW_BLOCKS_VECTOR_OPERATIONS(X) \
+    OSW_SPECKLE_VECTOR_OPERATIONS(X) \
+    OSW_WARP_VECTOR_OPERATIONS(X) \
+    OSW_STEREO_VECTOR_OPERATIONS(X)
 
 /* ...and these always on one. */
 #define OSW_SCALAR_OPERATIONS(X) X(probe) X(narrow) X(choose) X(export) X(import)
 
-#define OSW_PIXEL_THREADS 256
-
 /* These divide their work in their own ways. */
-#define OSW_BLOCK_OPERATIONS(X)                                                                    \
-    X(compare)                                                                                     \
-    X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) OSW_BLOCKS_BLOCK_OPERATIONS(X)       \
-        OSW_SPECKLE_BLOCK_OPERATIONS(X) OSW_WARP_BLOCK_OPERATIONS(X)                               \
-            OSW_STEREO_BLOCK_OPERATIONS(X)
+#define OSW_BLOCK_OPERATIONS(X) \
+    X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) \
+    OSW_BLOCKS_BLOCK_OPERATIONS(X) \
+    OSW_SPECKLE_BLOCK_OPERATIONS(X) \
+    OSW_WARP_BLOCK_OPERATIONS(X) \
+    OSW_STEREO_BLOCK_OPERATIONS(X)
+// clang-format on
 
 #define OSW_OPERATIONS(X) OSW_VECTOR_OPERATIONS(X) OSW_SCALAR_OPERATIONS(X) OSW_BLOCK_OPERATIONS(X)
 

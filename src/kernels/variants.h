@@ -4,11 +4,14 @@
 
 #include "kernels/operations.h"
 
-#define OSW_TUNED_OPERATIONS(X)                                                                    \
-    OSW_VECTOR_OPERATIONS(X)                                                                       \
-    X(rectify) X(match) X(sgm_columns) X(sgm_rows) OSW_BLOCKS_TUNED_OPERATIONS(X)                  \
-        OSW_SPECKLE_TUNED_OPERATIONS(X) OSW_WARP_TUNED_OPERATIONS(X)                               \
-            OSW_STEREO_TUNED_OPERATIONS(X)
+// clang-format off
+#define OSW_TUNED_OPERATIONS(X) \
+    OSW_VECTOR_OPERATIONS(X) X(rectify) X(match) X(sgm_columns) X(sgm_rows) \
+    OSW_BLOCKS_TUNED_OPERATIONS(X) \
+    OSW_SPECKLE_TUNED_OPERATIONS(X) \
+    OSW_WARP_TUNED_OPERATIONS(X) \
+    OSW_STEREO_TUNED_OPERATIONS(X)
+// clang-format on
 
 #define X(name) osw_cpu_kernel osw_reference_##name;
 OSW_OPERATIONS(X)

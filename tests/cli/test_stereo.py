@@ -241,3 +241,11 @@ def test_a_failed_write_keeps_the_earlier_results(pair, out):
 
     assert "cannot write" in refusal(*pair, "-o", out, "--raw", preexec_fn=limit_files)
     assert contents(out) == before
+
+
+@pytest.mark.parametrize("outlier", [0, 65535])
+def test_a_lamp_or_a_shadow_does_not_crush_a_narrow_band_of_16_bits(outlier, tmp_path):
+    scene = np.random.default_rng(1).integers(30000, 30101, (120, 208)).astype(np.uint16)
+    scene[:24, 90:120] = outlier
+    disparity = disparity_of(tmp_path, (scene[:, :200], scene[:, 8:]), "--disparities", 16)
+    assert share_near(disparity[30:, 16:], 8) > 0.95

@@ -23,14 +23,17 @@ OSW_KERNEL(levels, OSW_LEVEL_THREADS) {
         samples[i] = osw_level_sample(&args, i * OSW_LEVEL_THREADS + threadIdx.x);
     }
     const int32_t count = count_below(samples, 65536);
-    for (int32_t end = 0; end < 2; end++) {
+    int32_t quantiles[OSW_QUANTILES];
+#pragma unroll
+    for (int32_t k = 0; k < OSW_QUANTILES; k++) {
         int32_t level = 0;
         for (int32_t bit = 1 << 15; bit > 0; bit >>= 1) {
-            level |= count_below(samples, level | bit) <= osw_level_rank(count, end) ? bit : 0;
+            level |= count_below(samples, level | bit) <= osw_level_rank(count, k) ? bit : 0;
         }
-        if (threadIdx.x == 0) {
-            args.levels[end] = level;
-        }
+        quantiles[k] = level;
+    }
+    if (threadIdx.x == 0) {
+        osw_write_levels(quantiles, args.levels);
     }
 }
 

@@ -33,9 +33,21 @@ OSW_INLINE int32_t osw_level_sample(const osw_levels_args *args, int32_t i) {
     return masked ? -1 : osw_grey_of_pixel(picture, args->format, x, y);
 }
 
-/* Which of `count` sorted samples is the darkest level, or the lightest. */
-OSW_INLINE int32_t osw_level_rank(int32_t count, int32_t end) {
-    return end == 0 ? count / 512 : count - 1 - count / 512;
+/* The ends of all but a few samples, then those of their bulk. */
+#define OSW_QUANTILES 4
+
+OSW_INLINE int32_t osw_level_rank(int32_t count, int32_t quantile) {
+    const int32_t outside = count / (quantile < 2 ? 512 : 20);
+    return quantile % 2 == 0 ? outside : count - 1 - outside;
+}
+
+/* A lamp must not crush a dim scene into a few levels, so the range stays near the bulk's, unless
+ * that is blank. */
+OSW_INLINE void osw_write_levels(const int32_t quantiles[OSW_QUANTILES], int32_t *levels) {
+    const int32_t bulk = quantiles[3] - quantiles[2];
+    const int32_t room = bulk >= 16 ? 2 * bulk : 65536;
+    levels[0] = osw_max(quantiles[0], quantiles[2] - room);
+    levels[1] = osw_min(quantiles[1], quantiles[3] + room);
 }
 
 OSW_INLINE void osw_grey_at(const osw_grey_args *args, int32_t x, int32_t y, int32_t layer) {

@@ -15,17 +15,19 @@ void osw_reference_levels(const void *arguments, int32_t item, void *scratch) {
         samples[count] = osw_level_sample(args, i);
         count += samples[count] >= 0;
     }
-    for (int32_t end = 0; end < 2; end++) {
+    int32_t quantiles[OSW_QUANTILES];
+    for (int32_t k = 0; k < OSW_QUANTILES; k++) {
         int32_t level = 0;
         for (int32_t bit = 1 << 15; bit > 0; bit >>= 1) {
             int32_t below = 0;
             for (int32_t i = 0; i < count; i++) {
                 below += samples[i] < (level | bit);
             }
-            level |= below <= osw_level_rank(count, end) ? bit : 0;
+            level |= below <= osw_level_rank(count, k) ? bit : 0;
         }
-        args->levels[end] = level;
+        quantiles[k] = level;
     }
+    osw_write_levels(quantiles, args->levels);
 }
 
 void osw_reference_check(const void *arguments, int32_t item, void *scratch) {
