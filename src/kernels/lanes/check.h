@@ -74,6 +74,21 @@ OSW_INLINE vi osw_checked(const osw_check_args *args, int32_t y, vi match, vi la
 }
 
 #ifndef __CUDACC__
+/* Neighbours often claim one pixel and would wait for each other, so eight stretches take turns. */
+static inline void osw_settle_claims(const int32_t *landings, const int32_t *offers, int32_t width,
+                                     int32_t *claims) {
+    const ptrdiff_t stretch = width / 8;
+    for (ptrdiff_t i = 0; i < stretch; i++) {
+        for (ptrdiff_t k = 0; k < 8; k++) {
+            const ptrdiff_t x = i + k * stretch;
+            claims[landings[x]] = osw_min(claims[landings[x]], offers[x]);
+        }
+    }
+    for (ptrdiff_t x = 8 * stretch; x < width; x++) {
+        claims[landings[x]] = osw_min(claims[landings[x]], offers[x]);
+    }
+}
+
 static inline void osw_check_rows(const osw_check_args *arguments, int32_t item, int32_t *scratch) {
     const osw_check_args args = *arguments;
     const int32_t pitch = osw_match_pitch(args.width);
@@ -89,8 +104,8 @@ static inline void osw_check_rows(const osw_check_args *arguments, int32_t item,
             vi_store(offers + x, osw_claim_of(vi_load(row + x)));
             vi_store(claims + x, vi_of(OSW_UNCLAIMED));
         }
-        for (int32_t x = 0; x < args.width && args.mirrored == NULL && args.tolerance >= 0; x++) {
-            claims[landings[x]] = osw_min(claims[landings[x]], offers[x]);
+        if (args.mirrored == NULL && args.tolerance >= 0) {
+            osw_settle_claims(landings, offers, args.width, claims);
         }
         for (int32_t x = 0; x < args.width; x += OSW_LANES) {
             vi_store(args.matches + y * pitch + x,

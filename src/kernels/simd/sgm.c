@@ -21,7 +21,7 @@ enum { MAX_GROUPS = OSW_MAX_STEPS / OSW_GROUP, CACHE_LINE = 64, ROWS_AHEAD = 2 }
         function(4, __VA_ARGS__);                                                                  \
         break;                                                                                     \
     default:                                                                                       \
-        function(groups, __VA_ARGS__);                                                             \
+        function(osw_max(groups, 1), __VA_ARGS__);                                                 \
         break;                                                                                     \
     }
 
