@@ -13,7 +13,9 @@ function(osw_cuda_architectures result)
         endif()
     endforeach()
 
+    # Machine code also runs on the later cards of its major version. Jetson Orin gets its own.
     set(wanted ${supported})
+    list(FILTER wanted INCLUDE REGEX "^(75|87|[0-9]+0)$")
     if(OSW_CUDA_ARCHITECTURES)
         string(REPLACE "," ";" wanted "${OSW_CUDA_ARCHITECTURES}")
     endif()
@@ -52,7 +54,7 @@ endfunction()
 
 function(osw_compile_fatbin source fatbin architectures)
     # The same arithmetic as the CPU's, bit for bit.
-    set(flags -O3 -std=c++17 --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
+    set(flags -O3 --threads 0 -std=c++17 --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
     foreach(architecture IN LISTS architectures)
         list(APPEND flags -gencode=arch=compute_${architecture},code=sm_${architecture})
     endforeach()
