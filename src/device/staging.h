@@ -4,6 +4,12 @@
 
 #include "device/device.h"
 
+/* For 1 or 3 channels of OSW_U8 or OSW_U16. */
+static inline osw_format osw_format_of(int32_t channels, osw_type type) {
+    const bool wide = type == OSW_U16;
+    return channels == 1 ? (wide ? OSW_GREY16 : OSW_GREY8) : (wide ? OSW_RGB16 : OSW_RGB8);
+}
+
 /* Room for one image; NULL on the CPU, which needs none. */
 void *osw_staging_create(osw_arena *arena, size_t bytes);
 

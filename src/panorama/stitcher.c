@@ -190,9 +190,7 @@ static osw_status set_up(osw_stitcher *stitcher, const osw_rig *rig, osw_error *
     } else {
         OSW_TRY(osw_rig_viewpoint(rig, OSW_AXES_LEVEL, &stitcher->viewpoint, error));
     }
-    const bool wide = options->type == OSW_U16;
-    stitcher->format =
-        options->channels == 1 ? (wide ? OSW_GREY16 : OSW_GREY8) : (wide ? OSW_RGB16 : OSW_RGB8);
+    stitcher->format = osw_format_of(options->channels, options->type);
     OSW_TRY(
         osw_cover_cameras(&stitcher->arena, rig, options->width / (2 * OSW_PI), stitcher->cameras));
     OSW_TRY(prepare_images(stitcher, rig));

@@ -1,6 +1,7 @@
 #include "stereo/matcher.h"
 
 #include "base/error.h"
+#include "device/staging.h"
 #include "stereo/blocks.h"
 
 /* Paths have mostly forgotten where they began after LEAD_IN rows. */
@@ -26,10 +27,6 @@ typedef struct planner {
     size_t scratch; /* the most that any step needs of a CPU thread */
 } planner;
 
-static void *allocate(planner *plan, size_t count, size_t size) {
-    return osw_arena_device(plan->arena, count, size);
-}
-
 static void need_scratch(planner *plan, size_t bytes) {
     plan->scratch = bytes > plan->scratch ? bytes : plan->scratch;
 }
@@ -43,7 +40,8 @@ static size_t bytes_so_far(const planner *plan) {
 
 static int32_t *allocate_plane(planner *plan) {
     const osw_extent extent = plan->matcher->extent;
-    return allocate(plan, (size_t)osw_match_pitch(extent.width) * extent.height, sizeof(int32_t));
+    return osw_arena_device(plan->arena, (size_t)osw_match_pitch(extent.width) * extent.height,
+                            sizeof(int32_t));
 }
 
 static osw_status over_limit(const planner *plan, size_t needed) {
@@ -102,7 +100,7 @@ static osw_status plan_sgm(planner *plan) {
         sgm->slots--;
     }
     OSW_TRY(over_limit(plan, bytes_with_sgm(plan)));
-    sgm->workspace = allocate(plan, osw_pair_sgm_workspace(sgm, on_gpu), 1);
+    sgm->workspace = osw_arena_device(plan->arena, osw_pair_sgm_workspace(sgm, on_gpu), 1);
     return plan->arena->status;
 }
 
@@ -118,13 +116,12 @@ static void plan_greys(planner *plan) {
     osw_matcher *matcher = plan->matcher;
     const osw_extent extent = matcher->extent;
     const bool wide = matcher->options.type == OSW_U16;
-    matcher->format = matcher->options.channels == 1 ? (wide ? OSW_GREY16 : OSW_GREY8)
-                                                     : (wide ? OSW_RGB16 : OSW_RGB8);
-    matcher->levels = wide ? allocate(plan, 2, sizeof(int32_t)) : NULL;
+    matcher->format = osw_format_of(matcher->options.channels, matcher->options.type);
+    matcher->levels = wide ? osw_arena_device(plan->arena, 2, sizeof(int32_t)) : NULL;
     for (int32_t i = 0; i < 2 && matcher->format != OSW_GREY8; i++) {
         const int32_t stride = osw_match_pitch(extent.width);
-        matcher->greys[i] = (osw_picture){allocate(plan, extent.height, stride), stride,
-                                          extent.width, extent.height};
+        matcher->greys[i] = (osw_picture){osw_arena_device(plan->arena, extent.height, stride),
+                                          stride, extent.width, extent.height};
     }
 }
 
@@ -140,8 +137,8 @@ osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *option
         made->planes[i] = allocate_plane(&plan);
     }
     if (options->speckle_size != OSW_OFF && osw_context_is_gpu(arena->context)) {
-        made->speckle_workspace = allocate(
-            &plan, osw_speckle_workspace(options->width, options->height), sizeof(int32_t));
+        made->speckle_workspace = osw_arena_device(
+            arena, osw_speckle_workspace(options->width, options->height), sizeof(int32_t));
     }
     OSW_TRY(arena->status);
     const osw_check_args check = {.width = options->width};

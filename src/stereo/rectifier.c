@@ -1,5 +1,6 @@
 #include "stereo/rectifier.h"
 
+#include "device/staging.h"
 #include "stereo/planes.h"
 
 #include <string.h>
@@ -77,10 +78,8 @@ static void plan_masks(osw_arena *arena, const osw_rig_camera *camera, const osw
 
 osw_status osw_rectifier_create(osw_arena *arena, const osw_pair *pair, const osw_canvas *canvas,
                                 const osw_stereo_options *options, osw_rectifier *rectifier) {
-    const bool wide = options->type == OSW_U16;
     *rectifier = (osw_rectifier){.resamples = pair->form != OSW_RECTIFY_NONE,
-                                 .format = options->channels == 1 ? (wide ? OSW_GREY16 : OSW_GREY8)
-                                                                  : (wide ? OSW_RGB16 : OSW_RGB8)};
+                                 .format = osw_format_of(options->channels, options->type)};
     if (rectifier->resamples) {
         plan_warps(arena, pair, canvas, rectifier);
     } else {
