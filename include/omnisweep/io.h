@@ -27,6 +27,15 @@ typedef struct osw_read_options {
     /* Told what was assumed, adjusted or ignored, on the thread of the call that found it. */
     void (*note)(void *user, const char *message);
     void *user;
+    /* The image size of cameras whose calibration has none. A capture takes it from its images. */
+    int32_t width;
+    int32_t height;
+    /* What four distortion coefficients mean where a file does not say: "pinhole" (k1 k2 p1 p2) or
+     * "fisheye" (k1 k2 k3 k4). Default: the likelier, with a note. */
+    const char *lens;
+    /* For a calibration whose cameras share one position: each moves half of this many metres along
+     * its own axis, which puts back-to-back lenses this far apart. */
+    double lens_spacing;
 } osw_read_options;
 
 /* Reads a rectified pair into `images[0]` and `images[1]`, which must be of one size. Both get the

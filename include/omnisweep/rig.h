@@ -14,12 +14,36 @@ extern "C" {
 #define OSW_MAX_LENS_PARAMETERS 40
 #define OSW_MAX_NAME 128
 
-/* Parameters always begin fx, fy, cx, cy. */
+/* Parameters always begin fx, fy, cx, cy. A model takes a ray to a point m, whose pixel is
+ * (fx (mx + skew[0] my) + cx, fy (my + skew[1] mx) + cy). docs/lenses.md has the formulas. */
 typedef enum osw_lens_model {
-    OSW_LENS_PINHOLE = 0,        /* then none, 4, 5 or 8 of OpenCV's k1 k2 p1 p2 k3 k4 k5 k6 */
-    OSW_LENS_KANNALA_BRANDT = 1, /* then k1 k2 k3 k4 */
-    OSW_LENS_DOUBLE_SPHERE = 2   /* then xi, alpha */
+    /* then none, 4, 5, 8, 12 or 14 of OpenCV's k1 k2 p1 p2 k3 k4 k5 k6 s1 s2 s3 s4 tx ty */
+    OSW_LENS_PINHOLE = 0,
+    OSW_LENS_KANNALA_BRANDT = 1,     /* then k1 k2 k3 k4 */
+    OSW_LENS_DOUBLE_SPHERE = 2,      /* then xi, alpha */
+    OSW_LENS_UNIFIED = 3,            /* Mei's: then xi, and none, 4 or 5 of k1 k2 p1 p2 k3 */
+    OSW_LENS_EXTENDED_UNIFIED = 4,   /* then alpha, beta */
+    OSW_LENS_FOV = 5,                /* then w */
+    OSW_LENS_THIN_PRISM_FISHEYE = 6, /* COLMAP's: then k1 k2 p1 p2 k3 k4 sx1 sy1 */
+    /* then up to 12 of b1, b2, ...: m looks along (mx, my, 1 + b1 |m| + b2 |m|² + ...) */
+    OSW_LENS_OCAM = 7,
+    OSW_LENS_EQUIRECTANGULAR = 8, /* m is longitude and latitude, in radians */
+    /* PanoTools' six: then none, or a b c radius, or those and k1 k2 k3. The ideal |m| is r, below.
+     * With s = r / radius, it is multiplied by a s³ + b s² + c s + 1 - a - b - c + k1 r² + k2 r⁴ +
+     * k3 r⁶. */
+    OSW_LENS_RECTILINEAR = 9,    /* tan θ */
+    OSW_LENS_EQUIDISTANT = 10,   /* θ */
+    OSW_LENS_STEREOGRAPHIC = 11, /* 2 tan(θ/2) */
+    OSW_LENS_EQUISOLID = 12,     /* 2 sin(θ/2) */
+    OSW_LENS_ORTHOGRAPHIC = 13,  /* sin θ */
+    OSW_LENS_THOBY = 14          /* 1.47 sin(0.713 θ) */
 } osw_lens_model;
+
+typedef enum osw_crop_shape {
+    OSW_CROP_NONE = 0,
+    OSW_CROP_RECTANGLE = 1,
+    OSW_CROP_ELLIPSE = 2
+} osw_crop_shape;
 
 /* Takes camera (or panorama) coordinates to rig coordinates. */
 typedef struct osw_pose {
@@ -30,13 +54,18 @@ typedef struct osw_pose {
 typedef struct osw_camera {
     uint32_t size;
     osw_lens_model model;
-    int32_t width;
+    int32_t width; /* both 0 if unknown: such a camera projects, but no plan takes it */
     int32_t height;
     int32_t parameter_count;
-    int32_t reserved;        /* zero */
+    osw_crop_shape crop_shape;
     char name[OSW_MAX_NAME]; /* UTF-8; default "camN" */
     double parameters[OSW_MAX_LENS_PARAMETERS];
     osw_pose pose;
+    double skew[2];
+    double fov; /* degrees: rays over half of it from the axis are not seen. Default: no limit */
+    /* Left, top, right and bottom of the shape outside which pixels are unusable, whatever the mask
+     * says. It may overhang the image, whose own edges are at -0.5 and the size less 0.5. */
+    double crop[4];
 } osw_camera;
 
 typedef enum osw_axes {

@@ -64,9 +64,6 @@ osw_status osw_rig_add_camera(osw_rig *rig, const osw_camera *camera, osw_error 
     }
     char title[OSW_MAX_NAME + 8];
     (void)snprintf(title, sizeof title, "camera %s", ours.name);
-    if (ours.reserved != 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s: the reserved field must be zero", title);
-    }
     osw_lens lens;
     OSW_TRY(osw_lens_from_camera(&ours, &lens, error));
     OSW_TRY(osw_pose_check(&ours.pose, title, error));

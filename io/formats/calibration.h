@@ -1,0 +1,32 @@
+/* A rig as its files describe it, with what they say about where its pictures are. */
+#ifndef OSW_IO_FORMATS_CALIBRATION_H
+#define OSW_IO_FORMATS_CALIBRATION_H
+
+#include "io/files/paths.h"
+
+#include <omnisweep/io.h>
+
+/* Paths as the file spells them, or NULL. They are hints: what they name may not exist. */
+typedef struct osw_picture_hints {
+    char *picture; /* one image file, with forward slashes */
+    char *folder;  /* or the start of its frames' paths, such as "left/" */
+    char *mask;
+    bool side_by_side; /* the camera is one part of an image that all share, from left to right */
+} osw_picture_hints;
+
+typedef struct osw_calibration {
+    osw_rig *rig;
+    osw_picture_hints *hints; /* one for each camera */
+    osw_paths files;          /* that were read */
+    /* Some lens rests on a made-up image size. Read again with the true one in the options. */
+    bool size_assumed;
+} osw_calibration;
+
+/* As osw_rig_read, with options that have been through osw_read_struct. The caller frees the
+ * calibration, after a failure too. */
+osw_status osw_calibration_read(const char *const *paths, int32_t path_count,
+                                const osw_read_options *options, osw_calibration *calibration,
+                                osw_error *error);
+void osw_calibration_free(osw_calibration *calibration);
+
+#endif
