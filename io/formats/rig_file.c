@@ -1,4 +1,4 @@
-/* Reading and writing rigs, in whichever format. */
+/* Reading rigs, in whichever format. */
 #include "io/formats/formats.h"
 
 #include <math.h>
@@ -90,19 +90,4 @@ osw_status osw_rig_read(const char *const *paths, int32_t path_count,
         *rig = NULL;
     }
     return status;
-}
-
-osw_status osw_rig_write(const char *path, const osw_rig *rig, const char *format,
-                         osw_error *error) {
-    if (path == NULL) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_rig_write needs a path");
-    }
-    const char *name = format != NULL ? format : osw_native_format.name;
-    for (const osw_rig_format *const *known = formats; *known != NULL; known++) {
-        if ((*known)->write != NULL && strcmp((*known)->name, name) == 0) {
-            return osw_write_file(path, (*known)->write, rig, error);
-        }
-    }
-    return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                    "%s: rigs cannot be written in the format \"%s\"; use \"native\"", path, name);
 }
