@@ -83,6 +83,9 @@ OSW_API osw_status osw_rig_read(const char *const *paths, int32_t path_count,
 OSW_API osw_status osw_rig_write(const char *path, const osw_rig *rig, const char *format,
                                  osw_error *error);
 
+/* The native file's text: one JSON object with `version` and `cameras`. Release it with free. */
+OSW_API osw_status osw_rig_to_json(const osw_rig *rig, char **text, osw_error *error);
+
 /* A rig and its frames. */
 typedef struct osw_capture osw_capture;
 

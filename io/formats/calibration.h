@@ -23,7 +23,7 @@ typedef struct osw_calibration {
 } osw_calibration;
 
 /* As osw_rig_read, with options that have been through osw_read_struct. The caller frees the
- * calibration, after a failure too. */
+ * calibration, after a failure too. It may take the rig, leaving NULL. */
 osw_status osw_calibration_read(const char *const *paths, int32_t path_count,
                                 const osw_read_options *options, osw_calibration *calibration,
                                 osw_error *error);

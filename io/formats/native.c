@@ -152,7 +152,7 @@ static osw_status read_rig(const osw_import *import) {
 }
 
 /* The fewest digits that read back as the same number: Jansson would write 0.1 with seventeen. */
-static void put_number(osw_staged *file, double number) {
+static void put_number(FILE *file, double number) {
     char text[32];
     for (int digits = 15; digits <= 17; digits++) {
         (void)snprintf(text, sizeof text, "%.*g", digits, number);
@@ -160,47 +160,46 @@ static void put_number(osw_staged *file, double number) {
             break;
         }
     }
-    osw_staged_put_text(file, text);
+    fputs(text, file);
 }
 
-static void put_key(osw_staged *file, const char *key) {
-    osw_staged_put_text(file, ",\n      \"");
-    osw_staged_put_text(file, key);
-    osw_staged_put_text(file, "\": ");
+static void put_key(FILE *file, const char *key) {
+    fputs(",\n      \"", file);
+    fputs(key, file);
+    fputs("\": ", file);
 }
 
-static void put_list(osw_staged *file, const char *key, const double *numbers, int32_t count) {
+static void put_list(FILE *file, const char *key, const double *numbers, int32_t count) {
     put_key(file, key);
     for (int32_t i = 0; i < count; i++) {
-        osw_staged_put_text(file, i > 0 ? ", " : "[");
+        fputs(i > 0 ? ", " : "[", file);
         put_number(file, numbers[i]);
     }
-    osw_staged_put_text(file, "]");
+    fputs("]", file);
 }
 
-static osw_status put_name(osw_staged *file, const char *name, osw_error *error) {
+static osw_status put_name(FILE *file, const char *name, osw_error *error) {
     json_t *string = json_string(name);
     char quoted[6 * OSW_MAX_NAME + 2];
     const size_t length = json_dumpb(string, quoted, sizeof quoted, JSON_ENCODE_ANY);
     json_decref(string);
     if (length == 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s: the camera name \"%s\" is not UTF-8",
-                        file->path, name);
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the camera name \"%s\" is not UTF-8", name);
     }
-    osw_staged_put(file, quoted, length);
+    fwrite(quoted, 1, length, file);
     return OSW_OK;
 }
 
-static osw_status put_camera(osw_staged *file, const osw_camera *camera, osw_error *error) {
+static osw_status put_camera(FILE *file, const osw_camera *camera, osw_error *error) {
     const lens_spelling *lens = NULL;
     for (size_t i = 0; i < LENS_COUNT; i++) {
         lens = lenses[i].model == camera->model ? &lenses[i] : lens;
     }
     if (lens == NULL) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s: lens model %d has no name in this format",
-                        file->path, (int)camera->model);
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "lens model %d has no name in this format",
+                        (int)camera->model);
     }
-    osw_staged_put_text(file, "    {\n      \"name\": ");
+    fputs("    {\n      \"name\": ", file);
     OSW_TRY(put_name(file, camera->name, error));
     put_key(file, "model");
     OSW_TRY(put_name(file, lens->name, error));
@@ -218,38 +217,62 @@ static osw_status put_camera(osw_staged *file, const osw_camera *camera, osw_err
     }
     put_list(file, "position", camera->pose.position, 3);
     put_list(file, "rotation", camera->pose.rotation, 9);
-    osw_staged_put_text(file, "\n    }");
+    fputs("\n    }", file);
     return OSW_OK;
 }
 
-static osw_status put_rig(osw_staged *file, const osw_rig *rig, osw_error *error) {
-    osw_staged_put_text(file, "{\n  \"version\": ");
+static osw_status put_rig(FILE *file, const osw_rig *rig, osw_error *error) {
+    fputs("{\n  \"version\": ", file);
     put_number(file, VERSION);
-    osw_staged_put_text(file, ",\n  \"cameras\": [\n");
+    fputs(",\n  \"cameras\": [\n", file);
     for (int32_t i = 0; i < osw_rig_camera_count(rig); i++) {
         osw_camera camera = {.size = sizeof camera};
         OSW_TRY(osw_rig_get_camera(rig, i, &camera, error));
-        osw_staged_put_text(file, i > 0 ? ",\n" : "");
+        fputs(i > 0 ? ",\n" : "", file);
         OSW_TRY(put_camera(file, &camera, error));
     }
-    osw_staged_put_text(file, "\n  ]\n}\n");
+    fputs("\n  ]\n}\n", file);
     return OSW_OK;
 }
 
-static osw_status write_rig(osw_staged *file, const void *rig, osw_error *error) {
-    if (osw_rig_camera_count(rig) == 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s: the rig has no cameras", file->path);
+osw_status osw_rig_to_json(const osw_rig *rig, char **text, osw_error *error) {
+    if (text == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_rig_to_json needs a place for the text");
     }
-    /* The host program may have asked for decimal commas. This switches only the calling thread. */
+    *text = NULL;
+    if (osw_rig_camera_count(rig) == 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the rig has no cameras");
+    }
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
+    size_t length = 0;
+    FILE *file = plain != (locale_t)0 ? open_memstream(text, &length) : NULL;
+    if (file == NULL) {
         return OSW_NO_MEMORY(error);
     }
     locale_t theirs = uselocale(plain);
-    const osw_status status = put_rig(file, rig, error);
+    osw_status status = put_rig(file, rig, error);
     uselocale(theirs);
     freelocale(plain);
+    if (fclose(file) != 0 && status == OSW_OK) {
+        status = OSW_NO_MEMORY(error);
+    }
+    if (status != OSW_OK) {
+        free(*text);
+        *text = NULL;
+    }
     return status;
+}
+
+static osw_status write_rig(osw_staged *file, const void *rig, osw_error *error) {
+    char *text = NULL;
+    osw_error cause;
+    const osw_status status = osw_rig_to_json(rig, &text, &cause);
+    if (status != OSW_OK) {
+        return OSW_FAIL(error, status, "%s: %s", file->path, cause.message);
+    }
+    osw_staged_put_text(file, text);
+    free(text);
+    return OSW_OK;
 }
 
 const osw_rig_format osw_native_format = {"native", recognise, read_rig, write_rig};

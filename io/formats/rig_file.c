@@ -1,7 +1,9 @@
-/* Reading rigs, in whichever format. */
+/* Reading and writing rigs, in whichever format. */
+#include "io/formats/calibration.h"
 #include "io/formats/formats.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const osw_rig_format *const formats[] = {&osw_native_format, &osw_basalt_format,
@@ -62,13 +64,32 @@ static osw_status import_path(const char *path, const osw_read_options *options,
     return status;
 }
 
-static osw_status import_paths(const char *const *paths, int32_t count,
-                               const osw_read_options *options, osw_rig *rig, osw_error *error) {
-    char file[OSW_PATH_SIZE];
-    for (int32_t i = 0; i < count; i++) {
-        OSW_TRY(import_path(paths[i], options, rig, file, error));
+osw_status osw_calibration_read(const char *const *paths, int32_t path_count,
+                                const osw_read_options *options, osw_calibration *calibration,
+                                osw_error *error) {
+    *calibration = (osw_calibration){0};
+    if (!isfinite(options->metres_per_unit) || options->metres_per_unit < 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "metres_per_unit must be a positive number");
     }
-    return osw_check_units(rig, file, options, error);
+    OSW_TRY(osw_rig_create(&calibration->rig, error));
+    char file[OSW_PATH_SIZE];
+    for (int32_t i = 0; i < path_count; i++) {
+        OSW_TRY(import_path(paths[i], options, calibration->rig, file, error));
+        OSW_TRY(osw_paths_add(&calibration->files, file, error));
+    }
+    calibration->hints =
+        calloc((size_t)osw_rig_camera_count(calibration->rig), sizeof *calibration->hints);
+    if (calibration->hints == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    return osw_check_units(calibration->rig, file, options, error);
+}
+
+void osw_calibration_free(osw_calibration *calibration) {
+    osw_rig_destroy(calibration->rig);
+    free(calibration->hints);
+    osw_paths_free(&calibration->files);
+    *calibration = (osw_calibration){0};
 }
 
 osw_status osw_rig_read(const char *const *paths, int32_t path_count,
@@ -80,14 +101,12 @@ osw_status osw_rig_read(const char *const *paths, int32_t path_count,
     *rig = NULL;
     osw_read_options ours;
     OSW_TRY(osw_read_struct(options, &ours, sizeof ours, "osw_read_options", error));
-    if (!isfinite(ours.metres_per_unit) || ours.metres_per_unit < 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "metres_per_unit must be a positive number");
+    osw_calibration calibration;
+    const osw_status status = osw_calibration_read(paths, path_count, &ours, &calibration, error);
+    if (status == OSW_OK) {
+        *rig = calibration.rig;
+        calibration.rig = NULL;
     }
-    OSW_TRY(osw_rig_create(rig, error));
-    const osw_status status = import_paths(paths, path_count, &ours, *rig, error);
-    if (status != OSW_OK) {
-        osw_rig_destroy(*rig);
-        *rig = NULL;
-    }
+    osw_calibration_free(&calibration);
     return status;
 }
