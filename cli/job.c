@@ -39,8 +39,12 @@ osw_status job_read_frame(cli_job *job, int64_t index, osw_frame *frame) {
 
 osw_status job_create_output(cli_job *job) {
     const cli_settings *settings = job->settings;
-    const osw_output_options options = {
-        .size = sizeof options, .threads = settings->threads, .point_cloud = settings->ply};
+    const osw_output_options options = {.size = sizeof options,
+                                        .threads = settings->threads,
+                                        .point_cloud = settings->ply,
+                                        .formats = settings->formats,
+                                        .note = note,
+                                        .user = job->console};
     return osw_output_create(settings->output, &options, &job->output, &job->console->error);
 }
 

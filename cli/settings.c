@@ -15,7 +15,9 @@ const char *const axes_names[] = {"level", "rig", NULL};
 const char *const scene_names[] = {"room", "yard", NULL};
 static const char *const unit_names[] = {"", "m", "cm", "mm", "in", NULL};
 static const char *const path_counts[] = {"", "4", "8", NULL};
-static const char *const format_names[] = {"int16", "kitti", NULL};
+/* In the order of the OSW_FORMAT bits. */
+static const char *const stereo_formats[] = {"int16", "kitti", "tiff", "exr", "mm", NULL};
+static const char *const stitch_formats[] = {"", "", "tiff", "exr", "mm", "jpeg", "cube", NULL};
 
 double metres_per_unit(const cli_settings *settings) {
     static const double lengths[] = {0, 1, 0.01, 0.001, 0.0254};
@@ -89,7 +91,10 @@ static const cli_option options[] = {
     {"--memory", "SIZE", STEREO, OPTION_BYTES, AT(stereo.memory_limit),
      .help = "a limit on working memory, such as 500M or 2G"},
     {"--format", NULL, STEREO, OPTION_CHOICES, AT(formats),
-     "also write OpenCV's 16ths, or KITTI's PNG; repeat it for both", .choices = format_names},
+     "also write disparity (int16, kitti) or depth so; repeatable", .choices = stereo_formats},
+    {"--format", NULL, STITCH, OPTION_CHOICES, AT(formats),
+     "also write distance (tiff, exr, mm) or the panorama so; repeatable",
+     .choices = stitch_formats},
     {"--ply", NULL, DEMO | STITCH | STEREO, OPTION_FLAG, AT(ply),
      .help = "also write cloud.ply, a coloured point cloud"},
     {"--scene", NULL, DEMO | SIMULATE, OPTION_CHOICE, AT(scene), "indoors, or under a sky (room)",

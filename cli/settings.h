@@ -58,7 +58,7 @@ typedef struct cli_settings {
     bool fill;
     bool raw;
     const char *masks[2];
-    int32_t formats; /* as osw_stereo_files takes them */
+    int32_t formats; /* as osw_output_options takes them */
 
     uint64_t seed;
     int32_t frames; /* at least 1 */

@@ -190,13 +190,10 @@ static osw_status add_results(stereo_job *job) {
     job->findings.counts.at_max += counts.at_max;
 
     const osw_stereo_files files = {.size = sizeof files,
-                                    .formats = common->settings->formats,
                                     .min_disparity = options->min_disparity,
                                     .images = &outputs,
                                     .picture = &job->inputs[LEFT],
-                                    .rig = osw_capture_rig(common->capture),
-                                    .note = note,
-                                    .user = common->console};
+                                    .rig = osw_capture_rig(common->capture)};
     TRY(osw_output_add_stereo(common->output, job->frame_name, &files, error));
     common->write_ms += milliseconds_now() - start;
     return OSW_OK;
@@ -243,6 +240,11 @@ static osw_status check_usage(const cli_settings *settings, cli_console *console
     if (settings->ply && !is_calibrated(settings)) {
         return MISUSE(console, "--ply needs a calibration, since points are in metres; pass "
                                "--rig FILE");
+    }
+    if ((settings->formats & (OSW_FORMAT_TIFF | OSW_FORMAT_EXR | OSW_FORMAT_MILLIMETRES)) != 0 &&
+        !is_calibrated(settings)) {
+        return MISUSE(console, "--format tiff, exr and mm hold depth, which needs a calibration; "
+                               "pass --rig FILE");
     }
     if (settings->stereo.window != 0 && settings->stereo.window % 2 == 0) {
         return MISUSE(console, "--window must be odd, since it is centred on a pixel");

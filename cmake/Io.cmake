@@ -27,6 +27,27 @@ if(io_sources)
                                               Threads::Threads m)
 endif()
 
+# TIFF and EXR are optional. The definitions are public so that tests know what to expect.
+find_package(TIFF 4.5 QUIET)
+if(io_sources AND TIFF_FOUND)
+    target_compile_definitions(omnisweep_io PUBLIC OSW_HAVE_TIFF)
+    target_link_libraries(omnisweep_io PUBLIC TIFF::TIFF)
+else()
+    message(STATUS "libtiff 4.5 or later (libtiff-dev) was not found: TIFF files are refused")
+endif()
+
+# OpenEXR's own CMake package would bring in its C++ libraries.
+find_path(EXR_INCLUDE_DIR openexr.h PATH_SUFFIXES OpenEXR)
+find_library(EXR_LIBRARY OpenEXRCore)
+if(io_sources AND EXR_INCLUDE_DIR AND EXR_LIBRARY)
+    target_compile_definitions(omnisweep_io PUBLIC OSW_HAVE_EXR)
+    target_include_directories(omnisweep_io SYSTEM PRIVATE ${EXR_INCLUDE_DIR}
+                                                           ${EXR_INCLUDE_DIR}/../Imath)
+    target_link_libraries(omnisweep_io PUBLIC ${EXR_LIBRARY})
+else()
+    message(STATUS "OpenEXR 3.1 or later (libopenexr-dev) was not found: no EXR files are written")
+endif()
+
 if(io_sources AND cli_sources)
     add_executable(omnisweep ${cli_sources})
     target_include_directories(omnisweep PRIVATE ${PROJECT_SOURCE_DIR})

@@ -14,6 +14,8 @@ cp --parents --target-directory="$folder" "${programs[@]}"
 # The mock driver stays where only its own tests look for it.
 find . -name libcuda.so.1 -exec cp --parents --target-directory="$folder" {} +
 
-ldd "${programs[@]}" | awk '$1 ~ /^lib(cmocka|png|jpeg|deflate|jansson|z\.)/ { print $3 }' | sort -u |
+# Every machine has the C and C++ runtimes, and its GPU driver needs its own.
+ldd "${programs[@]}" |
+    awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cuda)\.so/ { print $3 }' | sort -u |
     xargs -r cp --dereference --target-directory="$folder/lib"
 echo "Run the programs in $2 with LD_LIBRARY_PATH=$2/lib:\$LD_LIBRARY_PATH"

@@ -13,11 +13,13 @@
 extern "C" {
 #endif
 
-/* Reads a PNG (OSW_U8 or OSW_U16), JPEG (OSW_U8) or PFM (OSW_F32) file as 1 or 3 channels, ignoring
- * alpha, gamma and EXIF orientation. Release the image with osw_image_free. */
+/* Reads a PNG (OSW_U8 or OSW_U16), JPEG (OSW_U8), PFM (OSW_F32) or TIFF (any type) file as 1 or 3
+ * channels, ignoring alpha, gamma and orientation tags. Release the image with osw_image_free. */
 OSW_API osw_status osw_image_read(const char *path, osw_image *image, osw_error *error);
 
-/* Writes 1 or 3 channels in the extension's format: .png (OSW_U8 or OSW_U16) or .pfm (OSW_F32). */
+/* Writes 1 or 3 channels in the extension's format: .png or .jpg (integers; JPEG keeps 8 bits),
+ * .pfm or .exr (OSW_F32), or .tiff (any type). TIFF and EXR fail in a build without their library.
+ */
 OSW_API osw_status osw_image_write(const char *path, const osw_image *image, osw_error *error);
 
 typedef struct osw_read_options {
@@ -128,11 +130,23 @@ OSW_API osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_fra
  * folder. */
 typedef struct osw_output osw_output;
 
+/* Further files of a stitch or a pair, as bits. Each applies where there is such a result. */
+#define OSW_FORMAT_INT16 1        /* disparity_int16.npy */
+#define OSW_FORMAT_KITTI 2        /* disparity_kitti.png */
+#define OSW_FORMAT_TIFF 4         /* distance.tiff or depth.tiff */
+#define OSW_FORMAT_EXR 8          /* distance.exr or depth.exr */
+#define OSW_FORMAT_MILLIMETRES 16 /* distance_mm.png or depth_mm.png; 0 for what it cannot hold */
+#define OSW_FORMAT_JPEG 32        /* panorama.jpg, tagged as a photo sphere */
+#define OSW_FORMAT_CUBE 64        /* panorama_cube.png, and distance_cube in distance's formats */
+
 typedef struct osw_output_options {
     uint32_t size;
     int32_t threads;     /* that encode images. Default: the CPUs that this process may use */
     int32_t point_cloud; /* if not zero, stitches and pairs also get a cloud.ply */
-    int32_t reserved;    /* zero */
+    int32_t formats;     /* OSW_FORMAT bits */
+    /* If not NULL, told of values that a format cannot hold, on the calling thread. */
+    void (*note)(void *user, const char *message);
+    void *user;
 } osw_output_options;
 
 /* Makes the folder and its parents where they are missing. `options` may be NULL. */
@@ -155,21 +169,12 @@ OSW_API osw_status osw_output_add_stitch(osw_output *output, const char *frame,
                                          const osw_stitch_outputs *images,
                                          const osw_pose *viewpoint, osw_error *error);
 
-/* Bits for osw_stereo_files.formats. */
-#define OSW_DISPARITY_INT16 1 /* disparity_int16.npy */
-#define OSW_DISPARITY_KITTI 2 /* disparity_kitti.png */
-
 typedef struct osw_stereo_files {
     uint32_t size;
-    int32_t formats;                  /* further files of the disparity */
     int32_t min_disparity;            /* of the plan's range */
-    int32_t reserved;                 /* zero */
     const osw_stereo_outputs *images; /* the disparity and the confidence, and perhaps the depth */
     const osw_image *picture;         /* the first camera's */
     const osw_rig *rig;               /* only a point cloud needs it, and the depth */
-    /* If not NULL, told of disparities that a format cannot hold, on the calling thread. */
-    void (*note)(void *user, const char *message);
-    void *user;
 } osw_stereo_files;
 
 /* Adds disparity.pfm, in which unknown is infinity, confidence.png, preview.png and, if there is a

@@ -27,10 +27,24 @@ bool osw_is_image_name(const char *path);
 /* Encodes an osw_image in the format that the file's extension names. */
 osw_encoder osw_image_encode;
 
-/* For decoders: allocates the image that a header describes, unless it is beyond the limits. */
-osw_status osw_image_from_header(const osw_image_source *source, int64_t width, int64_t height,
-                                 int32_t channels, osw_type type, osw_image *image,
-                                 osw_error *error);
+/* Encodes an equirectangular osw_image of integers as a JPEG that viewers show as a sphere. */
+osw_encoder osw_photo_sphere_encode;
+
+/* The most bytes that one byte of Deflate's stream unpacks to. */
+#define OSW_BEST_DEFLATE 1032
+
+typedef struct osw_image_header {
+    int64_t width;
+    int64_t height;
+    int32_t channels;
+    osw_type type;
+    double least_bytes; /* of a file that holds such an image, however plain the picture */
+} osw_image_header;
+
+/* For decoders: allocates the image that a header describes, unless it is beyond the limits or the
+ * file cannot hold it. */
+osw_status osw_image_from_header(const osw_image_source *source, const osw_image_header *header,
+                                 osw_image *image, osw_error *error);
 
 #define OSW_DAMAGED(error, source, format, cause)                                                  \
     OSW_FAIL((error), OSW_FILE_ERROR, "%s: cannot decode this %s file: %s; copy or save it again", \
@@ -39,9 +53,13 @@ osw_status osw_image_from_header(const osw_image_source *source, int64_t width, 
 /* After a failure, `image` may hold memory for the caller to free. */
 osw_status osw_png_decode(const osw_image_source *source, osw_image *image, osw_error *error);
 osw_status osw_jpeg_decode(const osw_image_source *source, osw_image *image, osw_error *error);
+osw_status osw_tiff_decode(const osw_image_source *source, osw_image *image, osw_error *error);
 osw_status osw_pfm_decode(const osw_image_source *source, osw_image *image, osw_error *error);
 
 osw_status osw_png_encode(osw_staged *file, const osw_image *image, osw_error *error);
+osw_status osw_jpeg_encode(osw_staged *file, const osw_image *image, osw_error *error);
+osw_status osw_tiff_encode(osw_staged *file, const osw_image *image, osw_error *error);
+osw_status osw_exr_encode(osw_staged *file, const osw_image *image, osw_error *error);
 osw_status osw_pfm_encode(osw_staged *file, const osw_image *image, osw_error *error);
 
 /* Refuses an image that is malformed, on a device, or not of 1 or 3 channels. */

@@ -10,40 +10,75 @@
 
 enum { MAX_PIXELS = 1 << 28 };
 
+/* Below this size a decoder finds out soon enough that a file is short, and says more about it. */
+enum { TRUSTED_BYTES = 16 << 20 };
+
 static const struct {
     const char *signature;
+    size_t length;
     osw_status (*decode)(const osw_image_source *, osw_image *, osw_error *);
 } decoders[] = {
-    {"\x89PNG", osw_png_decode},
-    {"\xff\xd8", osw_jpeg_decode},
-    {"PF", osw_pfm_decode},
-    {"Pf", osw_pfm_decode},
+    {"\x89PNG", 4, osw_png_decode}, {"\xff\xd8", 2, osw_jpeg_decode}, {"PF", 2, osw_pfm_decode},
+    {"Pf", 2, osw_pfm_decode},      {"II*\0", 4, osw_tiff_decode},    {"MM\0*", 4, osw_tiff_decode},
+    {"II+\0", 4, osw_tiff_decode},  {"MM\0+", 4, osw_tiff_decode}, /* BigTIFF */
 };
 
-bool osw_is_image_name(const char *path) {
-    static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".pfm"};
+typedef struct extension {
+    const char *text;
+    osw_status (*encode)(osw_staged *, const osw_image *, osw_error *);
+    bool holds_integers;
+    bool holds_floats;
+    bool is_read;
+} extension;
+
+static const extension extensions[] = {
+    {".png", osw_png_encode, .holds_integers = true, .is_read = true},
+    {".jpg", osw_jpeg_encode, .holds_integers = true, .is_read = true},
+    {".jpeg", osw_jpeg_encode, .holds_integers = true, .is_read = true},
+    {".tif", osw_tiff_encode, .holds_integers = true, .holds_floats = true, .is_read = true},
+    {".tiff", osw_tiff_encode, .holds_integers = true, .holds_floats = true, .is_read = true},
+    {".pfm", osw_pfm_encode, .holds_floats = true, .is_read = true},
+    {".exr", osw_exr_encode, .holds_floats = true},
+};
+
+static const extension *extension_of(const char *path) {
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
-        if (osw_same_word(osw_path_extension(path), extensions[i])) {
-            return true;
+        if (osw_same_word(osw_path_extension(path), extensions[i].text)) {
+            return &extensions[i];
         }
     }
-    return false;
+    return NULL;
 }
 
-osw_status osw_image_from_header(const osw_image_source *source, int64_t width, int64_t height,
-                                 int32_t channels, osw_type type, osw_image *image,
-                                 osw_error *error) {
+bool osw_is_image_name(const char *path) {
+    const extension *format = extension_of(path);
+    return format != NULL && format->is_read;
+}
+
+osw_status osw_image_from_header(const osw_image_source *source, const osw_image_header *header,
+                                 osw_image *image, osw_error *error) {
+    const int64_t width = header->width;
+    const int64_t height = header->height;
+    const int64_t pixel_bytes = header->channels * (int64_t)osw_type_size(header->type);
     if (width > OSW_MAX_IMAGE_SIDE || height > OSW_MAX_IMAGE_SIDE || width * height > MAX_PIXELS ||
-        width * height * channels * (int64_t)osw_type_size(type) > INT32_MAX) {
+        width * height * pixel_bytes > INT32_MAX) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: the image is too large at %lldx%lld (the limits are %d a side, %d "
                         "million pixels and 2 GiB); scale it down",
                         source->path, (long long)width, (long long)height, OSW_MAX_IMAGE_SIDE,
                         MAX_PIXELS / 1000000);
     }
+    if (width * height * pixel_bytes > TRUSTED_BYTES &&
+        (double)source->length < header->least_bytes) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the file is truncated or its header is wrong: %lld bytes cannot hold "
+                        "%lldx%lld pixels; copy or save it again",
+                        source->path, (long long)source->length, (long long)width,
+                        (long long)height);
+    }
     osw_error cause;
-    const osw_status status =
-        osw_image_create((int32_t)width, (int32_t)height, channels, type, image, &cause);
+    const osw_status status = osw_image_create((int32_t)width, (int32_t)height, header->channels,
+                                               header->type, image, &cause);
     return status == OSW_OK ? OSW_OK : OSW_BLAME(error, source->path, status, cause);
 }
 
@@ -58,12 +93,12 @@ static osw_status decode(const osw_image_source *source, osw_image *image, osw_e
                         strerror(errno));
     }
     for (size_t i = 0; i < sizeof decoders / sizeof *decoders; i++) {
-        if (memcmp(start, decoders[i].signature, strlen(decoders[i].signature)) == 0) {
+        if (memcmp(start, decoders[i].signature, decoders[i].length) == 0) {
             return decoders[i].decode(source, image, error);
         }
     }
     return OSW_FAIL(error, OSW_FILE_ERROR,
-                    "%s: this is not a PNG, JPEG or PFM image; convert it to one of those",
+                    "%s: this is not a PNG, JPEG, TIFF or PFM image; convert it to one of those",
                     source->path);
 }
 
@@ -113,13 +148,14 @@ osw_status osw_image_encode(osw_staged *file, const void *content, osw_error *er
     const osw_image *image = content;
     OSW_TRY(osw_image_check_writable(image, file->path, error));
     const bool is_float = image->type == OSW_F32;
-    const char *extension = is_float ? ".pfm" : ".png";
-    if (!osw_same_word(osw_path_extension(file->path), extension)) {
+    const extension *format = extension_of(file->path);
+    if (format == NULL || !(is_float ? format->holds_floats : format->holds_integers)) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "%s: %s image cannot be written in this format; end the name with %s",
-                        file->path, is_float ? "a float" : "an integer", extension);
+                        file->path, is_float ? "a float" : "an integer",
+                        is_float ? ".pfm, .tiff or .exr" : ".png, .tiff or .jpg");
     }
-    return is_float ? osw_pfm_encode(file, image, error) : osw_png_encode(file, image, error);
+    return format->encode(file, image, error);
 }
 
 osw_status osw_image_write(const char *path, const osw_image *image, osw_error *error) {

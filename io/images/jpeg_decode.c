@@ -7,9 +7,12 @@
 #include <jerror.h>
 #include <setjmp.h>
 
+enum { MOST_SCANS = 100 };
+
 typedef struct jpeg_reading {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr errors;
+    struct jpeg_progress_mgr progress;
     jmp_buf recovery;
     const osw_image_source *source;
     osw_error *error;
@@ -34,6 +37,15 @@ static void fail_on_warning(j_common_ptr jpeg, int level) {
     }
 }
 
+/* A progressive file has about ten scans. Each may be a few bytes, yet visits the whole image. */
+static void limit_scans(j_common_ptr jpeg) {
+    jpeg_reading *reading = jpeg->client_data;
+    if (reading->jpeg.input_scan_number > MOST_SCANS) {
+        (void)OSW_DAMAGED(reading->error, reading->source, "JPEG", "it has over 100 scans");
+        longjmp(reading->recovery, 1);
+    }
+}
+
 static osw_status read_pixels(jpeg_reading *reading, osw_image *image) {
     struct jpeg_decompress_struct *jpeg = &reading->jpeg;
     jpeg_create_decompress(jpeg);
@@ -44,9 +56,13 @@ static osw_status read_pixels(jpeg_reading *reading, osw_image *image) {
                         "%s: this JPEG file is neither grey nor RGB (CMYK?); save it as RGB",
                         reading->source->path);
     }
-    OSW_TRY(osw_image_from_header(reading->source, jpeg->image_width, jpeg->image_height,
-                                  jpeg->out_color_space == JCS_RGB ? 3 : 1, OSW_U8, image,
-                                  reading->error));
+    /* Huffman coding spends at least a bit on each block of 8×8. */
+    const osw_image_header header = {jpeg->image_width, jpeg->image_height,
+                                     jpeg->out_color_space == JCS_RGB ? 3 : 1, OSW_U8,
+                                     (double)jpeg->image_width * jpeg->image_height / (64 * 8)};
+    OSW_TRY(osw_image_from_header(reading->source, &header, image, reading->error));
+    reading->progress.progress_monitor = limit_scans;
+    jpeg->progress = &reading->progress;
     jpeg_start_decompress(jpeg);
     while (jpeg->output_scanline < jpeg->output_height) {
         JSAMPROW row = osw_image_row(image, (int32_t)jpeg->output_scanline);

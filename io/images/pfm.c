@@ -57,8 +57,10 @@ osw_status osw_pfm_decode(const osw_image_source *source, osw_image *image, osw_
         return OSW_DAMAGED(error, source, "PFM",
                            feof(file) ? "it is truncated" : "its header is malformed");
     }
-    OSW_TRY(osw_image_from_header(source, width, height, kind[1] == 'F' ? 3 : 1, OSW_F32, image,
-                                  error));
+    const int32_t channels = kind[1] == 'F' ? 3 : 1;
+    const osw_image_header header = {width, height, channels, OSW_F32,
+                                     (double)width * (double)height * channels * sizeof(float)};
+    OSW_TRY(osw_image_from_header(source, &header, image, error));
     const size_t row_bytes = osw_image_row_bytes(image);
     /* Only the length tells a header's CRLF from data that begins with a line feed. */
     if (last_space == '\r' && source->length - ftell(file) > (int64_t)row_bytes * height) {

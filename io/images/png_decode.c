@@ -43,11 +43,14 @@ static osw_status read_pixels(png_structp png, png_infop info, const png_reading
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_read_info(png, info);
 
-    const int32_t channels = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR ? 3 : 1;
-    const osw_type type = png_get_bit_depth(png, info) == 16 ? OSW_U16 : OSW_U8;
-    OSW_TRY(osw_image_from_header(reading->source, png_get_image_width(png, info),
-                                  png_get_image_height(png, info), channels, type, image,
-                                  reading->error));
+    const osw_image_header header = {
+        .width = png_get_image_width(png, info),
+        .height = png_get_image_height(png, info),
+        .channels = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR ? 3 : 1,
+        .type = png_get_bit_depth(png, info) == 16 ? OSW_U16 : OSW_U8,
+        .least_bytes = (double)png_get_rowbytes(png, info) * png_get_image_height(png, info) /
+                       OSW_BEST_DEFLATE};
+    OSW_TRY(osw_image_from_header(reading->source, &header, image, reading->error));
     ask_for_grey_or_rgb(png, reading->source->alpha);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);

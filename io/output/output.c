@@ -43,8 +43,8 @@ static osw_status prepare(osw_output *output, const char *folder, const osw_outp
                           osw_error *error) {
     OSW_TRY(osw_read_struct(options, &output->options, sizeof output->options, "osw_output_options",
                             error));
-    if (output->options.reserved != 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_output_options.reserved must be zero");
+    if ((output->options.formats & ~(2 * OSW_FORMAT_CUBE - 1)) != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_output_options has an unknown format");
     }
     OSW_TRY(osw_path_join("", folder, output->folder, error));
     OSW_TRY(make_folders_for(output, "", error));
@@ -154,22 +154,23 @@ osw_status osw_output_add(osw_output *output, const osw_output_file *files, int3
     return status;
 }
 
-osw_status osw_output_add_frame(osw_output *output, const char *frame, const osw_output_file *files,
-                                int32_t count, osw_error *error) {
-    if (frame == NULL) {
-        return osw_output_add(output, files, count, error);
+void osw_list_file(osw_frame_files *list, const char *kind, const char *ending, osw_encoder *encode,
+                   const void *content) {
+    const char *extension = strrchr(ending, '.');
+    const bool in_folder = list->frame != NULL;
+    char *name = list->names[list->count];
+    const int length =
+        snprintf(name, sizeof *list->names, "%s%.*s%s%s%s", kind, (int)(extension - ending), ending,
+                 in_folder ? "/" : "", in_folder ? list->frame : "", extension);
+    list->name_too_long |= length >= (int)sizeof *list->names;
+    list->files[list->count++] = (osw_output_file){name, encode, content};
+}
+
+osw_status osw_output_add_frame(osw_output *output, const osw_frame_files *list, osw_error *error) {
+    if (list->name_too_long) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the frame's name is too long");
     }
-    char names[OSW_MAX_FRAME_FILES][512];
-    osw_output_file renamed[OSW_MAX_FRAME_FILES];
-    for (int32_t i = 0; i < count; i++) {
-        const char *kind = files[i].name;
-        if (snprintf(names[i], sizeof names[i], "%.*s/%s%s", (int)osw_path_stem_length(kind), kind,
-                     frame, osw_path_extension(kind)) >= (int)sizeof names[i]) {
-            return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the frame's name is too long");
-        }
-        renamed[i] = (osw_output_file){names[i], files[i].encode, files[i].content};
-    }
-    return osw_output_add(output, renamed, count, error);
+    return osw_output_add(output, list->files, list->count, error);
 }
 
 osw_status osw_output_add_image(osw_output *output, const char *name, const osw_image *image,

@@ -3,6 +3,7 @@
 #define OSW_IO_OUTPUT_OUTPUT_H
 
 #include "base/pool.h"
+#include "io/files/notes.h"
 #include "io/files/staged.h"
 
 #include <omnisweep/io.h>
@@ -15,7 +16,12 @@ struct osw_output {
     osw_staged *files;      /* added since the last commit */
     int32_t file_count;
     bool failed;
+    bool noted_millimetres;
 };
+
+static inline osw_read_options osw_output_listener(const osw_output *output) {
+    return (osw_read_options){.note = output->options.note, .user = output->options.user};
+}
 
 typedef struct osw_output_file {
     const char *name;
@@ -27,10 +33,30 @@ typedef struct osw_output_file {
 osw_status osw_output_add(osw_output *output, const osw_output_file *files, int32_t count,
                           osw_error *error);
 
-#define OSW_MAX_FRAME_FILES 8
+#define OSW_MAX_FRAME_FILES 16
 
-/* The same, but with a `frame` name KIND.EXTENSION becomes KIND/FRAME.EXTENSION. */
-osw_status osw_output_add_frame(osw_output *output, const char *frame, const osw_output_file *files,
-                                int32_t count, osw_error *error);
+/* The files of one frame, with the slowest first, so that other threads finish the rest meanwhile.
+ * With a `frame` name, KIND.EXTENSION becomes KIND/FRAME.EXTENSION. */
+typedef struct osw_frame_files {
+    const char *frame;
+    int32_t count;
+    bool name_too_long;
+    osw_output_file files[OSW_MAX_FRAME_FILES];
+    char names[OSW_MAX_FRAME_FILES][512];
+} osw_frame_files;
+
+/* The file's name is `kind` and then `ending`, which has the extension. */
+void osw_list_file(osw_frame_files *list, const char *kind, const char *ending, osw_encoder *encode,
+                   const void *content);
+
+/* Lists KIND.pfm, and the same metres in the other formats that are wanted. */
+void osw_list_lengths(osw_frame_files *list, int32_t formats, const char *kind,
+                      const osw_image *metres);
+
+/* Counts the values that millimetres cannot hold, for the first frame that has any. */
+void osw_note_lost_millimetres(osw_output *output, const char *frame, const char *kind,
+                               const osw_image *metres);
+
+osw_status osw_output_add_frame(osw_output *output, const osw_frame_files *list, osw_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #define OSW_IO_OUTPUT_RESULTS_H
 
 #include "base/image.h"
+#include "base/pool.h"
 #include "io/files/staged.h"
 
 #include <omnisweep/stereo.h>
@@ -16,6 +17,16 @@ typedef struct osw_stitched {
 /* Each encodes an osw_stitched. */
 osw_encoder osw_stitch_preview_encode;
 osw_encoder osw_stitch_cloud_encode;
+
+/* Six faces in a row: right, left, up, down, front and back. */
+typedef struct osw_cube {
+    osw_image panorama;
+    osw_image distance;
+} osw_cube;
+
+/* The caller zeroes the cube, and frees its images, after a failure too. */
+osw_status osw_cube_create(const osw_stitch_outputs *sphere, osw_pool *pool, osw_cube *cube,
+                           osw_error *error);
 
 typedef struct osw_matched {
     osw_stereo_outputs images;

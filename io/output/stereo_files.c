@@ -1,7 +1,6 @@
 /* The files of a matched pair. */
 #include "io/output/results.h"
 
-#include "io/files/notes.h"
 #include "io/images/codecs.h"
 #include "io/output/output.h"
 
@@ -25,11 +24,6 @@ static osw_status check(const osw_stereo_files *files, bool point_cloud, pair_fi
     const osw_stereo_files *wanted = &pair->wanted;
     osw_stereo_outputs *images = &pair->matched.images;
     OSW_TRY(osw_read_struct(files, &pair->wanted, sizeof *wanted, "osw_stereo_files", error));
-    if (wanted->reserved != 0 ||
-        (wanted->formats & ~(OSW_DISPARITY_INT16 | OSW_DISPARITY_KITTI)) != 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "osw_stereo_files has an unknown format, or `reserved` is not zero");
-    }
     OSW_TRY(osw_read_struct(wanted->images, images, sizeof *images, "osw_stereo_outputs", error));
     const osw_image *picture = wanted->picture;
     OSW_TRY(osw_image_check_writable(picture, "the picture", error));
@@ -49,30 +43,30 @@ static osw_status check(const osw_stereo_files *files, bool point_cloud, pair_fi
     return OSW_OK;
 }
 
-static void note_lost(const osw_stereo_files *wanted, int64_t lost, const char *limits) {
-    const osw_read_options listener = {.note = wanted->note, .user = wanted->user};
+static void note_lost(const osw_output *output, int64_t lost, const char *limits) {
+    const osw_read_options listener = osw_output_listener(output);
     if (lost > 0) {
         osw_note(&listener, "%s, so %lld %s unknown there; disparity.pfm has them all", limits,
                  (long long)lost, lost == 1 ? "pixel is" : "pixels are");
     }
 }
 
-static osw_status convert(pair_files *pair, osw_error *error) {
-    const osw_stereo_files *wanted = &pair->wanted;
+static osw_status convert(const osw_output *output, pair_files *pair, osw_error *error) {
+    const int32_t formats = output->options.formats;
     const osw_image *disparity = &pair->matched.images.disparity;
     const int32_t width = disparity->width;
     const int32_t height = disparity->height;
     int64_t lost = 0;
-    if ((wanted->formats & OSW_DISPARITY_INT16) != 0) {
+    if ((formats & OSW_FORMAT_INT16) != 0) {
         OSW_TRY(osw_image_create(width, height, 1, OSW_U16, &pair->sixteenths, error));
-        OSW_TRY(osw_disparity_to_int16(disparity, wanted->min_disparity, &pair->sixteenths, &lost,
-                                       error));
-        note_lost(wanted, lost, "disparity_int16.npy holds only disparities below 2048");
+        OSW_TRY(osw_disparity_to_int16(disparity, pair->wanted.min_disparity, &pair->sixteenths,
+                                       &lost, error));
+        note_lost(output, lost, "disparity_int16.npy holds only disparities below 2048");
     }
-    if ((wanted->formats & OSW_DISPARITY_KITTI) != 0) {
+    if ((formats & OSW_FORMAT_KITTI) != 0) {
         OSW_TRY(osw_image_create(width, height, 1, OSW_U16, &pair->kitti, error));
         OSW_TRY(osw_disparity_to_kitti(disparity, &pair->kitti, &lost, error));
-        note_lost(wanted, lost, "disparity_kitti.png holds only disparities from 0 up to 256");
+        note_lost(output, lost, "disparity_kitti.png holds only disparities from 0 up to 256");
     }
     return OSW_OK;
 }
@@ -117,30 +111,26 @@ static osw_status add_files(osw_output *output, const char *frame, const osw_ste
                             pair_files *pair, osw_error *error) {
     const bool point_cloud = output->options.point_cloud != 0;
     OSW_TRY(check(wanted, point_cloud, pair, error));
-    OSW_TRY(convert(pair, error));
+    OSW_TRY(convert(output, pair, error));
     const osw_stereo_outputs *images = &pair->matched.images;
-    /* The slowest comes first, so that other threads finish the rest meanwhile. */
-    const struct {
-        bool wanted;
-        osw_output_file file;
-    } choices[] = {
-        {point_cloud, {"cloud.ply", osw_stereo_cloud_encode, &pair->matched}},
-        {true, {"preview.png", osw_stereo_preview_encode, &pair->matched}},
-        {osw_image_given(&pair->kitti), {"disparity_kitti.png", osw_image_encode, &pair->kitti}},
-        {true, {"confidence.png", osw_image_encode, &images->confidence}},
-        {true, {"disparity.pfm", encode_disparity, &images->disparity}},
-        {osw_image_given(&images->depth), {"depth.pfm", osw_image_encode, &images->depth}},
-        {osw_image_given(&pair->sixteenths),
-         {"disparity_int16.npy", encode_int16, &pair->sixteenths}},
-    };
-    osw_output_file files[OSW_MAX_FRAME_FILES];
-    int32_t count = 0;
-    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
-        if (choices[i].wanted) {
-            files[count++] = choices[i].file;
-        }
+    osw_frame_files list = {.frame = frame};
+    if (point_cloud) {
+        osw_list_file(&list, "cloud", ".ply", osw_stereo_cloud_encode, &pair->matched);
     }
-    return osw_output_add_frame(output, frame, files, count, error);
+    osw_list_file(&list, "preview", ".png", osw_stereo_preview_encode, &pair->matched);
+    if (osw_image_given(&pair->kitti)) {
+        osw_list_file(&list, "disparity_kitti", ".png", osw_image_encode, &pair->kitti);
+    }
+    osw_list_file(&list, "confidence", ".png", osw_image_encode, &images->confidence);
+    osw_list_file(&list, "disparity", ".pfm", encode_disparity, &images->disparity);
+    if (osw_image_given(&images->depth)) {
+        osw_list_lengths(&list, output->options.formats, "depth", &images->depth);
+        osw_note_lost_millimetres(output, frame, "depth", &images->depth);
+    }
+    if (osw_image_given(&pair->sixteenths)) {
+        osw_list_file(&list, "disparity_int16", ".npy", encode_int16, &pair->sixteenths);
+    }
+    return osw_output_add_frame(output, &list, error);
 }
 
 osw_status osw_output_add_stereo(osw_output *output, const char *frame,

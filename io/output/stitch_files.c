@@ -3,8 +3,6 @@
 #include "io/images/codecs.h"
 #include "io/output/output.h"
 
-enum { MOST_FILES = 5 };
-
 static osw_status check(const osw_stitch_outputs *images, osw_stitched *stitched,
                         osw_error *error) {
     osw_stitch_outputs *ours = &stitched->images;
@@ -24,17 +22,28 @@ static osw_status check(const osw_stitch_outputs *images, osw_stitched *stitched
 }
 
 static osw_status add_files(osw_output *output, const char *frame, const osw_stitched *stitched,
-                            osw_error *error) {
-    /* The slowest comes first, so that other threads finish the rest meanwhile. */
-    const osw_output_file files[MOST_FILES] = {
-        {"panorama.png", osw_image_encode, &stitched->images.panorama},
-        {"preview.png", osw_stitch_preview_encode, stitched},
-        {"confidence.png", osw_image_encode, &stitched->images.confidence},
-        {"distance.pfm", osw_image_encode, &stitched->images.distance},
-        {"cloud.ply", osw_stitch_cloud_encode, stitched},
-    };
-    const int32_t count = output->options.point_cloud != 0 ? MOST_FILES : MOST_FILES - 1;
-    return osw_output_add_frame(output, frame, files, count, error);
+                            osw_cube *cube, osw_error *error) {
+    const osw_stitch_outputs *images = &stitched->images;
+    const int32_t formats = output->options.formats;
+    osw_frame_files list = {.frame = frame};
+    osw_list_file(&list, "panorama", ".png", osw_image_encode, &images->panorama);
+    if ((formats & OSW_FORMAT_CUBE) != 0) {
+        OSW_TRY(osw_cube_create(images, output->pool, cube, error));
+        osw_list_file(&list, "panorama_cube", ".png", osw_image_encode, &cube->panorama);
+        osw_list_lengths(&list, formats, "distance_cube", &cube->distance);
+    }
+    osw_list_file(&list, "preview", ".png", osw_stitch_preview_encode, stitched);
+    if ((formats & OSW_FORMAT_JPEG) != 0) {
+        osw_list_file(&list, "panorama", ".jpg", osw_photo_sphere_encode, &images->panorama);
+    }
+    osw_list_file(&list, "confidence", ".png", osw_image_encode, &images->confidence);
+    osw_list_lengths(&list, formats, "distance", &images->distance);
+    if (output->options.point_cloud != 0) {
+        osw_list_file(&list, "cloud", ".ply", osw_stitch_cloud_encode, stitched);
+    }
+    OSW_TRY(osw_output_add_frame(output, &list, error));
+    osw_note_lost_millimetres(output, frame, "distance", &images->distance);
+    return OSW_OK;
 }
 
 osw_status osw_output_add_stitch(osw_output *output, const char *frame,
@@ -44,10 +53,13 @@ osw_status osw_output_add_stitch(osw_output *output, const char *frame,
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the output is NULL");
     }
     osw_stitched stitched = {.viewpoint = viewpoint};
+    osw_cube cube = {0};
     osw_status status = check(images, &stitched, error);
     if (status == OSW_OK) {
-        status = add_files(output, frame, &stitched, error);
+        status = add_files(output, frame, &stitched, &cube, error);
     }
-    output->failed = status != OSW_OK;
+    osw_image_free(&cube.panorama);
+    osw_image_free(&cube.distance);
+    output->failed |= status != OSW_OK;
     return status;
 }

@@ -151,16 +151,18 @@ static void faults_in_middlebury_are_named(void **state) {
 static osw_status add_row(const char *folder, int32_t point_cloud, osw_output **output) {
     static float values[] = {NAN, 0, 300};
     static uint8_t bytes[] = {0, 128, 255};
-    const osw_output_options options = {.size = sizeof options, .point_cloud = point_cloud};
+    const osw_output_options options = {.size = sizeof options,
+                                        .point_cloud = point_cloud,
+                                        .formats = OSW_FORMAT_KITTI,
+                                        .note = noting.note};
     expect_ok(osw_output_create(folder, &options, output, &call_error));
     const osw_stereo_outputs images = {.size = sizeof images,
                                        .disparity = row_of(values, 3, OSW_F32),
                                        .confidence = row_of(bytes, 3, OSW_U8)};
     const osw_stereo_files files = {.size = sizeof files,
-                                    .formats = OSW_DISPARITY_KITTI,
+
                                     .images = &images,
-                                    .picture = &images.confidence,
-                                    .note = noting.note};
+                                    .picture = &images.confidence};
     return osw_output_add_stereo(*output, NULL, &files, &call_error);
 }
 
