@@ -1,5 +1,6 @@
 """TIFF frames, and the files of --format, as other readers see them."""
 
+import os
 import struct
 from xml.etree import ElementTree
 
@@ -19,6 +20,8 @@ from running import (
     stitch,
 )
 
+os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+
 DISTANCES = ["--format=tiff", "--format=exr", "--format=mm"]
 
 
@@ -32,29 +35,10 @@ def results(original, tmp_path_factory):
     return folder
 
 
-def read_exr(path):
-    """By OpenEXR's file layout, since OpenCV's packages come without its reader."""
-    data = path.read_bytes()
-    assert struct.unpack_from("<ii", data) == (20000630, 2)
-    fields, rest = {}, data[8:]
-    while rest[0]:
-        name, _, rest = rest.split(b"\0", 2)
-        end = 4 + int.from_bytes(rest[:4], "little")
-        fields[name], rest = rest[4:end], rest[end:]
-    assert fields[b"channels"] == b"Y\0" + struct.pack("<iiii", 2, 0, 1, 1) + b"\0"
-    assert fields[b"compression"] == b"\0"
-    _, _, right, bottom = struct.unpack("<4i", fields[b"dataWindow"])
-    rows = []
-    for y, offset in enumerate(struct.unpack_from(f"<{bottom + 1}Q", rest, 1)):
-        assert struct.unpack_from("<ii", data, offset) == (y, 4 * (right + 1))
-        rows.append(np.frombuffer(data, "<f4", right + 1, offset + 8))
-    return np.stack(rows)
-
-
 def check_lengths(folder, kind):
     metres = read(folder / f"{kind}.pfm")
     assert np.array_equal(read(folder / f"{kind}.tiff"), metres, equal_nan=True)
-    assert np.array_equal(read_exr(folder / f"{kind}.exr"), metres, equal_nan=True)
+    assert np.array_equal(read(folder / f"{kind}.exr"), metres, equal_nan=True)
     millimetres = read(folder / f"{kind}_mm.png")
     assert millimetres.dtype == np.uint16
     assert np.abs(millimetres - 1000.0 * np.where(metres < 65.535, metres, 0)).max() < 0.51

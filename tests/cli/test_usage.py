@@ -61,7 +61,7 @@ def test_help_and_manual_list_the_same_options(command):
                 ("--memory G", "such as"),
                 ("--memory 0", "such as"),
                 ("--memory 99999999T", "such as"),
-                ("--format tiff", "int16|kitti"),
+                ("--format cube", "int16|kitti"),
             ]
         ),
         ("demo extra", "takes no input"),
