@@ -9,8 +9,10 @@
 
 #ifdef __CUDACC__
 #define OSW_INLINE static __device__ __forceinline__
+#define OSW_OUT_OF_LINE [[maybe_unused]] static __device__ __noinline__
 #else
 #define OSW_INLINE static inline
+#define OSW_OUT_OF_LINE static __attribute__((noinline, unused))
 #endif
 
 #define OSW_PI 3.14159265358979323846

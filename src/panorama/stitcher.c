@@ -68,12 +68,8 @@ static osw_status check_rig(const osw_rig *rig, osw_error *error) {
                         rig->count);
     }
     for (int32_t i = 0; i < rig->count; i++) {
-        const osw_camera *camera = &rig->cameras[i].camera;
-        if (osw_min(camera->width, camera->height) < MIN_CAMERA_SIDE) {
-            return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                            "camera \"%s\" is %dx%d, but stitching needs at least %d pixels a side",
-                            camera->name, camera->width, camera->height, MIN_CAMERA_SIDE);
-        }
+        OSW_TRY(
+            osw_check_camera_size(&rig->cameras[i].camera, MIN_CAMERA_SIDE, "stitching", error));
     }
     return OSW_OK;
 }

@@ -26,11 +26,12 @@ static void shrink_mask(const osw_rig_camera *source, const osw_coverage *camera
     const int32_t span = side + camera->reduction;
     const int32_t width = source->camera.width;
     memset(blocks, 255, (size_t)pitch * osw_weight_rows(camera));
-    for (int32_t j = 0; source->mask != NULL && j < osw_weight_rows(camera); j++) {
+    for (int32_t j = 0; osw_is_masked(source) && j < osw_weight_rows(camera); j++) {
         uint8_t lowest[OSW_MAX_IMAGE_SIDE];
         memset(lowest, 255, width);
         for (int32_t y = j * side; y < osw_min(j * side + span, source->camera.height); y++) {
-            const uint8_t *row = source->mask + (size_t)y * width;
+            uint8_t row[OSW_MAX_IMAGE_SIDE];
+            osw_mask_span(source, 0, y, width, row);
             for (int32_t x = 0; x < width; x++) {
                 lowest[x] = row[x] < lowest[x] ? row[x] : lowest[x];
             }
@@ -81,7 +82,7 @@ static void clip_square(const osw_coverage *camera, int32_t left, int32_t top, u
         }
     }
     if (usable > 0 && inside < 4) {
-        totals->min_cosine = -1;
+        totals->min_cosine = OSW_WHOLE_SPHERE;
     } else if (usable > 0) {
         double across[3];
         double down[3];

@@ -15,6 +15,7 @@ typedef char image_title[OSW_MAX_NAME + 32];
 
 static osw_status check_host_image(const osw_image *image, const char *title,
                                    const osw_camera *camera, int32_t channels, osw_error *error) {
+    OSW_TRY(osw_check_camera_size(camera, 1, "a mask", error));
     const osw_type type = image->type == OSW_U16 || image->type == OSW_F32 ? image->type : OSW_U8;
     OSW_TRY(osw_image_check(image, title, camera->width, camera->height, channels, type, error));
     if (image->memory != OSW_HOST) {

@@ -47,6 +47,40 @@ static osw_status append(osw_rig *rig, const osw_camera *camera, const osw_lens 
     return OSW_OK;
 }
 
+static osw_status check_crop(const osw_camera *camera, const char *title, osw_error *error) {
+    const double *crop = camera->crop;
+    if ((uint32_t)camera->crop_shape > OSW_CROP_ELLIPSE) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s: unknown crop shape %d", title,
+                        (int)camera->crop_shape);
+    }
+    const double side = 100.0 * OSW_MAX_IMAGE_SIDE;
+    for (int i = 0; i < 2 && camera->crop_shape != OSW_CROP_NONE; i++) {
+        if (!(-side < crop[i] && crop[i] < crop[2 + i] && crop[2 + i] < side)) {
+            return OSW_FAIL(
+                error, OSW_INVALID_ARGUMENT,
+                "%s: the crop (%g, %g, %g, %g) must be its left, top, right and bottom, in pixels",
+                title, crop[0], crop[1], crop[2], crop[3]);
+        }
+    }
+    return OSW_OK;
+}
+
+osw_status osw_check_camera_size(const osw_camera *camera, int32_t least, const char *job,
+                                 osw_error *error) {
+    if (camera->width == 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "camera \"%s\" has no image size, which %s needs; give its width and "
+                        "height (--size WxH)",
+                        camera->name, job);
+    }
+    if (osw_min(camera->width, camera->height) < least) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "camera \"%s\" is %dx%d, but %s needs at least %d pixels a side",
+                        camera->name, camera->width, camera->height, job, least);
+    }
+    return OSW_OK;
+}
+
 osw_status osw_rig_add_camera(osw_rig *rig, const osw_camera *camera, osw_error *error) {
     if (rig == NULL || camera == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the %s is NULL",
@@ -66,6 +100,7 @@ osw_status osw_rig_add_camera(osw_rig *rig, const osw_camera *camera, osw_error 
     (void)snprintf(title, sizeof title, "camera %s", ours.name);
     osw_lens lens;
     OSW_TRY(osw_lens_from_camera(&ours, &lens, error));
+    OSW_TRY(check_crop(&ours, title, error));
     OSW_TRY(osw_pose_check(&ours.pose, title, error));
     for (int32_t i = ours.parameter_count; i < OSW_MAX_LENS_PARAMETERS; i++) {
         ours.parameters[i] = 0;

@@ -44,8 +44,7 @@ static ray ray_through(const osw_shot *shot, double x, double y) {
 }
 
 static uint8_t weight_at(const osw_shot *shot, int32_t x, int32_t y) {
-    return shot->usable != NULL ? shot->usable[(size_t)y * (size_t)shot->width + (size_t)x]
-                                : UINT8_MAX;
+    return shot->masked != NULL ? osw_mask_at(shot->masked, x, y) : UINT8_MAX;
 }
 
 /* Makes and traces the tile's rays. Corners serve only to draw the image. */

@@ -3,14 +3,14 @@
 #define OSW_SIMULATE_RENDER_H
 
 #include "base/pool.h"
-#include "geometry/lens_host.h"
+#include "rig/rig.h"
 #include "simulate/world.h"
 
 typedef struct osw_shot {
     const osw_world *world;
-    osw_pose pose;         /* in the world, whose backdrop holds it */
-    const osw_lens *lens;  /* NULL for a panorama */
-    const uint8_t *usable; /* tightly packed; may be NULL */
+    osw_pose pose;                /* in the world, whose backdrop holds it */
+    const osw_lens *lens;         /* NULL for a panorama */
+    const osw_rig_camera *masked; /* whose mask and crop apply; may be NULL */
     int32_t width;
     int32_t height;
     double scale; /* metres per scene unit */

@@ -114,9 +114,10 @@ osw_status osw_scene_render_camera(const osw_scene *scene, const osw_rig *rig, i
     }
     OSW_TRY(osw_rig_check_index(rig, camera, error));
     const osw_rig_camera *own = &rig->cameras[camera];
+    OSW_TRY(osw_check_camera_size(&own->camera, 1, "rendering", error));
     const uint64_t frame_key = osw_scramble(osw_scramble(scene->seed) + (uint64_t)frame);
     osw_shot shot = {.lens = &own->lens,
-                     .usable = own->mask,
+                     .masked = osw_is_masked(own) ? own : NULL,
                      .width = own->camera.width,
                      .height = own->camera.height,
                      .noise = scene->noise,

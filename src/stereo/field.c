@@ -29,7 +29,7 @@ static int32_t corner_pixel(int32_t corner, int32_t side) {
 }
 
 static bool touches_usable_cell(const osw_rig_camera *camera, int32_t i, int32_t j) {
-    if (camera->mask == NULL) {
+    if (!osw_is_masked(camera)) {
         return true;
     }
     const int32_t width = camera->camera.width;
@@ -37,7 +37,8 @@ static bool touches_usable_cell(const osw_rig_camera *camera, int32_t i, int32_t
     const int32_t left = corner_pixel(i - 1, width);
     const int32_t right = corner_pixel(i + 1, width);
     for (int32_t y = corner_pixel(j - 1, height); y <= corner_pixel(j + 1, height); y++) {
-        const uint8_t *row = camera->mask + (size_t)y * width;
+        uint8_t row[OSW_MAX_IMAGE_SIDE];
+        osw_mask_span(camera, left, y, right - left + 1, row + left);
         uint8_t any = 0;
         for (int32_t x = left; x <= right; x++) {
             any |= row[x];

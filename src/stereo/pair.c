@@ -27,18 +27,13 @@ static osw_status check_cameras(const osw_rig *rig, osw_error *error) {
                         "stereo takes a rig of 2 cameras, but this one has %d", rig->count);
     }
     for (int32_t i = 0; i < 2; i++) {
-        const osw_camera *camera = &rig->cameras[i].camera;
-        if (osw_min(camera->width, camera->height) < MIN_CAMERA_SIDE) {
-            return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                            "camera \"%s\" is %dx%d, but stereo needs at least %d pixels a side",
-                            camera->name, camera->width, camera->height, MIN_CAMERA_SIDE);
-        }
+        OSW_TRY(osw_check_camera_size(&rig->cameras[i].camera, MIN_CAMERA_SIDE, "stereo", error));
     }
     return OSW_OK;
 }
 
 static bool is_plain_pinhole(const osw_lens *lens) {
-    bool plain = lens->model == OSW_LENS_PINHOLE;
+    bool plain = lens->model == OSW_LENS_PINHOLE && lens->skew[0] == 0 && lens->skew[1] == 0;
     for (int32_t i = 0; i < OSW_LENS_COEFFICIENTS; i++) {
         plain = plain && lens->k[i] == 0;
     }

@@ -10,11 +10,13 @@ enum { MAX_REDUCTION = 128 };
 static osw_picture publish_mask(osw_arena *arena, const osw_rig_camera *camera) {
     const int32_t width = camera->camera.width;
     const int32_t height = camera->camera.height;
-    uint8_t *copy = camera->mask != NULL ? osw_arena_host(arena, height, width) : NULL;
+    uint8_t *copy = osw_is_masked(camera) ? osw_arena_host(arena, height, width) : NULL;
     if (copy == NULL) {
         return (osw_picture){0};
     }
-    memcpy(copy, camera->mask, (size_t)width * height);
+    for (int32_t y = 0; y < height; y++) {
+        osw_mask_span(camera, 0, y, width, copy + (size_t)y * width);
+    }
     return (osw_picture){osw_arena_publish(arena, copy), width, width, height};
 }
 
@@ -67,7 +69,7 @@ static void plan_warps(osw_arena *arena, const osw_pair *pair, const osw_canvas 
 static void plan_masks(osw_arena *arena, const osw_rig_camera *camera, const osw_canvas *canvas,
                        osw_rectifier_side *side) {
     side->reduction = canvas->coarseness;
-    if (camera != NULL && camera->mask != NULL) {
+    if (camera != NULL && osw_is_masked(camera)) {
         side->rig_mask = publish_mask(arena, camera);
         side->joint_mask = osw_plane_create(arena, side->rig_mask.width, side->rig_mask.height, 1);
     }

@@ -20,8 +20,7 @@ static void trace_row(void *argument, int32_t y, int32_t worker) {
     for (int32_t x = 0; x < width; x++) {
         const double pixel[2] = {x, y};
         double ray[3];
-        if ((camera->mask == NULL || camera->mask[(size_t)y * width + x] != 0) &&
-            osw_lens_unproject(&camera->lens, pixel, ray)) {
+        if (osw_mask_at(camera, x, y) != 0 && osw_lens_unproject(&camera->lens, pixel, ray)) {
             for (int32_t k = 0; k < 3; k++) {
                 job->planes[k][(size_t)y * job->pitch + x] = (float)ray[k];
             }

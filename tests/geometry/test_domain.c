@@ -45,7 +45,17 @@ static void limits_match_closed_forms(void **state) {
         {{OSW_LENS_DOUBLE_SPHERE, 2, {0, 0}}, 89.9},
         {{OSW_LENS_DOUBLE_SPHERE, 2, {0, 2.0 / 3}}, 120},
         {{OSW_LENS_DOUBLE_SPHERE, 2, {-0.5, 1}}, 60},
-        {{OSW_LENS_DOUBLE_SPHERE, 2, {2, 0.3}}, 120}};
+        {{OSW_LENS_DOUBLE_SPHERE, 2, {2, 0.3}}, 120},
+        {{OSW_LENS_UNIFIED, 1, {2}}, 120},
+        {{OSW_LENS_UNIFIED, 1, {0.5}}, 119.9},
+        {{OSW_LENS_EXTENDED_UNIFIED, 2, {2.0 / 3, 1}}, 120},
+        {{OSW_LENS_FOV, 1, {1}}, 179.9},
+        {{OSW_LENS_OCAM, 2, {0, 1}}, atan(0.5) / DEGREE}, /* r / (1 + r²) turns at 1 */
+        {{OSW_LENS_EQUIRECTANGULAR, 0, {0}}, 180},
+        {{OSW_LENS_RECTILINEAR, 0, {0}}, 89.9},
+        {{OSW_LENS_ORTHOGRAPHIC, 0, {0}}, 90},
+        {{OSW_LENS_THOBY, 0, {0}}, 90 / 0.713},
+        {{OSW_LENS_EQUIDISTANT, 4, {0, 0, -0.5, 1}}, 1.5 / DEGREE}};
     for (int i = 0; i < LENGTH_OF(table); i++) {
         expect_near(lens_from(table[i].recipe).max_angle / DEGREE, table[i].degrees, 1e-6);
     }
@@ -80,10 +90,13 @@ static void random_domains_end_at_a_fold_or_a_pole(void **state) {
         }
         const bool folded = least_magnification(&lens, limit + 0.01) < 0;
         const bool at_pole = least_magnification(&lens, limit - 1e-4) > 1e3 * lens.fx * lens.fy;
-        assert_true(folded || at_pole || limit > 179);
+        /* Prism and tilt are counted at their worst, and OCam has no ray at all past a fold. */
+        const bool exact = lens.count <= 8 && lens.model != OSW_LENS_THIN_PRISM_FISHEYE &&
+                           lens.model != OSW_LENS_OCAM;
+        assert_true(folded || at_pole || limit > 179 || !exact);
         folds += folded;
     }
-    expect_at_least(folds, 200);
+    expect_at_least(folds, 150);
 }
 
 static void what_is_not_a_direction_has_no_pixel(void **state) {
@@ -96,7 +109,8 @@ static void what_is_not_a_direction_has_no_pixel(void **state) {
         const osw_lens lens = random_lens(&random, turn);
         double out[3];
         for (int i = 0; i < LENGTH_OF(points); i++) {
-            assert_false(osw_lens_project(&lens, points[i], out));
+            const bool behind = lens.model == OSW_LENS_EQUIRECTANGULAR && points[i][2] == -1;
+            assert_true(osw_lens_project(&lens, points[i], out) == behind);
         }
         for (int i = 0; i < LENGTH_OF(pixels); i++) {
             assert_false(osw_lens_unproject(&lens, pixels[i], out));

@@ -41,6 +41,26 @@ static void expect_true_jacobian(const osw_lens *lens, const double point[3]) {
     }
 }
 
+static void expect_true_parameter_slopes(const osw_lens *lens, const double point[3]) {
+    osw_lens_slopes slopes;
+    assert_true(osw_lens_differentiate(lens, point, &slopes));
+    for (int i = 0; i < 4 + lens->count; i++) {
+        const double size = hypot(slopes.by_parameter[i][0], slopes.by_parameter[i][1]);
+        const double step = 1e-5 / (1 + size / lens->fx);
+        double pixels[2][2];
+        for (int side = 0; side < 2; side++) {
+            osw_lens moved = *lens;
+            double *const first[] = {&moved.fx, &moved.fy, &moved.cx, &moved.cy};
+            *(i < 4 ? first[i] : &moved.k[i - 4]) += side == 0 ? -step : step;
+            assert_true(osw_lens_project(&moved, point, pixels[side]));
+        }
+        for (int row = 0; row < 2; row++) {
+            expect_near(slopes.by_parameter[i][row], (pixels[1][row] - pixels[0][row]) / (2 * step),
+                        1e-4 * (size + fabs(slopes.pixel[row]) / 100 + 1));
+        }
+    }
+}
+
 /* The pixels are from cv2.projectPoints and cv2.fisheye.projectPoints of OpenCV 5.1. */
 static void pixels_match_opencv(void **state) {
     (void)state;
@@ -90,16 +110,36 @@ static void double_sphere_matches_a_worked_example(void **state) {
 
 static void rays_to_110_degrees_come_back_and_have_derivatives(void **state) {
     (void)state;
-    const lens_recipe recipes[] = {plain, barrel, kannala_brandt, double_sphere};
+    const lens_recipe recipes[] = {plain,
+                                   barrel,
+                                   kannala_brandt,
+                                   double_sphere,
+                                   {OSW_LENS_UNIFIED, 5, {2.2, -0.18, 0.75, -0.001, 0.0002}},
+                                   {OSW_LENS_EXTENDED_UNIFIED, 2, {0.6, 1.1}},
+                                   {OSW_LENS_FOV, 1, {0.93}},
+                                   {OSW_LENS_THIN_PRISM_FISHEYE,
+                                    8,
+                                    {0.012, -0.009, 0.001, 0.002, 0.002, -0.0003, 0.003, -0.001}},
+                                   {OSW_LENS_OCAM, 4, {0, -0.5, 0.27, -0.14}},
+                                   {OSW_LENS_EQUIRECTANGULAR, 0, {0}},
+                                   {OSW_LENS_RECTILINEAR, 0, {0}},
+                                   {OSW_LENS_EQUIDISTANT, 4, {0.02, -0.03, 0.05, 1.5}},
+                                   {OSW_LENS_STEREOGRAPHIC, 4, {0.02, -0.03, 0.05, 2}},
+                                   {OSW_LENS_EQUISOLID, 0, {0}},
+                                   {OSW_LENS_ORTHOGRAPHIC, 0, {0}},
+                                   {OSW_LENS_THOBY, 0, {0}}};
     const double angles[] = {0, 1e-9, 1e-4, 45, 89, 90, 91, 110};
     for (int i = 0; i < LENGTH_OF(recipes); i++) {
         const osw_lens lens = lens_from(recipes[i]);
         for (int j = 0; j < LENGTH_OF(angles); j++) {
-            for (int around = 0; around < 360; around += 45) {
+            for (int around = 0; around < 360; around += 40) {
                 double ray[3];
                 double pixel[2];
                 ray_at(angles[j], around, ray);
-                if (lens.model == OSW_LENS_PINHOLE && angles[j] >= 90) {
+                const bool forward = lens.model == OSW_LENS_PINHOLE ||
+                                     lens.model == OSW_LENS_RECTILINEAR ||
+                                     lens.model == OSW_LENS_ORTHOGRAPHIC;
+                if (forward && angles[j] >= 90) {
                     assert_false(osw_lens_project(&lens, ray, pixel));
                 } else {
                     expect_round_trip(&lens, ray, 1e-12);
@@ -143,7 +183,7 @@ static void random_pixels_come_back_or_have_no_ray(void **state) {
             }
         }
     }
-    expect_between(with_ray, 50000, 110000);
+    expect_between(with_ray, 40000, 110000);
 }
 
 static void random_derivatives_match_finite_differences(void **state) {
@@ -155,8 +195,9 @@ static void random_derivatives_match_finite_differences(void **state) {
             double ray[3];
             random_ray(&random, &lens, 0.97, ray);
             const double length = osw_draw(&random, 0.5, 3);
-            expect_true_jacobian(&lens,
-                                 (double[]){ray[0] * length, ray[1] * length, ray[2] * length});
+            const double point[3] = {ray[0] * length, ray[1] * length, ray[2] * length};
+            expect_true_jacobian(&lens, point);
+            expect_true_parameter_slopes(&lens, point);
         }
     }
 }

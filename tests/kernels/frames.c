@@ -1,6 +1,8 @@
 #include "frames.h"
 
+#include "geometry/lens_host.h"
 #include "support/cameras.h"
+#include "support/expect.h"
 
 osw_format draw_format(trial *t) {
     return t->settings.realistic ? OSW_RGB8 : (osw_format)draw(t, OSW_GREY8, OSW_RGB16);
@@ -94,30 +96,41 @@ void draw_placements(trial *t, int32_t cameras, osw_placement *placements) {
     }
 }
 
+static osw_lens draw_model(trial *t) {
+    /* Half are the three that kernels hold inline. */
+    const int32_t last = one_in(t, 2) ? OSW_LENS_DOUBLE_SPHERE : LENS_MODELS - 1;
+    const osw_lens_model model =
+        t->settings.realistic ? OSW_LENS_DOUBLE_SPHERE : (osw_lens_model)draw(t, 0, last);
+    osw_camera camera = camera_with_field(model, 100, 100, 90);
+    if (model == OSW_LENS_PINHOLE) {
+        const int32_t counts[] = {0, 5, 8, 12, 14};
+        camera.parameter_count = 4 + counts[draw(t, 0, 4)];
+        for (int32_t i = 9; i < camera.parameter_count; i++) {
+            camera.parameters[i] = draw_real(t, -2e-3, 2e-3);
+        }
+    }
+    for (int32_t i = 4; i < camera.parameter_count; i++) {
+        camera.parameters[i] *= draw_real(t, 0.9, 1.1);
+    }
+    if (one_in(t, 3)) {
+        camera.skew[0] = draw_real(t, -0.01, 0.01);
+        camera.skew[1] = draw_real(t, -0.01, 0.01);
+    }
+    osw_lens lens;
+    expect_ok(osw_lens_from_camera(&camera, &lens, &call_error));
+    return lens;
+}
+
 osw_lens_f draw_lens(trial *t, const osw_picture *picture) {
-    static const struct {
-        int32_t widest; /* degrees from the axis */
-        float centres[OSW_LENS_COEFFICIENTS];
-        float spreads[OSW_LENS_COEFFICIENTS];
-    } models[] = {
-        [OSW_LENS_PINHOLE] = {60, {0}, {0.05F, 5e-3F, 2e-3F, 2e-3F, 1e-3F, 0.05F, 5e-3F, 1e-3F}},
-        [OSW_LENS_KANNALA_BRANDT] = {125, {0}, {0.03F, 4e-3F, 5e-4F, 5e-5F}},
-        [OSW_LENS_DOUBLE_SPHERE] = {115, {-0.1F, 0.58F}, {0.15F, 0.05F}}};
-    osw_lens_f lens = {.fx = 1, .fy = 1, .model = OSW_LENS_DOUBLE_SPHERE};
-    if (!t->settings.realistic) {
-        lens.model = (osw_lens_model)draw(t, 0, sizeof models / sizeof *models - 1);
-    }
-    const float distortion = one_in(t, 5) ? 0 : 1;
-    for (int32_t i = 0; i < OSW_LENS_COEFFICIENTS; i++) {
-        lens.k[i] = models[lens.model].centres[i] +
-                    models[lens.model].spreads[i] * draw_real(t, -distortion, distortion);
-    }
-    const int32_t widest = models[lens.model].widest;
+    const osw_lens model = draw_model(t);
+    const double limit = model.max_angle / DEGREE;
+    const int32_t widest = (int32_t)(limit < 91 ? 2 * limit / 3 : fmin(limit - 5, 125));
     const double angle = draw_setting(t, widest / 2, widest, 110) * DEGREE;
+    osw_lens_f lens = osw_lens_to_float(&model);
     float radius;
     float unused;
-    lens.min_cosine = -1;
     osw_project_f(&lens, (float)sin(angle), 0, (float)cos(angle), 1, &radius, &unused);
+    radius = (radius - lens.cx) / lens.fx;
     lens.min_cosine = (float)cos(angle);
 
     /* From a circle inside the picture to one round its corners. */

@@ -43,14 +43,30 @@ osw_pose outward_pose(double yaw, double pitch, double roll, double radius) {
 }
 
 osw_camera camera_with_field(osw_lens_model model, int32_t width, int32_t height, double field) {
-    static const osw_camera lenses[] = {
-        [OSW_LENS_PINHOLE] = {.parameter_count = 9,
-                              .parameters = {100, 100, 0, 0, -0.04, 0.005, 0.0004, -0.0003, 0}},
-        [OSW_LENS_KANNALA_BRANDT] = {.parameter_count = 8,
-                                     .parameters = {100, 100, 0, 0, 0.015, -0.004, 0.0005, 0}},
-        [OSW_LENS_DOUBLE_SPHERE] = {.parameter_count = 6,
-                                    .parameters = {100, 100, 0, 0, -0.2, 0.58}}};
-    osw_camera camera = lenses[model];
+    static const struct {
+        int32_t count;
+        double k[8];
+    } lenses[] = {
+        [OSW_LENS_PINHOLE] = {5, {-0.04, 0.005, 0.0004, -0.0003, 0}},
+        [OSW_LENS_KANNALA_BRANDT] = {4, {0.015, -0.004, 0.0005, 0}},
+        [OSW_LENS_DOUBLE_SPHERE] = {2, {-0.2, 0.58}},
+        [OSW_LENS_UNIFIED] = {5, {1.4, -0.1, 0.05, 0.001, -0.0005}},
+        [OSW_LENS_EXTENDED_UNIFIED] = {2, {0.6, 1.05}},
+        [OSW_LENS_FOV] = {1, {0.93}},
+        [OSW_LENS_THIN_PRISM_FISHEYE] = {8,
+                                         {0.015, -0.004, 0.001, -0.0005, 0.0005, 0, 0.002, -0.001}},
+        [OSW_LENS_OCAM] = {4, {0, -0.45, 0.2, -0.11}},
+        [OSW_LENS_EQUIRECTANGULAR] = {0, {0}},
+        [OSW_LENS_RECTILINEAR] = {4, {0.002, -0.02, 0.01, 0.8}},
+        [OSW_LENS_EQUIDISTANT] = {4, {0.02, -0.05, 0.03, 1.6}},
+        [OSW_LENS_STEREOGRAPHIC] = {4, {0.01, -0.08, 0.01, 2}},
+        [OSW_LENS_EQUISOLID] = {7, {0, 0, 0, 1, 0.02, 0.003, -0.0002}},
+        [OSW_LENS_ORTHOGRAPHIC] = {4, {0.05, 0.1, 0, 1}},
+        [OSW_LENS_THOBY] = {4, {0.03, 0.02, 0, 1.4}}};
+    osw_camera camera = {.parameter_count = 4 + lenses[model].count, .parameters = {100, 100}};
+    for (int32_t i = 0; i < lenses[model].count; i++) {
+        camera.parameters[4 + i] = lenses[model].k[i];
+    }
     camera.size = sizeof camera;
     camera.model = model;
     camera.width = camera.height = 100;

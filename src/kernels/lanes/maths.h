@@ -5,14 +5,21 @@
 #include "kernels/arguments/common.h"
 
 #define REAL vf
+#define SCALAR float
 #define LENS osw_lens_f
 #define NAMED(name) vf_##name
 #define SQRT vf_sqrt
+#define SINE vf_sine
+#define COSINE vf_cosine
 #define ANGLE vf_angle
 #define IF_LESS(a, b, then, otherwise) vf_if(vf_less((a), (b)), (then), (otherwise))
+#define ANY_LESS(a, b) v_any(vf_less((a), (b)))
 #define CONSTANT(x) vf_of((float)(x))
-#include "geometry/angle_formula.h"
-#include "geometry/lens_formulas.h"
+#ifdef OSW_WITH_LENS_INVERSES
+#define LENS_INVERSES
+#endif
+#include "geometry/float_angles.h"
+#include "geometry/lenses/formulas.h"
 
 typedef struct vf3 {
     vf x, y, z;
@@ -36,13 +43,6 @@ OSW_INLINE vf vf_log2(vf a) {
     const vf m = vf_from(bits & 0x7FFFFF) * (1.0F / 0x800000);
     const vf bend = 0.43807325F + m * (-0.23669342F + m * 0.08030730F);
     return vf_from((bits >> 23) - 127) + (m + m * (1.0F - m) * bend);
-}
-
-/* atan2 over the whole circle. */
-OSW_INLINE vf vf_bearing(vf y, vf x) {
-    const vmask negative = vf_less(y, vf_of(0));
-    const vf angle = vf_angle(vf_if(negative, 0.0F - y, y), x);
-    return vf_if(negative, 0.0F - angle, angle);
 }
 
 OSW_INLINE vf3 vf3_load(const float *const planes[3], int32_t at) {
