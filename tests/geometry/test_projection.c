@@ -61,30 +61,48 @@ static void expect_true_parameter_slopes(const osw_lens *lens, const double poin
     }
 }
 
-/* The pixels are from cv2.projectPoints and cv2.fisheye.projectPoints of OpenCV 5.1. */
+/* The pixels are from projectPoints in cv2, cv2.omnidir and cv2.fisheye, of OpenCV 5.1. */
 static void pixels_match_opencv(void **state) {
     (void)state;
     const double points[3][3] = {{0.3, -0.2, 1}, {-1.1, 0.7, 2}, {0.05, 0.4, 0.6}};
     const struct {
         lens_recipe recipe;
         double pixels[3][2];
-    } table[] = {{plain, {{445.5, 155.25}, {97.0, 378.0}, {356.666666667, 506.25}}},
-                 {barrel,
-                  {{440.842359, 158.306697},
-                   {119.907084375, 363.577064062},
-                   {352.489748827, 476.532786458}}},
-                 {{OSW_LENS_PINHOLE, 5, {-0.31, 0.12, 0.0012, -0.0021, -0.02}},
-                  {{440.46118938, 158.55771114},
-                   {121.091875469, 362.832300703},
-                   {352.312304334, 475.130542173}}},
-                 {{OSW_LENS_PINHOLE, 8, {0.52, -0.11, 0.0012, -0.0021, 0.013, 0.85, 0.04, 0.021}},
-                  {{440.142952561, 158.767281728},
-                   {123.567613968, 361.276043797},
-                   {351.901913718, 471.887455353}}},
-                 {kannala_brandt,
-                  {{440.70546428, 158.407377182},
-                   {122.050449856, 362.253209458},
-                   {352.680273494, 474.747771023}}}};
+    } table[] = {
+        {plain, {{445.5, 155.25}, {97.0, 378.0}, {356.666666667, 506.25}}},
+        {barrel,
+         {{440.842359, 158.306697},
+          {119.907084375, 363.577064062},
+          {352.489748827, 476.532786458}}},
+        {{OSW_LENS_PINHOLE, 5, {-0.31, 0.12, 0.0012, -0.0021, -0.02}},
+         {{440.46118938, 158.55771114},
+          {121.091875469, 362.832300703},
+          {352.312304334, 475.130542173}}},
+        {{OSW_LENS_PINHOLE, 8, {0.52, -0.11, 0.0012, -0.0021, 0.013, 0.85, 0.04, 0.021}},
+         {{440.142952561, 158.767281728},
+          {123.567613968, 361.276043797},
+          {351.901913718, 471.887455353}}},
+        {{OSW_LENS_PINHOLE,
+          12,
+          {0.52, -0.11, 0.0012, -0.0021, 0.013, 0.85, 0.04, 0.021, 0.004, -0.002, -0.003, 0.001}},
+         {{440.342294561, 158.616176228},
+          {124.116501468, 360.832821922},
+          {352.475114914, 471.421537384}}},
+        {{OSW_LENS_PINHOLE,
+          14,
+          {0.52, -0.11, 0.0012, -0.0021, 0.013, 0.85, 0.04, 0.021, 0.004, -0.002, -0.003, 0.001,
+           0.03, -0.02}},
+         {{440.365793855, 158.651149418},
+          {124.166418251, 360.715046834},
+          {353.05830836, 476.075088928}}},
+        {{OSW_LENS_UNIFIED, 5, {1.7, -0.18, 0.75, -0.001, 0.002}},
+         {{366.23440545, 207.451521144},
+          {248.671542563, 282.663912863},
+          {333.667325497, 324.164597902}}},
+        {kannala_brandt,
+         {{440.70546428, 158.407377182},
+          {122.050449856, 362.253209458},
+          {352.680273494, 474.747771023}}}};
     for (int row = 0; row < LENGTH_OF(table); row++) {
         const osw_lens lens = lens_from(table[row].recipe);
         for (int i = 0; i < 3; i++) {
@@ -93,6 +111,46 @@ static void pixels_match_opencv(void **state) {
             expect_near(pixel[0], table[row].pixels[i][0], 1e-8);
             expect_near(pixel[1], table[row].pixels[i][1], 1e-8);
         }
+    }
+}
+
+static void skew_matches_opencvs_alpha(void **state) {
+    (void)state;
+    osw_lens lens = lens_from(kannala_brandt);
+    lens.skew[0] = 0.01;
+    double pixel[2];
+    assert_true(osw_lens_project(&lens, (double[]){-1.1, 0.7, 2}, pixel));
+    expect_near(pixel[0], 123.326037903, 1e-8);
+    expect_near(pixel[1], 362.253209458, 1e-8);
+}
+
+/* The point (3, 0, 4) has length 5, and half its angle has the tangent 1/3. */
+static void other_models_match_worked_examples(void **state) {
+    (void)state;
+    const double angle = atan(0.75);
+    const double s = angle / 2;
+    const struct {
+        lens_recipe recipe;
+        double m[2];
+    } table[] = {{{OSW_LENS_EXTENDED_UNIFIED, 2, {0.5, 20.0 / 9}}, {3.0 / 5, 0}}, /* (6 + 4) / 2 */
+                 {{OSW_LENS_FOV, 1, {OSW_PI / 2}}, {atan(1.5) / (OSW_PI / 2), 0}},
+                 {{OSW_LENS_OCAM, 2, {0, -4.0 / 3}}, {0.5, 0}}, /* looks along (1/2, 0, 2/3) */
+                 {{OSW_LENS_THIN_PRISM_FISHEYE, 8, {0, 0, 0.01, 0, 0, 0.1, 0.02, 0.03}},
+                  {angle + 0.1 * pow(angle, 9) + 0.02 * angle * angle, 0.04 * angle * angle}},
+                 {{OSW_LENS_EQUIRECTANGULAR, 0, {0}}, {angle, 0}},
+                 {{OSW_LENS_RECTILINEAR, 0, {0}}, {0.75, 0}},
+                 {{OSW_LENS_EQUIDISTANT, 4, {0.1, 0.2, 0.3, 2}},
+                  {angle * (0.1 * s * s * s + 0.2 * s * s + 0.3 * s + 0.4), 0}},
+                 {{OSW_LENS_STEREOGRAPHIC, 0, {0}}, {2.0 / 3, 0}},
+                 {{OSW_LENS_EQUISOLID, 0, {0}}, {2 / sqrt(10), 0}},
+                 {{OSW_LENS_ORTHOGRAPHIC, 7, {0, 0, 0, 1, 1, 0, 0}}, {0.6 * 1.36, 0}},
+                 {{OSW_LENS_THOBY, 0, {0}}, {1.47 * sin(0.713 * angle), 0}}};
+    for (int i = 0; i < LENGTH_OF(table); i++) {
+        const osw_lens lens = lens_from(table[i].recipe);
+        double pixel[2];
+        assert_true(osw_lens_project(&lens, (double[]){3, 0, 4}, pixel));
+        expect_near(pixel[0], 322.5 + 410 * table[i].m[0], 1e-9);
+        expect_near(pixel[1], 236.25 + 405 * table[i].m[1], 1e-9);
     }
 }
 
@@ -218,6 +276,8 @@ static void a_resampled_lens_gives_cell_coordinates(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pixels_match_opencv),
+        cmocka_unit_test(skew_matches_opencvs_alpha),
+        cmocka_unit_test(other_models_match_worked_examples),
         cmocka_unit_test(double_sphere_matches_a_worked_example),
         cmocka_unit_test(rays_to_110_degrees_come_back_and_have_derivatives),
         cmocka_unit_test(random_rays_come_back),

@@ -104,6 +104,15 @@ static void the_baseline_may_point_any_way(void **state) {
     }
 }
 
+static void every_lens_model_is_rectified(void **state) {
+    (void)state;
+    for (int model = 0; model < LENS_MODELS; model++) {
+        osw_camera camera = camera_with_field(model, 200, 150, 70);
+        camera.skew[0] = 0.03;
+        expect_sphere_found(camera, placed(camera, askew(), 0.25, 0, 0), OSW_RECTIFY_PLANE);
+    }
+}
+
 static void the_baseline_may_run_along_the_axis(void **state) {
     (void)state;
     const osw_camera wide = camera_with_field(OSW_LENS_PINHOLE, 300, 240, 100);
@@ -275,6 +284,7 @@ static void only_the_overlap_is_rectified(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_baseline_may_point_any_way),
+        cmocka_unit_test(every_lens_model_is_rectified),
         cmocka_unit_test(the_baseline_may_run_along_the_axis),
         cmocka_unit_test(the_rigs_own_frame_does_not_matter),
         cmocka_unit_test(cameras_may_converge_or_diverge),
