@@ -183,7 +183,7 @@ osw_status osw_output_add_rig(osw_output *output, const char *name, const osw_ri
     return osw_output_add(output, &(osw_output_file){name, osw_native_format.write, rig}, 1, error);
 }
 
-static osw_status encode_text(osw_staged *file, const void *text, osw_error *error) {
+osw_status osw_text_encode(osw_staged *file, const void *text, osw_error *error) {
     if (text == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s: the text is NULL", file->path);
     }
@@ -193,7 +193,7 @@ static osw_status encode_text(osw_staged *file, const void *text, osw_error *err
 
 osw_status osw_output_add_text(osw_output *output, const char *name, const char *text,
                                osw_error *error) {
-    return osw_output_add(output, &(osw_output_file){name, encode_text, text}, 1, error);
+    return osw_output_add(output, &(osw_output_file){name, osw_text_encode, text}, 1, error);
 }
 
 osw_status osw_output_commit(osw_output *output, osw_error *error) {

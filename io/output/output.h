@@ -29,6 +29,9 @@ typedef struct osw_output_file {
     const void *content;
 } osw_output_file;
 
+/* Encodes a string. */
+osw_encoder osw_text_encode;
+
 /* Encodes the files in parallel, starting them in order. */
 osw_status osw_output_add(osw_output *output, const osw_output_file *files, int32_t count,
                           osw_error *error);

@@ -145,7 +145,7 @@ static void assert_saved_without_loss(void) {
         expect_ok(osw_rig_add_camera(rig, &cameras[i], &call_error));
     }
     expect_ok(osw_rig_write("saved.json", rig, NULL, &call_error));
-    assert_int_equal(osw_rig_write("other.json", rig, "basalt", NULL), OSW_INVALID_ARGUMENT);
+    assert_int_equal(osw_rig_write("other.json", rig, "hugin", NULL), OSW_INVALID_ARGUMENT);
     osw_rig_destroy(rig);
     assert_mentions(read_bytes("saved.json", NULL), ", -0.01, 0.5]");
     osw_camera loaded[4];

@@ -1,0 +1,144 @@
+/* A COLMAP model in text: one rig, seen once, in a world that is the rig's frame. */
+#include "io/export/export.h"
+
+#include <math.h>
+
+static bool spans_the_sphere(const osw_camera *lens) {
+    const double *p = lens->parameters;
+    const double pixels = fabs(2 * M_PI * p[0] - lens->width) + fabs(M_PI * p[1] - lens->height) +
+                          fabs(2 * p[2] + 1 - lens->width) + fabs(2 * p[3] + 1 - lens->height);
+    return pixels < 1e-6;
+}
+
+static const osw_lens_form forms[] = {
+    {"PINHOLE", OSW_LENS_PINHOLE, 4, NULL},
+    {"OPENCV", OSW_LENS_PINHOLE, 8, NULL},
+    {"FULL_OPENCV", OSW_LENS_PINHOLE, 12, NULL},
+    {"OPENCV_FISHEYE", OSW_LENS_KANNALA_BRANDT, 8, NULL},
+    {"THIN_PRISM_FISHEYE", OSW_LENS_THIN_PRISM_FISHEYE, 12, NULL},
+    {"FOV", OSW_LENS_FOV, 5, NULL},
+    {"EUCM", OSW_LENS_EXTENDED_UNIFIED, 6, NULL},
+    {"EQUIRECTANGULAR", OSW_LENS_EQUIRECTANGULAR, 4, spans_the_sphere},
+    {0}};
+
+static void print_number(FILE *text, double number) {
+    fprintf(text, " %.*g", OSW_EXPORT_DIGITS, number);
+}
+
+static void print_transform(FILE *text, const osw_pose *from, const osw_pose *to) {
+    const osw_pose pose = osw_export_between(from, to);
+    double quaternion[4];
+    osw_export_quaternion(&pose, quaternion);
+    for (size_t i = 0; i < 7; i++) {
+        print_number(text, i < 4 ? quaternion[i] : pose.position[i - 4]);
+    }
+}
+
+static bool print_cameras(FILE *text, const osw_export *export) {
+    fputs("# CAMERA_ID MODEL WIDTH HEIGHT PARAMS[]\n", text);
+    if (export->remark != NULL) {
+        fprintf(text, "# %s\n", export->remark);
+    }
+    for (int32_t i = 0; i < export->count; i++) {
+        const osw_camera *camera = &export->cameras[i].camera;
+        const osw_lens_form *form = export->cameras[i].form;
+        fprintf(text, "%d %s %d %d", i + 1, form->name, camera->width, camera->height);
+        if (form->model == OSW_LENS_EQUIRECTANGULAR) {
+            fprintf(text, " %d %d\n", camera->width, camera->height);
+            continue;
+        }
+        for (int32_t k = 0; k < form->parameter_count; k++) {
+            /* COLMAP's first pixel has its centre at (0.5, 0.5). */
+            print_number(text, camera->parameters[k] + (k == 2 || k == 3 ? 0.5 : 0));
+        }
+        fputc('\n', text);
+    }
+    return true;
+}
+
+static bool print_images(FILE *text, const osw_export *export) {
+    fputs("# IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, and then a line of no points\n", text);
+    for (int32_t i = 0; i < export->count; i++) {
+        char name[OSW_PICTURE_NAME_SIZE];
+        osw_export_picture(&export->cameras[i].camera, name);
+        /* A space would end the name. */
+        for (size_t k = 0; name[k] != '\0'; k++) {
+            name[k] = (unsigned char)name[k] <= ' ' ? '_' : name[k];
+        }
+        fprintf(text, "%d", i + 1);
+        print_transform(text, NULL, &export->cameras[i].camera.pose);
+        fprintf(text, " %d %s\n\n", i + 1, name);
+    }
+    return true;
+}
+
+static bool print_no_points(FILE *text, const osw_export *export) {
+    (void)text;
+    (void)export;
+    return true;
+}
+
+/* To COLMAP, the rig's frame is its first camera's. */
+static bool print_rigs(FILE *text, const osw_export *export) {
+    fputs("# RIG_ID NUM_SENSORS REF_SENSOR_TYPE REF_SENSOR_ID SENSORS[]\n", text);
+    fprintf(text, "1 %d CAMERA 1", export->count);
+    for (int32_t i = 1; i < export->count; i++) {
+        fprintf(text, " CAMERA %d 1", i + 1);
+        print_transform(text, &export->cameras[0].camera.pose, &export->cameras[i].camera.pose);
+    }
+    fputc('\n', text);
+    return true;
+}
+
+static bool print_frames(FILE *text, const osw_export *export) {
+    fputs("# FRAME_ID RIG_ID QW QX QY QZ TX TY TZ NUM_DATA_IDS DATA_IDS[]\n1 1", text);
+    print_transform(text, NULL, &export->cameras[0].camera.pose);
+    fprintf(text, " %d", export->count);
+    for (int32_t i = 0; i < export->count; i++) {
+        fprintf(text, " CAMERA %d %d", i + 1, i + 1);
+    }
+    fputc('\n', text);
+    return true;
+}
+
+static bool has_records(const char *path) {
+    FILE *file = osw_is_file(path) ? fopen(path, "re") : NULL;
+    if (file == NULL) {
+        return false;
+    }
+    int letter = getc(file);
+    for (bool in_comment = false; letter != EOF; letter = getc(file)) {
+        in_comment = letter == '#' || (in_comment && letter != '\n');
+        if (!in_comment && letter > ' ') {
+            break;
+        }
+    }
+    (void)fclose(file);
+    return letter != EOF;
+}
+
+/* A reconstruction's points would be lost, and COLMAP would prefer a binary model to ours. */
+static osw_status check_folder(const char *folder, osw_error *error) {
+    char points[OSW_PATH_SIZE];
+    char binary[OSW_PATH_SIZE];
+    OSW_TRY(osw_path_join(folder, "points3D.txt", points, error));
+    OSW_TRY(osw_path_join(folder, "cameras.bin", binary, error));
+    if (has_records(points) || osw_is_file(binary)) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: this folder already holds a COLMAP reconstruction; choose another",
+                        folder);
+    }
+    return OSW_OK;
+}
+
+const osw_export_format osw_colmap_export = {
+    .name = "colmap",
+    .lenses = "pinhole up to k6, Kannala-Brandt, thin-prism fisheye, FOV, EUCM, unified without "
+              "distortion, and equirectangular of the whole sphere",
+    .forms = forms,
+    .files = {{"cameras.txt", print_cameras},
+              {"images.txt", print_images},
+              {"points3D.txt", print_no_points},
+              {"rigs.txt", print_rigs},
+              {"frames.txt", print_frames}},
+    .check_place = check_folder};

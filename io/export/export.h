@@ -1,0 +1,83 @@
+/* Other programs' calibration formats. A new one needs a file here and a row in export.c. */
+#ifndef OSW_IO_EXPORT_EXPORT_H
+#define OSW_IO_EXPORT_EXPORT_H
+
+#include "io/files/paths.h"
+
+#include <jansson.h>
+#include <omnisweep/io.h>
+#include <stdio.h>
+
+/* Fifteen digits are within rounding of any double, and leave 0.1 as it was typed. */
+#define OSW_EXPORT_DIGITS 15
+
+/* One of a format's lenses. */
+typedef struct osw_lens_form {
+    const char *name;
+    osw_lens_model model;
+    int32_t parameter_count;                /* any further ones must be zero */
+    bool (*allows)(const osw_camera *lens); /* may be NULL */
+} osw_lens_form;
+
+/* Its lens is in the form's model, and the parameters that it lacks are zero. */
+typedef struct osw_exported {
+    osw_camera camera;
+    const osw_lens_form *form;
+} osw_exported;
+
+typedef struct osw_export {
+    const osw_rig *rig;
+    const osw_exported *cameras;
+    int32_t count;
+    const char *remark; /* on what the format leaves out; may be NULL */
+} osw_export;
+
+typedef struct osw_export_file {
+    const char *name;
+    /* Runs in the C locale. False if memory ran out. */
+    bool (*print)(FILE *text, const osw_export *export);
+} osw_export_file;
+
+#define OSW_MAX_EXPORT_FILES 5
+
+typedef struct osw_export_format {
+    const char *name;
+    const char *lenses;         /* what it holds, for messages */
+    const osw_lens_form *forms; /* the plainest first, ending with one that has no name */
+    bool one_form;              /* all cameras must have the same */
+    /* A single file without a name, or the files of a folder. */
+    osw_export_file files[OSW_MAX_EXPORT_FILES];
+    /* Refuses a place where writing would destroy something. May be NULL. */
+    osw_status (*check_place)(const char *path, osw_error *error);
+} osw_export_format;
+
+extern const osw_export_format osw_kalibr_export;
+extern const osw_export_format osw_basalt_export;
+extern const osw_export_format osw_colmap_export;
+extern const osw_export_format osw_nerfstudio_export;
+
+/* Finds a form that projects exactly as the camera does, and rewrites the lens for it. */
+bool osw_fit_lens(const osw_camera *camera, const osw_lens_form *forms, osw_exported *exported);
+
+/* Such as "pinhole with 8 distortion coefficients". Returns `text`. */
+const char *osw_describe_lens(const osw_camera *camera, char *text, size_t size);
+
+/* The unit quaternion w, x, y, z of a pose's rotation. */
+void osw_export_quaternion(const osw_pose *pose, double quaternion[4]);
+
+/* Takes the coordinates of `from` to those of `to`, where NULL is the rig's frame. The result is a
+ * true rotation, though a rig's own need only be good to four decimals. */
+osw_pose osw_export_between(const osw_pose *from, const osw_pose *to);
+
+#define OSW_PICTURE_NAME_SIZE (OSW_MAX_NAME + 16)
+
+/* A rig has no pictures, so this is the camera's first frame in a capture, unless the camera's name
+ * is itself a picture's. */
+void osw_export_picture(const osw_camera *camera, char name[OSW_PICTURE_NAME_SIZE]);
+
+json_t *osw_export_numbers(const double *numbers, int32_t count);
+
+/* Takes the document, which is NULL if memory ran out. */
+bool osw_export_json(FILE *text, json_t *document);
+
+#endif

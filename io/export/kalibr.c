@@ -1,0 +1,150 @@
+/* Kalibr's camchain. */
+#include "io/export/export.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Kalibr's reader refuses values outside these ranges. */
+static bool has_centre(const osw_camera *lens) {
+    return lens->parameters[2] >= 0 && lens->parameters[3] >= 0;
+}
+
+static bool allows_fov(const osw_camera *lens) {
+    return has_centre(lens) && lens->parameters[4] >= 0.5 && lens->parameters[4] <= 1.5;
+}
+
+static bool allows_omni(const osw_camera *lens) {
+    return has_centre(lens) && lens->parameters[4] >= 0;
+}
+
+static bool allows_eucm(const osw_camera *lens) {
+    return has_centre(lens) && lens->parameters[4] < 1;
+}
+
+static bool allows_ds(const osw_camera *lens) {
+    return has_centre(lens) && lens->parameters[5] < 1;
+}
+
+/* The names are the camera's model and its distortion's, as Kalibr's --models joins them. */
+static const osw_lens_form forms[] = {
+    {"pinhole-radtan", OSW_LENS_PINHOLE, 8, has_centre},
+    {"pinhole-equidistant", OSW_LENS_KANNALA_BRANDT, 8, has_centre},
+    {"pinhole-fov", OSW_LENS_FOV, 5, allows_fov},
+    {"omni-none", OSW_LENS_UNIFIED, 5, allows_omni},
+    {"omni-radtan", OSW_LENS_UNIFIED, 9, allows_omni},
+    {"eucm-none", OSW_LENS_EXTENDED_UNIFIED, 6, allows_eucm},
+    {"ds-none", OSW_LENS_DOUBLE_SPHERE, 6, allows_ds},
+    {0}};
+
+/* Kalibr insists on floats, and to YAML 1.1 only a number with a point is one. */
+static void print_reals(FILE *text, const double *numbers, int32_t count) {
+    fputc('[', text);
+    for (int32_t i = 0; i < count; i++) {
+        char digits[32];
+        (void)snprintf(digits, sizeof digits, "%.*g", OSW_EXPORT_DIGITS, numbers[i]);
+        const int length = (int)strcspn(digits, "e");
+        fprintf(text, "%s%.*s%s%s", i > 0 ? ", " : "", length, digits,
+                strchr(digits, '.') == NULL ? ".0" : "", digits + length);
+    }
+    fputs("]\n", text);
+}
+
+static void print_transform(FILE *text, const char *key, const osw_pose *from, const osw_pose *to) {
+    const osw_pose pose = osw_export_between(from, to);
+    fprintf(text, "  %s:\n", key);
+    for (size_t i = 0; i < 3; i++) {
+        const double *row = pose.rotation + 3 * i;
+        fputs("  - ", text);
+        print_reals(text, (const double[]){row[0], row[1], row[2], pose.position[i]}, 4);
+    }
+    fputs("  - [0.0, 0.0, 0.0, 1.0]\n", text);
+}
+
+static void print_lens(FILE *text, const osw_exported *exported) {
+    const double *p = exported->camera.parameters;
+    const osw_lens_form *form = exported->form;
+    const char *dash = strchr(form->name, '-');
+    /* The terms that belong to the camera's model come before the focal lengths. */
+    int32_t leading = form->model == OSW_LENS_UNIFIED ? 1 : 2;
+    leading = osw_starts_with(form->name, "pinhole") ? 0 : leading;
+    double intrinsics[6] = {p[4], p[5]};
+    memcpy(intrinsics + leading, p, 4 * sizeof *p);
+    fprintf(text, "  camera_model: %.*s\n  intrinsics: ", (int)(dash - form->name), form->name);
+    print_reals(text, intrinsics, leading + 4);
+    fprintf(text, "  distortion_model: %s\n  distortion_coeffs: ", dash + 1);
+    print_reals(text, p + 4 + leading, form->parameter_count - 4 - leading);
+}
+
+enum { GRID = 12, SAMPLES = GRID * GRID };
+
+/* Whether a far point on a grid of the first camera's pixels lies in the second's image. */
+static bool looks_into(const osw_export *export, int32_t first, int32_t second) {
+    const osw_camera *from = &export->cameras[first].camera;
+    const osw_camera *to = &export->cameras[second].camera;
+    const osw_pose between = osw_export_between(&from->pose, &to->pose);
+    for (int32_t i = 0; i < SAMPLES; i++) {
+        const int32_t row = i / GRID;
+        double pixel[2] = {(i % GRID) * (from->width - 1.0) / (GRID - 1),
+                           row * (from->height - 1.0) / (GRID - 1)};
+        double ray[3] = {0};
+        double turned[3] = {0};
+        (void)osw_rig_unproject(export->rig, first, pixel, 1, ray, NULL);
+        for (size_t k = 0; k < 9; k++) {
+            turned[k / 3] += between.rotation[k] * ray[k % 3];
+        }
+        if (osw_rig_project(export->rig, second, turned, 1, pixel, NULL) == OSW_OK &&
+            pixel[0] >= 0 && pixel[0] < to->width && pixel[1] >= 0 && pixel[1] < to->height) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void print_overlaps(FILE *text, const osw_export *export, int32_t index) {
+    const char *separator = "";
+    fputs("  cam_overlaps: [", text);
+    for (int32_t other = 0; other < export->count; other++) {
+        if (other != index &&
+            (looks_into(export, index, other) || looks_into(export, other, index))) {
+            fprintf(text, "%s%d", separator, other);
+            separator = ", ";
+        }
+    }
+    fputs("]\n", text);
+}
+
+/* ROS allows only letters, digits and underscores, and no digit first. */
+static void print_topic(FILE *text, const char *name) {
+    fputs(isalpha((unsigned char)name[0]) ? "  rostopic: /" : "  rostopic: /cam_", text);
+    for (; *name != '\0'; name++) {
+        fputc(isalnum((unsigned char)*name) ? *name : '_', text);
+    }
+    fputs("/image_raw\n", text);
+}
+
+static bool print_chain(FILE *text, const osw_export *export) {
+    fputs("# In T_cam_imu, the rig's frame stands for the IMU's.\n", text);
+    if (export->remark != NULL) {
+        fprintf(text, "# %s\n", export->remark);
+    }
+    for (int32_t i = 0; i < export->count; i++) {
+        const osw_camera *camera = &export->cameras[i].camera;
+        fprintf(text, "cam%d:\n", i);
+        print_lens(text, &export->cameras[i]);
+        fprintf(text, "  resolution: [%d, %d]\n", camera->width, camera->height);
+        print_topic(text, camera->name);
+        print_overlaps(text, export, i);
+        print_transform(text, "T_cam_imu", NULL, &camera->pose);
+        if (i > 0) {
+            print_transform(text, "T_cn_cnm1", &export->cameras[i - 1].camera.pose, &camera->pose);
+        }
+    }
+    return true;
+}
+
+const osw_export_format osw_kalibr_export = {
+    .name = "kalibr",
+    .lenses = "pinhole and unified up to k1 k2 p1 p2, Kannala-Brandt, FOV with w from 0.5 to 1.5, "
+              "and double sphere and EUCM with alpha below 1, none with a negative cx or cy",
+    .forms = forms,
+    .files = {{NULL, print_chain}}};

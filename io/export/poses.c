@@ -1,0 +1,58 @@
+#include "io/export/export.h"
+
+#include <math.h>
+
+void osw_export_quaternion(const osw_pose *pose, double quaternion[4]) {
+    const double *r = pose->rotation;
+    /* Row i is the quaternion times four times its own element i. The largest loses least. */
+    const double rows[4][4] = {{1 + r[0] + r[4] + r[8], r[7] - r[5], r[2] - r[6], r[3] - r[1]},
+                               {r[7] - r[5], 1 + r[0] - r[4] - r[8], r[1] + r[3], r[2] + r[6]},
+                               {r[2] - r[6], r[1] + r[3], 1 - r[0] + r[4] - r[8], r[5] + r[7]},
+                               {r[3] - r[1], r[2] + r[6], r[5] + r[7], 1 - r[0] - r[4] + r[8]}};
+    size_t largest = 0;
+    for (size_t i = 1; i < 4; i++) {
+        largest = rows[i][i] > rows[largest][largest] ? i : largest;
+    }
+    const double *q = rows[largest];
+    const double length = sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
+    for (size_t i = 0; i < 4; i++) {
+        quaternion[i] = q[i] / length;
+    }
+}
+
+static osw_pose squared(const osw_pose *pose) {
+    if (pose == NULL) {
+        return (osw_pose){.rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
+    }
+    /* Each step of R (3 I - RᵀR) / 2 squares the error, and leaves an exact rotation alone. */
+    osw_pose result = *pose;
+    for (int step = 0; step < 3; step++) {
+        const osw_pose before = result;
+        const double *r = before.rotation;
+        for (size_t i = 0; i < 9; i++) {
+            const double *row = r + i / 3 * 3;
+            double excess = -r[i];
+            for (size_t k = 0; k < 9; k += 3) {
+                excess += (row[0] * r[k] + row[1] * r[k + 1] + row[2] * r[k + 2]) * r[k + i % 3];
+            }
+            result.rotation[i] -= excess / 2;
+        }
+    }
+    return result;
+}
+
+osw_pose osw_export_between(const osw_pose *from, const osw_pose *to) {
+    const osw_pose source = squared(from);
+    const osw_pose target = squared(to);
+    osw_pose result = {0};
+    for (size_t i = 0; i < 3; i++) {
+        for (size_t k = 0; k < 3; k++) {
+            const double inverse = target.rotation[3 * k + i];
+            result.position[i] += inverse * (source.position[k] - target.position[k]);
+            for (size_t j = 0; j < 3; j++) {
+                result.rotation[3 * i + j] += inverse * source.rotation[3 * k + j];
+            }
+        }
+    }
+    return result;
+}
