@@ -3,11 +3,17 @@
 #include <time.h>
 
 osw_read_options read_options_for(const cli_settings *settings, cli_console *console) {
-    return (osw_read_options){.size = sizeof(osw_read_options),
-                              .threads = settings->threads,
-                              .metres_per_unit = metres_per_unit(settings),
-                              .note = note,
-                              .user = console};
+    return (osw_read_options){
+        .size = sizeof(osw_read_options),
+        .threads = settings->threads,
+        .metres_per_unit = metres_per_unit(settings),
+        .note = note,
+        .user = console,
+        .width = settings->image_size.width,
+        .height = settings->image_size.height,
+        .lens = settings->lens > 0 ? lens_names[settings->lens] : NULL,
+        .lens_spacing = settings->lens_spacing,
+        .command = settings->command.items[0] != NULL ? settings->command.items : NULL};
 }
 
 osw_status create_context(const cli_settings *settings, const char *default_device,

@@ -99,6 +99,15 @@ static osw_status print_report(cli_console *console) {
     if (text == NULL) {
         return FAIL(console, OSW_OUT_OF_MEMORY, "out of memory for the report");
     }
+    const char *start = console->report_start;
+    if (start != NULL) {
+        const char *end = strrchr(start, '}');
+        while (end[-1] == '\n') {
+            end--;
+        }
+        fwrite(start, 1, (size_t)(end - start), stdout);
+        text[0] = ',';
+    }
     fputs(text, stdout);
     free(text);
     return OSW_OK;
@@ -112,6 +121,8 @@ static void print_error(cli_console *console) {
                 console->command != NULL ? " " : "");
     }
     if (console->json) {
+        free(console->report_start);
+        console->report_start = NULL;
         json_decref(console->report);
         console->report = json_pack("{s:i, s:o, s:O}", "version", 1, "error",
                                     json_text(console->error.message), "notes", console->notes);
@@ -135,6 +146,7 @@ int close_console(cli_console *console, osw_status status) {
     }
     json_decref(console->report);
     json_decref(console->notes);
+    free(console->report_start);
     if (status == OSW_OK) {
         return EXIT_SUCCESS;
     }

@@ -27,8 +27,9 @@ typedef struct cli_console {
     bool json;
     bool quiet;
     bool misused;
-    int print_failure; /* the errno of the first failed write to standard output */
-    json_t *report;    /* what --json prints; a command sets it */
+    int print_failure;  /* the errno of the first failed write to standard output */
+    json_t *report;     /* what --json prints; a command sets it */
+    char *report_start; /* if not NULL, the text of an object whose keys go first, as they are */
     json_t *notes;
     osw_error error;
 } cli_console;

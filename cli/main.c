@@ -33,6 +33,11 @@ static const command_entry commands[] = {
      "and may also be a folder each, one file side by side, or a capture folder. DIR gets\n"
      "disparity.pfm, confidence.png, preview.png and result.json, and with a calibration\n"
      "depth.pfm in metres."},
+    {"rig", RIG, run_rig, " FILE_OR_FOLDER...",
+     "Describe a calibration, or save it in another format",
+     "It prints the cameras, their fields of view, baselines and overlaps, how much of the\n"
+     "sphere they see, and the distance error to expect. A capture folder's images give the\n"
+     "size, the masks and the image circles. With --rig, the inputs are images, as for stitch."},
     {"devices", DEVICES, run_devices, "", "List what can run here, and why anything cannot",
      "Other commands take these names with --device."},
 };
@@ -81,17 +86,17 @@ static osw_status run_command(const command_entry *command, int count, char *con
 }
 
 static osw_status dispatch(int count, char *const *arguments, cli_console *console) {
-    if (count < 1) {
+    if (count < 2) {
         print_overview(stderr);
         return MISUSE(console, "no command was given");
     }
-    const char *word = arguments[0];
+    const char *word = arguments[1];
     if (strcmp(word, "--version") == 0) {
         printf("omnisweep %s\n", osw_version());
         return OSW_OK;
     }
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
-        const command_entry *topic = count > 1 ? find_command(arguments[1]) : NULL;
+        const command_entry *topic = count > 2 ? find_command(arguments[2]) : NULL;
         if (topic != NULL) {
             return print_help(topic);
         }
@@ -103,13 +108,13 @@ static osw_status dispatch(int count, char *const *arguments, cli_console *conso
         return MISUSE(console, "there is no command \"%s\"%s", word,
                       word[0] == '-' ? "; options follow the command" : "");
     }
-    return run_command(command, count - 1, arguments + 1, console);
+    return run_command(command, count, arguments, console);
 }
 
 int main(int count, char **arguments) {
     catch_signals();
     cli_console console = {.notes = json_array()};
-    const int exit_status = close_console(&console, dispatch(count - 1, arguments + 1, &console));
+    const int exit_status = close_console(&console, dispatch(count, arguments, &console));
     honour_stop();
     return exit_status;
 }

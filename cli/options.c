@@ -97,6 +97,15 @@ static bool read_point(const char *text, optional_point *point) {
     return point->given;
 }
 
+static bool read_size(const cli_option *option, const char *text, image_size *size) {
+    const size_t length = strcspn(text, "xX");
+    char width[16];
+    return text[length] != '\0' &&
+           snprintf(width, sizeof width, "%.*s", (int)length, text) < (int)sizeof width &&
+           read_integer(option, width, &size->width) &&
+           read_integer(option, text + length + 1, &size->height);
+}
+
 static bool read_choice(const cli_option *option, const char *text, int32_t *choice) {
     for (int32_t i = 0; option->choices[i] != NULL; i++) {
         if (strcmp(text, option->choices[i]) == 0) {
@@ -143,6 +152,8 @@ static bool read_value(const cli_option *option, const char *text, void *target)
         return read_unsigned(text, target);
     case OPTION_REAL:
         return read_real(option, text, target);
+    case OPTION_SIZE:
+        return read_size(option, text, target);
     case OPTION_POINT:
         return read_point(text, target);
     default:
@@ -158,6 +169,9 @@ static void describe_wanted(const cli_option *option, osw_error *wanted) {
                 option->highest);
     } else if (option->kind == OPTION_BYTES) {
         explain(wanted, "a size such as 500M, 2G or 1.5GiB");
+    } else if (option->kind == OPTION_SIZE) {
+        explain(wanted, "a size such as 1280x720, each side from %.0f to %.0f", option->lowest,
+                option->highest);
     } else if (option->kind == OPTION_SEED) {
         explain(wanted, "a whole number that is not negative");
     } else if (option->kind == OPTION_REAL) {

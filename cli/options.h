@@ -18,6 +18,7 @@ typedef enum option_kind {
     OPTION_BYTES,      /* int64_t */
     OPTION_SEED,       /* uint64_t */
     OPTION_REAL,       /* double; "inf" too, if that is the highest */
+    OPTION_SIZE,       /* image_size */
     OPTION_POINT       /* optional_point */
 } option_kind;
 

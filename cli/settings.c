@@ -13,6 +13,9 @@ const char *const stereo_method_names[] = {"sgm", "bm", NULL};
 const char *const quality_names[] = {"balanced", "fast", "best", NULL};
 const char *const axes_names[] = {"level", "rig", NULL};
 const char *const scene_names[] = {"room", "yard", NULL};
+const char *const lens_names[] = {"", "pinhole", "fisheye", NULL};
+const char *const rig_format_names[] = {"",       "native",     "kalibr", "basalt",
+                                        "colmap", "nerfstudio", NULL};
 static const char *const unit_names[] = {"", "m", "cm", "mm", "in", NULL};
 static const char *const path_counts[] = {"", "4", "8", NULL};
 /* In the order of the OSW_FORMAT bits. */
@@ -27,14 +30,33 @@ double metres_per_unit(const cli_settings *settings) {
 #define AT(field) offsetof(cli_settings, field)
 #define SHORTEST_DISTANCE 1e-6
 
-enum { WORKERS = DEMO | SIMULATE | STITCH | STEREO, ALL = WORKERS | DEVICES };
+enum {
+    WORKERS = DEMO | SIMULATE | STITCH | STEREO,
+    READERS = SIMULATE | STITCH | STEREO | RIG,
+    ALL = WORKERS | RIG | DEVICES
+};
 
 static const cli_option options[] = {
     {"--output", "DIR", WORKERS, OPTION_TEXT, AT(output), .help = "the folder to write"},
-    {"--rig", "FILE", SIMULATE | STITCH | STEREO, OPTION_TEXTS, AT(rigs),
+    {"--output", "FILE", RIG, OPTION_TEXT, AT(output), .help = "save the rig; a folder for colmap"},
+    {"--to", NULL, RIG, OPTION_CHOICE, AT(rig_format), "the format to save (native)",
+     .choices = rig_format_names},
+    {"--coverage", "FILE.png", RIG, OPTION_TEXT, AT(coverage),
+     .help = "draw how many cameras see each direction"},
+    {"--match-error", "PIXELS", RIG, OPTION_REAL, AT(match_error),
+     "the error of a match, for the expected distance error (0.5)", 0.001, .highest = 100},
+    {"--rig", "FILE", READERS, OPTION_TEXTS, AT(rigs),
      .help = "the calibration; repeat it to join the cameras of several"},
-    {"--units", NULL, SIMULATE | STITCH | STEREO, OPTION_CHOICE, AT(units),
+    {"--units", NULL, READERS, OPTION_CHOICE, AT(units),
      "the unit of the calibration's lengths (its format's)", .choices = unit_names},
+    {"--size", "WxH", READERS, OPTION_SIZE, AT(image_size),
+     "the calibrated image size, if the file has none (the images')", 1,
+     .highest = OSW_MAX_IMAGE_SIDE},
+    {"--lens", NULL, READERS, OPTION_CHOICE, AT(lens),
+     "what four unlabelled distortion coefficients mean (the likelier)", .choices = lens_names},
+    {"--lens-spacing", "M", READERS, OPTION_REAL, AT(lens_spacing),
+     "between back-to-back lenses, if the calibration has no baseline", SHORTEST_DISTANCE,
+     .highest = 100},
     {"--width", "N", DEMO | SIMULATE | STITCH, OPTION_INTEGER, AT(width),
      "the panorama's width, even (2048)", 16, .highest = OSW_MAX_PANORAMA_WIDTH},
     {"--near", "M", STITCH, OPTION_REAL, AT(near_distance),
@@ -169,6 +191,16 @@ static bool take_operand(const char *argument, text_list *operands, osw_error *m
     return true;
 }
 
+static void remember(char *const *words, int count, text_list *command) {
+    for (int i = 0; i < count; i++, command->count++) {
+        if (command->count + 1 < MOST_TEXTS) {
+            command->items[command->count] = words[i];
+        } else {
+            command->items[0] = NULL;
+        }
+    }
+}
+
 static bool check_together(const cli_settings *settings, osw_error *mistake) {
     if (settings->width % 2 != 0) {
         explain(mistake, "--width must be even, since the height is half of it");
@@ -187,7 +219,8 @@ bool parse_settings(unsigned command, int count, char *const *arguments, cli_set
     *settings = (cli_settings){.repeat = 1, .frames = 1, .noise = 1.5};
     bool sound = true;
     bool options_ended = false;
-    for (int next = 0; next < count;) {
+    remember(arguments, 2, &settings->command);
+    for (int next = 2; next < count;) {
         osw_error *first_mistake = sound ? mistake : &(osw_error){0};
         const char *argument = arguments[next];
         if (options_ended || argument[0] != '-' || argument[1] == '\0') {
@@ -196,7 +229,9 @@ bool parse_settings(unsigned command, int count, char *const *arguments, cli_set
             options_ended = true;
             next++;
         } else {
+            const int start = next;
             sound &= take_option(command, count, arguments, &next, settings, first_mistake);
+            remember(arguments + start, next - start, &settings->command);
         }
     }
     return sound && check_together(settings, mistake);

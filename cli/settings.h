@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Bits, so that an option can name the commands that take it. */
-enum { DEMO = 1, SIMULATE = 2, STITCH = 4, STEREO = 8, DEVICES = 16 };
+enum { DEMO = 1, SIMULATE = 2, STITCH = 4, STEREO = 8, DEVICES = 16, RIG = 32 };
 
 enum { MOST_TEXTS = 256 };
 
@@ -20,6 +20,11 @@ typedef struct optional_point {
     bool given;
 } optional_point;
 
+typedef struct image_size {
+    int32_t width;
+    int32_t height;
+} image_size;
+
 typedef struct optional_integer {
     int32_t value;
     bool given;
@@ -28,9 +33,13 @@ typedef struct optional_integer {
 /* Unless it says otherwise, zero leaves the choice to the library. */
 typedef struct cli_settings {
     text_list operands;
+    text_list command; /* the rest of the line, ending with NULL; empty if it is too long */
     const char *output;
     text_list rigs;
     int32_t units; /* an index for metres_per_unit */
+    image_size image_size;
+    int32_t lens; /* an index into lens_names */
+    double lens_spacing;
     const char *device;
     int32_t threads;
     int32_t repeat; /* at least 1 */
@@ -60,6 +69,10 @@ typedef struct cli_settings {
     const char *masks[2];
     int32_t formats; /* as osw_output_options takes them */
 
+    int32_t rig_format; /* an index into rig_format_names */
+    const char *coverage;
+    double match_error; /* pixels */
+
     uint64_t seed;
     int32_t frames; /* at least 1 */
     int32_t scene;
@@ -74,10 +87,14 @@ extern const char *const quality_names[];
 extern const char *const axes_names[];
 extern const char *const scene_names[];
 
+/* These begin with "", for none. */
+extern const char *const lens_names[];
+extern const char *const rig_format_names[];
+
 double metres_per_unit(const cli_settings *settings);
 
-/* Reads the arguments after the command's name. After a mistake it returns false, but still reads
- * the rest, so that --json and --help hold wherever they stand. */
+/* Reads the program's name, the command's, and the arguments after them. After a mistake it returns
+ * false, but still reads the rest, so that --json and --help hold wherever they stand. */
 bool parse_settings(unsigned command, int count, char *const *arguments, cli_settings *settings,
                     osw_error *mistake);
 

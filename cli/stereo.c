@@ -110,8 +110,13 @@ static osw_stereo_options options_for(const stereo_job *job) {
     if (settings->raw && settings->masks[RIGHT] != NULL) {
         notef(console, "--right-mask removes no matches with --raw");
     }
-    if (settings->units != 0 && !is_calibrated(settings)) {
-        notef(console, "--units is ignored without a calibration");
+    const bool given[] = {settings->units != 0, settings->image_size.width != 0,
+                          settings->lens != 0, settings->lens_spacing != 0};
+    static const char *const names[] = {"--units", "--size", "--lens", "--lens-spacing"};
+    for (size_t i = 0; i < sizeof given / sizeof *given && !is_calibrated(settings); i++) {
+        if (given[i]) {
+            notef(console, "%s is ignored without a calibration", names[i]);
+        }
     }
     return options;
 }

@@ -38,6 +38,9 @@ typedef struct osw_read_options {
     /* For a calibration whose cameras share one position: each moves half of this many metres along
      * its own axis, which puts back-to-back lenses this far apart. */
     double lens_spacing;
+    /* If not NULL, the words of the user's command without its inputs, ending with NULL: the
+     * program, its verb, then options. A refusal may give the command that would work. */
+    const char *const *command;
 } osw_read_options;
 
 /* Reads a rectified pair into `images[0]` and `images[1]`, which must be of one size. Both get the
@@ -109,9 +112,10 @@ typedef struct osw_frame {
     const char *name;        /* the stem of the first camera's file */
 } osw_frame;
 
-/* `inputs` is a capture folder, or a file or folder per camera, or one file with the cameras side
- * by side. `rig_paths` are as for osw_rig_read; with none, the capture folder's calibration is
- * used. This decodes the masks and the first frame. `options` may be NULL. */
+/* `inputs` is a capture folder (see docs/files.md), or a file or folder per camera, or one file
+ * with the cameras side by side. `rig_paths` are as for osw_rig_read; with none, the capture
+ * folder's calibration is used. This decodes the masks and the first frame. `options` may be NULL.
+ */
 OSW_API osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
                                     const char *const *rig_paths, int32_t rig_path_count,
                                     const osw_read_options *options, osw_capture **capture,
@@ -122,6 +126,14 @@ OSW_API osw_status osw_capture_describe(const osw_capture *capture, osw_capture_
 
 /* The rig, scaled to the images and masked. It belongs to the capture. */
 OSW_API const osw_rig *osw_capture_rig(const osw_capture *capture);
+
+/* As osw_rig_read of `inputs`, but the images of a capture folder, where they can be found, scale
+ * and mask the rig. With `rig_paths`, the inputs are images as for osw_capture_open. `outputs` is
+ * NULL, or ends with it: paths to be written, of which none may replace a file that is read. */
+OSW_API osw_status osw_capture_read_rig(const char *const *inputs, int32_t input_count,
+                                        const char *const *rig_paths, int32_t rig_path_count,
+                                        const char *const *outputs, const osw_read_options *options,
+                                        osw_rig **rig, osw_error *error);
 
 /* Decodes a frame, in any order. After a failure other frames can still be read. */
 OSW_API osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_frame *frame,

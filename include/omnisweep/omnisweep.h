@@ -13,6 +13,7 @@
 #include <omnisweep/status.h>
 #include <omnisweep/stereo.h>
 #include <omnisweep/stitch.h>
+#include <omnisweep/summary.h>
 #include <omnisweep/sweep.h>
 
 #endif

@@ -1,53 +1,31 @@
 /* Matching a capture's folders to its cameras: by name, or else by order. Order is trusted only
  * where a missing camera or a stray folder cannot have shifted the rest. */
-#include "io/capture/layout.h"
+#include "io/capture/names.h"
 
+#include "base/memory.h"
 #include "io/files/notes.h"
-#include "io/images/codecs.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct matching {
+    const osw_search *search;
     const char *capture;
-    const osw_camera *cameras;
-    int32_t camera_count;
     osw_paths found;
-    osw_error *error;
+    int32_t named_count; /* of the cameras that have a folder of their name */
+    int32_t unnamed;     /* the first that has none */
 } matching;
+
+typedef osw_status matcher(matching *match, osw_layout *layout);
 
 static bool is_folder(const char *path, const void *unused) {
     (void)unused;
     return osw_is_folder(path);
 }
 
-static bool holds(const char *folder, const char *name) {
-    char path[OSW_PATH_SIZE];
-    return osw_path_join(folder, name, path, NULL) == OSW_OK && osw_is_file(path);
-}
-
-static bool holds_pictures(const char *folder) {
-    osw_paths entries = {0};
-    bool found = false;
-    if (osw_list_folder(folder, &entries, NULL) == OSW_OK) {
-        for (int32_t i = 0; i < entries.count && !found; i++) {
-            found = osw_is_image_name(entries.items[i]);
-        }
-    }
-    osw_paths_free(&entries);
-    return found;
-}
-
 static bool may_be_camera(const char *path, const void *unused) {
-    (void)unused;
-    static const char *const others[] = {"truth",      "masks",   "panorama",
-                                         "confidence", "preview", "distance"};
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        if (osw_same_word(osw_path_name(path), others[i])) {
-            return false;
-        }
-    }
-    return !holds(path, "panorama.png") && holds_pictures(path);
+    return osw_is_source_folder(path, unused) && osw_holds_pictures(path);
 }
 
 /* The folder of this name, perhaps in another case, or NULL. */
@@ -64,9 +42,9 @@ static const char *folder_named(const osw_paths *folders, const char *name) {
 
 /* NULL if the camera has no folder of its name, or shares it with an earlier camera. */
 static const char *own_folder(const matching *match, int32_t camera) {
-    const char *folder = folder_named(&match->found, match->cameras[camera].name);
+    const char *folder = folder_named(&match->found, match->search->cameras[camera].name);
     for (int32_t i = 0; i < camera && folder != NULL; i++) {
-        if (folder_named(&match->found, match->cameras[i].name) == folder) {
+        if (folder_named(&match->found, match->search->cameras[i].name) == folder) {
             return NULL;
         }
     }
@@ -128,8 +106,9 @@ static int32_t unbroken_length(const osw_paths *series) {
 }
 
 static bool names_ascend(const matching *match) {
-    for (int32_t i = 1; i < match->camera_count; i++) {
-        if (osw_compare_naturally(match->cameras[i - 1].name, match->cameras[i].name) > 0) {
+    for (int32_t i = 1; i < match->search->camera_count; i++) {
+        if (osw_compare_naturally(match->search->cameras[i - 1].name,
+                                  match->search->cameras[i].name) > 0) {
             return false;
         }
     }
@@ -139,72 +118,133 @@ static bool names_ascend(const matching *match) {
 static osw_status refuse(const matching *match, int32_t missing) {
     char names[400];
     osw_paths_describe(&match->found, names, sizeof names);
-    if (missing >= match->camera_count) {
-        return OSW_FAIL(match->error, OSW_FILE_ERROR,
+    if (missing >= match->search->camera_count) {
+        return OSW_FAIL(match->search->error, OSW_FILE_ERROR,
                         "%s: the calibration has %d cameras, but there are %d folders with images "
                         "(%s); name each camera's folder after it (%s, ...), or give those folders "
                         "as the inputs, with --rig",
-                        match->capture, match->camera_count, match->found.count, names,
-                        match->cameras[0].name);
+                        match->capture, match->search->camera_count, match->found.count, names,
+                        match->search->cameras[0].name);
     }
-    return OSW_FAIL(match->error, OSW_FILE_ERROR,
+    return OSW_FAIL(match->search->error, OSW_FILE_ERROR,
                     "%s: camera %s is missing: the calibration has %d cameras, and the folders "
                     "with images are: %s; add its folder, or give a file for each camera, with "
                     "--rig",
-                    match->capture, match->cameras[missing].name, match->camera_count, names);
+                    match->capture, match->search->cameras[missing].name,
+                    match->search->camera_count, names);
 }
 
-/* `unnamed` is the first camera without a folder of its name. */
-static osw_status match_by_order(matching *match, int32_t named_count, int32_t unnamed,
-                                 const osw_read_options *options) {
-    osw_paths *found = &match->found;
-    osw_paths_keep(found, may_be_camera, NULL);
-    const bool numbered = narrow_to_series(found);
+static osw_status take_folders(const matching *match, const osw_paths *folders,
+                               osw_layout *layout) {
+    return osw_layout_from_origins(match->search, (const char *const *)folders->items,
+                                   folders->count, layout);
+}
+
+static bool has_one_each(const osw_group *group, const void *unused) {
+    (void)unused;
+    bool single = true;
+    for (int32_t i = 0; i < group->track_count; i++) {
+        single &= group->tracks[i].count == 1;
+    }
+    return single;
+}
+
+static osw_status match_by_words(matching *match, osw_groups *groups, osw_layout *layout) {
+    osw_paths_keep(&match->found, may_be_camera, NULL);
+    OSW_TRY(osw_group_by_words(match->search, &match->found, groups));
+    osw_groups_keep(groups, has_one_each, NULL);
+    if (groups->count != 1) {
+        return groups->count == 0 ? OSW_OK
+                                  : osw_refuse_groups(match->search, match->capture, groups);
+    }
+    osw_note_guess(match->search, match->capture, groups->items);
+    char *items[OSW_MAX_STITCH_CAMERAS];
+    const osw_paths folders = osw_first_paths(groups->items, items);
+    return take_folders(match, &folders, layout);
+}
+
+static osw_status match_by_name(matching *match, osw_layout *layout) {
+    const int32_t count = match->search->camera_count;
+    if (match->named_count == count) {
+        const char *folders[OSW_MAX_STITCH_CAMERAS];
+        for (int32_t i = 0; i < count; i++) {
+            folders[i] = own_folder(match, i);
+        }
+        return osw_layout_from_origins(match->search, folders, count, layout);
+    }
+    osw_groups *groups = osw_allocate(1, sizeof *groups);
+    if (groups == NULL) {
+        return OSW_NO_MEMORY(match->search->error);
+    }
+    const osw_status status = match_by_words(match, groups, layout);
+    osw_groups_free(groups);
+    osw_free(groups);
+    return status;
+}
+
+static osw_status take_in_order(matching *match, bool numbered, osw_layout *layout) {
+    const osw_paths *found = &match->found;
+    const int32_t count = match->search->camera_count;
     const int32_t unbroken = numbered ? unbroken_length(found) : 0;
     /* Where some names match, only numbering from 1 instead of 0, or the reverse, is a reason. */
-    if (named_count > 0 && (unbroken != match->camera_count || !names_ascend(match))) {
-        return refuse(match, unnamed);
+    if (match->named_count > 0 && (unbroken != count || !names_ascend(match))) {
+        return refuse(match, match->unnamed);
     }
-    if (found->count != match->camera_count) {
-        return refuse(match, numbered && found->count < match->camera_count ? unbroken
-                             : found->count == 0                            ? 0
-                                                                            : match->camera_count);
+    if (found->count != count) {
+        return refuse(match, numbered && found->count < count ? unbroken
+                             : found->count == 0              ? 0
+                                                              : count);
     }
     char names[400];
-    osw_note(options, "%s: the folders are not named after the cameras, so they go in order: %s",
+    osw_note(match->search->options,
+             "%s: the folders are not named after the cameras, so they go in order: %s",
              match->capture, osw_paths_describe(found, names, sizeof names));
-    return OSW_OK;
+    return take_folders(match, found, layout);
 }
 
-static osw_status match_folders(matching *match, const osw_read_options *options,
-                                osw_paths *folders) {
-    OSW_TRY(osw_list_folder(match->capture, &match->found, match->error));
-    osw_paths_keep(&match->found, is_folder, NULL);
-    int32_t named_count = 0;
-    int32_t unnamed = 0;
-    for (int32_t i = match->camera_count - 1; i >= 0; i--) {
-        if (own_folder(match, i) != NULL) {
-            named_count++;
-        } else {
-            unnamed = i;
+static osw_status match_by_number(matching *match, osw_layout *layout) {
+    osw_paths_keep(&match->found, may_be_camera, NULL);
+    const bool numbered = narrow_to_series(&match->found);
+    const bool applies = (match->named_count > 0 && match->found.count > 0) ||
+                         (numbered && match->found.count == match->search->camera_count);
+    return applies ? take_in_order(match, numbered, layout) : OSW_OK;
+}
+
+static osw_status match_by_order(matching *match, osw_layout *layout) {
+    osw_paths_keep(&match->found, may_be_camera, NULL);
+    if (match->found.count == 0) {
+        OSW_TRY(osw_refuse_loose_files(match->search, match->capture));
+    }
+    return take_in_order(match, narrow_to_series(&match->found), layout);
+}
+
+static osw_status match_folders(const osw_search *search, const char *capture, matcher *method,
+                                osw_layout *layout) {
+    matching match = {.search = search, .capture = capture};
+    osw_status status = osw_list_folder(capture, &match.found, search->error);
+    if (status == OSW_OK) {
+        osw_paths_keep(&match.found, is_folder, NULL);
+        for (int32_t i = search->camera_count - 1; i >= 0; i--) {
+            const bool named = own_folder(&match, i) != NULL;
+            match.named_count += named;
+            match.unnamed = named ? match.unnamed : i;
         }
+        status = method(&match, layout);
     }
-    const bool by_name = named_count == match->camera_count;
-    if (!by_name) {
-        OSW_TRY(match_by_order(match, named_count, unnamed, options));
-    }
-    for (int32_t i = 0; i < match->camera_count; i++) {
-        OSW_TRY(osw_paths_add(folders, by_name ? own_folder(match, i) : match->found.items[i],
-                              match->error));
-    }
-    return OSW_OK;
-}
-
-osw_status osw_match_camera_folders(const char *capture, const osw_camera *cameras,
-                                    int32_t camera_count, const osw_read_options *options,
-                                    osw_paths *folders, osw_error *error) {
-    matching match = {capture, cameras, camera_count, {0}, error};
-    const osw_status status = match_folders(&match, options, folders);
     osw_paths_free(&match.found);
     return status;
+}
+
+osw_status osw_find_named_folders(const osw_search *search, const char *folder,
+                                  osw_layout *layout) {
+    return match_folders(search, folder, match_by_name, layout);
+}
+
+osw_status osw_find_numbered_folders(const osw_search *search, const char *folder,
+                                     osw_layout *layout) {
+    return match_folders(search, folder, match_by_number, layout);
+}
+
+osw_status osw_find_any_folders(const osw_search *search, const char *folder, osw_layout *layout) {
+    return match_folders(search, folder, match_by_order, layout);
 }

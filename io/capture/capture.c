@@ -1,35 +1,15 @@
 /* Decoding a capture's frames into one format, and fitting its rig to them. */
+#include "io/capture/capture.h"
+
 #include "base/image.h"
 #include "base/memory.h"
-#include "io/capture/layout.h"
 #include "io/capture/sizes.h"
 #include "io/files/jobs.h"
 #include "io/files/notes.h"
 #include "io/images/codecs.h"
 #include "io/images/convert.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
 enum { NO_FRAME = -1 };
-
-struct osw_capture {
-    osw_read_options options;
-    osw_pool *pool;
-    osw_layout layout;
-    osw_rig *rig;
-    int32_t camera_count;
-    osw_camera *cameras;
-    osw_capture_info info;
-    float white; /* the float sample that becomes 65535 */
-
-    int64_t frame;       /* the one that the pictures hold */
-    osw_image *pictures; /* one for each track */
-    osw_image *masks;    /* likewise, until the rig has them */
-    osw_image *views;    /* each camera's part of a picture */
-    char name[256];
-};
 
 static int32_t cameras_per_track(const osw_capture *capture) {
     return capture->layout.side_by_side ? capture->camera_count : 1;
@@ -39,21 +19,14 @@ static const char *picture_path(const osw_capture *capture, int32_t track) {
     return capture->layout.tracks[track].frames.items[capture->frame];
 }
 
-/* Items past the pictures are the masks. */
-static osw_status decode(void *argument, int32_t item, osw_error *error) {
-    const osw_capture *capture = argument;
-    const int32_t track = item % capture->layout.track_count;
-    if (item == track) {
-        osw_image_free(&capture->pictures[track]);
-        return osw_image_read(picture_path(capture, track), &capture->pictures[track], error);
-    }
-    const char *path = capture->layout.tracks[track].mask;
-    return path == NULL ? OSW_OK
-                        : osw_image_load(path, OSW_ALPHA_OVER_BLACK, &capture->masks[track], error);
+static osw_status decode(void *argument, int32_t track, osw_error *error) {
+    osw_capture *capture = argument;
+    osw_image_free(&capture->pictures[track]);
+    return osw_image_read(picture_path(capture, track), &capture->pictures[track], error);
 }
 
 static osw_status promote(void *argument, int32_t track, osw_error *error) {
-    const osw_capture *capture = argument;
+    osw_capture *capture = argument;
     return osw_image_promote(&capture->pictures[track], capture->info.channels, capture->info.type,
                              capture->white, error);
 }
@@ -69,9 +42,7 @@ static osw_status make_views(osw_capture *capture, osw_error *error) {
             view->data = (char *)view[-1].data + osw_image_row_bytes(&view[-1]);
         }
     }
-    const char *path = picture_path(capture, 0);
-    (void)snprintf(capture->name, sizeof capture->name, "%.*s", (int)osw_path_stem_length(path),
-                   osw_path_name(path));
+    osw_stem_of(picture_path(capture, 0), capture->name);
     return OSW_OK;
 }
 
@@ -88,24 +59,8 @@ static void choose_format(osw_capture *capture) {
     capture->white = format.white;
 }
 
-static osw_status apply_mask(osw_capture *capture, int32_t camera, osw_error *error) {
-    const osw_image *view = &capture->views[camera];
-    osw_image *mask = &capture->masks[camera];
-    if (!osw_image_given(mask)) {
-        return osw_rig_mask_image_circle(capture->rig, camera, view, NULL, error);
-    }
-    const char *path = capture->layout.tracks[camera].mask;
-    OSW_TRY(osw_fit_mask(mask, view->width, view->height, path, error));
-    osw_error cause;
-    const osw_status status = osw_rig_set_mask(capture->rig, camera, mask, &cause);
-    osw_image_free(mask);
-    return status == OSW_OK ? OSW_OK : OSW_BLAME(error, path, status, cause);
-}
-
-/* Replaces the calibration's rig with one that suits the decoded pictures. */
+/* Makes the rig, from the calibration's cameras, to suit the decoded pictures. */
 static osw_status fit_rig(osw_capture *capture, osw_error *error) {
-    osw_rig_destroy(capture->rig);
-    capture->rig = NULL;
     OSW_TRY(osw_rig_create(&capture->rig, error));
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
         const char *path = picture_path(capture, i);
@@ -119,17 +74,6 @@ static osw_status fit_rig(osw_capture *capture, osw_error *error) {
                 return OSW_BLAME(error, path, status, cause);
             }
         }
-    }
-    return OSW_OK;
-}
-
-static osw_status read_first_frame(osw_capture *capture, osw_error *error) {
-    OSW_TRY(osw_run_jobs(capture->pool, 2 * capture->layout.track_count, decode, capture, error));
-    OSW_TRY(fit_rig(capture, error));
-    choose_format(capture);
-    OSW_TRY(make_views(capture, error));
-    for (int32_t i = 0; i < capture->camera_count; i++) {
-        OSW_TRY(apply_mask(capture, i, error));
     }
     return OSW_OK;
 }
@@ -170,55 +114,59 @@ static osw_status read_later_frame(osw_capture *capture, osw_error *error) {
     return make_views(capture, error);
 }
 
-static osw_status check_inputs(const char *const *inputs, int32_t input_count, bool has_rig,
+static osw_status take_cameras(osw_capture *capture, const osw_capture_source *source,
                                osw_error *error) {
-    for (int32_t i = 0; i < input_count; i++) {
-        if (inputs[i] == NULL) {
-            return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "input %d is NULL", i);
-        }
-        if (access(inputs[i], F_OK) != 0) {
-            return OSW_FAIL(error, OSW_FILE_ERROR, "%s: cannot open: %s; check the path", inputs[i],
-                            strerror(errno));
-        }
-    }
-    if (!has_rig && (input_count > 1 || !osw_is_folder(inputs[0]))) {
+    const int32_t count = osw_rig_camera_count(source->calibration.rig);
+    if (count > OSW_MAX_STITCH_CAMERAS) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: no calibration goes with this; pass --rig FILE, or give one capture "
-                        "folder that holds the calibration",
-                        inputs[0]);
+                        "%s: the calibration has %d cameras, but a capture may have at most %d; "
+                        "save it with `omnisweep rig -o FILE`, and keep there the ones to use",
+                        source->rig_paths[0], count, OSW_MAX_STITCH_CAMERAS);
     }
-    return OSW_OK;
-}
-
-static osw_status take_cameras(osw_capture *capture, osw_error *error) {
-    const int32_t count = osw_rig_camera_count(capture->rig);
-    capture->cameras = osw_allocate((size_t)count, sizeof *capture->cameras);
-    capture->pictures = osw_allocate((size_t)count, sizeof *capture->pictures);
-    capture->masks = osw_allocate((size_t)count, sizeof *capture->masks);
-    capture->views = osw_allocate((size_t)count, sizeof *capture->views);
-    if (capture->cameras == NULL || capture->pictures == NULL || capture->masks == NULL ||
-        capture->views == NULL) {
-        return OSW_NO_MEMORY(error);
+    if (capture->camera_count != 0 && count != capture->camera_count) {
+        return OSW_FAIL(error, OSW_FILE_ERROR, "%s changed while it was read; try again",
+                        source->rig_paths[0]);
     }
     capture->camera_count = count;
     for (int32_t i = 0; i < count; i++) {
         capture->cameras[i].size = sizeof *capture->cameras;
-        OSW_TRY(osw_rig_get_camera(capture->rig, i, &capture->cameras[i], error));
+        OSW_TRY(osw_rig_get_camera(source->calibration.rig, i, &capture->cameras[i], error));
     }
     return OSW_OK;
 }
 
-static osw_status load(osw_capture *capture, const char *const *inputs, int32_t input_count,
-                       const char *const *rig_paths, int32_t rig_path_count, osw_error *error) {
-    const bool has_rig = rig_path_count > 0;
-    OSW_TRY(check_inputs(inputs, input_count, has_rig, error));
-    OSW_TRY(osw_rig_read(has_rig ? rig_paths : inputs, has_rig ? rig_path_count : 1,
-                         &capture->options, &capture->rig, error));
-    OSW_TRY(take_cameras(capture, error));
-    OSW_TRY(osw_layout_find(inputs, input_count, capture->cameras, capture->camera_count,
-                            &capture->options, &capture->layout, error));
+static osw_status find_layout(osw_capture *capture, const osw_capture_source *source,
+                              osw_error *error) {
+    const osw_paths *files = &source->calibration.files;
+    const char *rig_path = files->count == 1 ? files->items[0] : source->rig_paths[0];
+    const osw_search search = {.cameras = capture->cameras,
+                               .camera_count = capture->camera_count,
+                               .hints = source->calibration.hints,
+                               .rig_path = source->rig_apart ? NULL : rig_path,
+                               .options = &capture->options,
+                               .error = error};
+    return osw_layout_find(&search, source->inputs, source->input_count, &capture->layout);
+}
+
+osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_error *error) {
+    osw_capture *capture = *made = osw_allocate(1, sizeof *capture);
+    if (capture == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    capture->options = source->options;
+    OSW_TRY(take_cameras(capture, source, error));
+    OSW_TRY(find_layout(capture, source, error));
     OSW_TRY(osw_pool_create(capture->options.threads, &capture->pool, error));
-    return read_first_frame(capture, error);
+    OSW_TRY(osw_run_jobs(capture->pool, capture->layout.track_count, decode, capture, error));
+
+    const osw_image *first = &capture->pictures[0];
+    OSW_TRY(
+        osw_source_settle(source, first->width / cameras_per_track(capture), first->height, error));
+    OSW_TRY(take_cameras(capture, source, error));
+    OSW_TRY(fit_rig(capture, error));
+    choose_format(capture);
+    OSW_TRY(make_views(capture, error));
+    return osw_capture_mask(capture, source, error);
 }
 
 osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
@@ -230,19 +178,23 @@ osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
                         "osw_capture_open needs an input and a place for the capture");
     }
     *capture = NULL;
-    osw_read_options ours;
-    OSW_TRY(osw_read_struct(options, &ours, sizeof ours, "osw_read_options", error));
-    ours.size = sizeof ours;
-    osw_capture *opened = osw_allocate(1, sizeof *opened);
-    if (opened == NULL) {
-        return OSW_NO_MEMORY(error);
+    OSW_TRY(osw_check_inputs(inputs, input_count, error));
+    if (rig_path_count < 1 && (input_count > 1 || !osw_is_folder(inputs[0]))) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: no calibration goes with this; pass --rig FILE, or give one capture "
+                        "folder that holds the calibration",
+                        inputs[0]);
     }
-    opened->options = ours;
-    const osw_status status = load(opened, inputs, input_count, rig_paths, rig_path_count, error);
+    osw_capture_source source;
+    osw_status status =
+        osw_source_read(&source, inputs, input_count, rig_paths, rig_path_count, options, error);
     if (status == OSW_OK) {
-        *capture = opened;
-    } else {
-        osw_capture_destroy(opened);
+        status = osw_capture_load(&source, capture, error);
+    }
+    osw_source_free(&source);
+    if (status != OSW_OK) {
+        osw_capture_destroy(*capture);
+        *capture = NULL;
     }
     return status;
 }
@@ -251,14 +203,10 @@ void osw_capture_destroy(osw_capture *capture) {
     if (capture == NULL) {
         return;
     }
-    for (int32_t i = 0; i < capture->camera_count; i++) {
+    for (int32_t i = 0; i < capture->layout.track_count; i++) {
         osw_image_free(&capture->pictures[i]);
-        osw_image_free(&capture->masks[i]);
     }
-    osw_free(capture->cameras);
-    osw_free(capture->pictures);
-    osw_free(capture->masks);
-    osw_free(capture->views);
+    osw_paths_free(&capture->masks);
     osw_layout_free(&capture->layout);
     osw_rig_destroy(capture->rig);
     osw_pool_destroy(capture->pool);

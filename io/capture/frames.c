@@ -1,45 +1,27 @@
 /* Pairing the cameras' files into frames: by name where they share names, or else by order. */
-#include "io/capture/layout.h"
+#include "io/capture/names.h"
 
 #include "io/files/notes.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { STEM_SIZE = 256 };
-
-static const char *stem_of(const char *path, char stem[STEM_SIZE]) {
-    (void)snprintf(stem, STEM_SIZE, "%.*s", (int)osw_path_stem_length(path), osw_path_name(path));
-    return stem;
-}
-
 static int compare_stems(const void *a, const void *b) {
-    char stems[2][STEM_SIZE];
-    return osw_compare_naturally(stem_of(*(char *const *)a, stems[0]),
-                                 stem_of(*(char *const *)b, stems[1]));
+    char stems[2][OSW_STEM_SIZE];
+    return osw_compare_naturally(osw_stem_of(*(char *const *)a, stems[0]),
+                                 osw_stem_of(*(char *const *)b, stems[1]));
 }
 
-/* The stem with # for each number: the frames of one recording have the same. */
-static const char *pattern_of(const char *path, char pattern[STEM_SIZE]) {
-    char stem[STEM_SIZE];
-    size_t length = 0;
-    for (const char *letter = stem_of(path, stem); *letter != '\0'; letter++) {
-        if (!osw_is_digit(*letter)) {
-            pattern[length++] = *letter;
-        } else if (!osw_is_digit(letter[1])) {
-            pattern[length++] = '#';
-        }
-    }
-    pattern[length] = '\0';
-    return pattern;
+static const char *pattern_of(const char *path, char pattern[OSW_STEM_SIZE]) {
+    char stem[OSW_STEM_SIZE];
+    return osw_pattern_of(osw_stem_of(path, stem), pattern);
 }
 
 typedef struct pairing {
     osw_track *tracks;
     int32_t track_count;
     const osw_read_options *options;
-    char pattern[STEM_SIZE]; /* of a name that every track has */
+    char pattern[OSW_STEM_SIZE]; /* of a name that every track has */
 } pairing;
 
 static const osw_track *track_without(const pairing *pairs, const char *path) {
@@ -54,8 +36,8 @@ static const osw_track *track_without(const pairing *pairs, const char *path) {
 }
 
 static bool is_numbered(const char *path) {
-    char stem[STEM_SIZE];
-    return strpbrk(stem_of(path, stem), "0123456789") != NULL;
+    char stem[OSW_STEM_SIZE];
+    return strpbrk(osw_stem_of(path, stem), "0123456789") != NULL;
 }
 
 static bool keep_if(bool kept, const char *path, const pairing *pairs) {
@@ -106,12 +88,12 @@ static osw_status pair_by_name(const pairing *pairs, osw_track *track, osw_error
     for (int32_t i = frames->count - 1; i >= 0; i--) {
         char *path = frames->items[i];
         const osw_track *lacking = track_without(pairs, path);
-        char text[STEM_SIZE];
+        char text[OSW_STEM_SIZE];
         if (lacking != NULL && strcmp(pattern_of(path, text), pairs->pattern) == 0) {
             return OSW_FAIL(error, OSW_FILE_ERROR,
                             "%s: frame %s is missing, though there is %s; add it, or remove it "
                             "from every camera",
-                            lacking->origin, stem_of(path, text), path);
+                            lacking->origin, osw_stem_of(path, text), path);
         }
         if (!keep_if(lacking == NULL, path, pairs)) {
             free(path);

@@ -1,100 +1,123 @@
+/* Searching a capture folder for its pictures, from the firmest evidence to the weakest. */
 #include "io/capture/layout.h"
 
-#include "base/memory.h"
-#include "io/images/codecs.h"
+#include "io/capture/names.h"
+#include "io/capture/sizes.h"
 
-#include <stdlib.h>
-#include <string.h>
+typedef osw_status finder(const osw_search *search, const char *folder, osw_layout *layout);
 
-static bool is_mask(const char *path) {
-    return osw_path_stem_length(path) == strlen("mask") &&
-           osw_starts_with(osw_path_name(path), "mask") && osw_is_image_name(path);
-}
-
-static bool is_picture(const char *path, const void *unused) {
+/* A sub-folder whose name says that it holds the whole rig's pictures. */
+static bool is_picture_store(const char *path, const void *unused) {
     (void)unused;
-    return osw_is_image_name(path) && !is_mask(path) && !osw_is_folder(path);
-}
-
-static osw_status list_track(osw_track *track, const char *camera, osw_error *error) {
-    OSW_TRY(osw_list_folder(track->origin, &track->frames, error));
-    for (int32_t i = 0; i < track->frames.count; i++) {
-        const char *path = track->frames.items[i];
-        if (!is_mask(path)) {
-            continue;
-        }
-        if (track->mask != NULL) {
-            return OSW_FAIL(error, OSW_FILE_ERROR, "%s and %s are both masks; remove one",
-                            track->mask, path);
-        }
-        track->mask = strdup(path);
-        if (track->mask == NULL) {
-            return OSW_NO_MEMORY(error);
+    static const char *const names[] = {"mav0", "images", "image", "imgs",   "img",    "rgb",
+                                        "data", "frames", "input", "inputs", "photos", "raw"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (osw_same_word(osw_path_name(path), names[i])) {
+            return osw_is_folder(path);
         }
     }
-    osw_paths_keep(&track->frames, is_picture, NULL);
-    if (track->frames.count == 0) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: the image of camera %s is missing; put a .png, .jpg or .pfm file in "
-                        "this folder",
-                        track->origin, camera);
+    return false;
+}
+
+static osw_status try_each(const osw_search *search, const char *folder, finder *const *finders,
+                           osw_layout *layout) {
+    for (; *finders != NULL && layout->track_count == 0; finders++) {
+        OSW_TRY((*finders)(search, folder, layout));
     }
     return OSW_OK;
 }
 
-static osw_status make_tracks(const char *const *origins, int32_t count, const osw_camera *cameras,
-                              const osw_read_options *options, osw_layout *layout,
-                              osw_error *error) {
-    layout->tracks = osw_allocate((size_t)count, sizeof *layout->tracks);
-    if (layout->tracks == NULL) {
-        return OSW_NO_MEMORY(error);
-    }
-    layout->track_count = count;
-    int32_t folder_count = 0;
-    for (int32_t i = 0; i < count; i++) {
-        osw_track *track = &layout->tracks[i];
-        track->origin = strdup(origins[i]);
-        if (track->origin == NULL) {
-            return OSW_NO_MEMORY(error);
-        }
-        const bool is_folder = osw_is_folder(origins[i]);
-        folder_count += is_folder;
-        OSW_TRY(is_folder ? list_track(track, cameras[i].name, error)
-                          : osw_paths_add(&track->frames, origins[i], error));
-    }
-    return folder_count > 0 ? osw_pair_frames(layout->tracks, count, options, error) : OSW_OK;
+static osw_status find_in_store(const osw_search *search, const char *folder, osw_layout *layout) {
+    return try_each(search, folder,
+                    (finder *const[]){osw_find_named_folders, osw_find_numbered_folders,
+                                      osw_find_loose_files, NULL},
+                    layout);
 }
 
-osw_status osw_layout_find(const char *const *inputs, int32_t input_count,
-                           const osw_camera *cameras, int32_t camera_count,
-                           const osw_read_options *options, osw_layout *layout, osw_error *error) {
-    if (input_count == 1 && osw_is_folder(inputs[0])) {
-        osw_paths folders = {0};
-        osw_status status =
-            osw_match_camera_folders(inputs[0], cameras, camera_count, options, &folders, error);
-        if (status == OSW_OK) {
-            status = make_tracks((const char *const *)folders.items, folders.count, cameras,
-                                 options, layout, error);
-        }
-        osw_paths_free(&folders);
-        return status;
+typedef struct trial {
+    const osw_search *search;
+    finder *find;
+} trial;
+
+/* A finder that fails has found something too, and says what is wrong when it runs again. */
+static bool finds_something(const char *folder, const void *argument) {
+    const trial *attempt = argument;
+    osw_search quiet = *attempt->search;
+    quiet.options = &(osw_read_options){.size = sizeof(osw_read_options)};
+    quiet.error = NULL;
+    osw_layout layout = {0};
+    const bool found = attempt->find(&quiet, folder, &layout) != OSW_OK || layout.track_count > 0;
+    osw_layout_free(&layout);
+    return found;
+}
+
+static osw_status descend(const osw_search *search, const char *folder, osw_paths *inner,
+                          finder *find, osw_layout *layout) {
+    if (inner->count > 1) {
+        osw_paths_keep(inner, finds_something, &(trial){search, find});
     }
-    if (input_count != 1 && input_count != camera_count) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
+    if (inner->count > 1) {
+        return osw_refuse_ambiguous(search, folder, inner, &(osw_paths){inner->items, 1, 1});
+    }
+    return inner->count == 1 ? find(search, inner->items[0], layout) : OSW_OK;
+}
+
+static osw_status find_below(const osw_search *search, const char *folder,
+                             bool (*test)(const char *path, const void *unused), finder *find,
+                             osw_layout *layout) {
+    osw_paths inner = {0};
+    osw_status status = osw_list_folder(folder, &inner, search->error);
+    if (status == OSW_OK) {
+        osw_paths_keep(&inner, test, NULL);
+        status = descend(search, folder, &inner, find, layout);
+    }
+    osw_paths_free(&inner);
+    return status;
+}
+
+static osw_status find_in_stores(const osw_search *search, const char *folder, osw_layout *layout) {
+    return find_below(search, folder, is_picture_store, find_in_store, layout);
+}
+
+static osw_status find_recording(const osw_search *search, const char *folder, osw_layout *layout) {
+    return try_each(search, folder,
+                    (finder *const[]){osw_find_hinted_folders, osw_find_named_folders, NULL},
+                    layout);
+}
+
+/* Under any other name, a sub-folder counts only if it has the cameras' own folders. */
+static osw_status find_in_recordings(const osw_search *search, const char *folder,
+                                     osw_layout *layout) {
+    return find_below(search, folder, osw_is_source_folder, find_recording, layout);
+}
+
+static osw_status find_tracks(const osw_search *search, const char *const *inputs,
+                              int32_t input_count, osw_layout *layout) {
+    if (input_count == 1 && osw_is_folder(inputs[0])) {
+        return try_each(search, inputs[0],
+                        (finder *const[]){osw_find_hinted_folders, osw_find_hinted_files,
+                                          osw_find_named_folders, osw_find_numbered_folders,
+                                          osw_find_loose_files, find_in_stores, find_in_recordings,
+                                          osw_find_any_folders, NULL},
+                        layout);
+    }
+    if (input_count != 1 && input_count != search->camera_count) {
+        return OSW_FAIL(search->error, OSW_FILE_ERROR,
                         "%s and the rest are %d inputs, but the calibration has %d cameras; give "
                         "one for each camera, in its order",
-                        inputs[0], input_count, camera_count);
+                        inputs[0], input_count, search->camera_count);
     }
-    layout->side_by_side = input_count < camera_count;
-    return make_tracks(inputs, input_count, cameras, options, layout, error);
+    return osw_layout_from_origins(search, inputs, input_count, layout);
 }
 
-void osw_layout_free(osw_layout *layout) {
-    for (int32_t i = 0; i < layout->track_count; i++) {
-        free(layout->tracks[i].origin);
-        free(layout->tracks[i].mask);
-        osw_paths_free(&layout->tracks[i].frames);
+osw_status osw_layout_find(const osw_search *search, const char *const *inputs, int32_t input_count,
+                           osw_layout *layout) {
+    OSW_TRY(find_tracks(search, inputs, input_count, layout));
+    const osw_track *first = &layout->tracks[0];
+    while (layout->track_count < search->camera_count &&
+           osw_crops_divide_picture(search->cameras, search->camera_count)) {
+        OSW_TRY(osw_layout_add(layout, first->origin, &first->frames, search->error));
     }
-    osw_free(layout->tracks);
-    *layout = (osw_layout){0};
+    layout->side_by_side = layout->track_count < search->camera_count;
+    return OSW_OK;
 }

@@ -2,9 +2,7 @@
 #ifndef OSW_IO_CAPTURE_LAYOUT_H
 #define OSW_IO_CAPTURE_LAYOUT_H
 
-#include "io/files/paths.h"
-
-#include <omnisweep/io.h>
+#include "io/formats/calibration.h"
 
 /* The files of one camera, or of all of them side by side. */
 typedef struct osw_track {
@@ -15,24 +13,63 @@ typedef struct osw_track {
 
 /* Every track has the same number of frames, and at least one. */
 typedef struct osw_layout {
-    osw_track *tracks;
+    osw_track tracks[OSW_MAX_STITCH_CAMERAS];
     int32_t track_count;
     bool side_by_side;
 } osw_layout;
 
+/* The cameras whose pictures are wanted. */
+typedef struct osw_search {
+    const osw_camera *cameras;
+    int32_t camera_count;
+    const osw_picture_hints *hints;
+    const char *rig_path; /* for a suggested command's --rig; NULL if the user gave that */
+    const osw_read_options *options;
+    osw_error *error;
+} osw_search;
+
 /* The caller frees the layout, after a failure too. */
-osw_status osw_layout_find(const char *const *inputs, int32_t input_count,
-                           const osw_camera *cameras, int32_t camera_count,
-                           const osw_read_options *options, osw_layout *layout, osw_error *error);
+osw_status osw_layout_find(const osw_search *search, const char *const *inputs, int32_t input_count,
+                           osw_layout *layout);
 void osw_layout_free(osw_layout *layout);
 
-/* Adds each camera's folder in a capture to `folders`, in the cameras' order. */
-osw_status osw_match_camera_folders(const char *capture, const osw_camera *cameras,
-                                    int32_t camera_count, const osw_read_options *options,
-                                    osw_paths *folders, osw_error *error);
+/* Adds a track with these frames, which may be NULL. */
+osw_status osw_layout_add(osw_layout *layout, const char *origin, const osw_paths *frames,
+                          osw_error *error);
+
+/* Fills the layout from a file or folder for each camera, or from one file for all. */
+osw_status osw_layout_from_origins(const osw_search *search, const char *const *origins,
+                                   int32_t count, osw_layout *layout);
+
+/* Whether a camera's folder has pictures, itself or in a sub-folder such as data/. */
+bool osw_holds_pictures(const char *folder);
+
+/* Whether a file is a picture, and no mask.png. */
+bool osw_is_picture(const char *path, const void *unused);
+
+/* The ways to find pictures in a folder. Each leaves the layout empty where it does not apply, and
+ * fails where it does but something is amiss. */
+osw_status osw_find_hinted_folders(const osw_search *search, const char *folder,
+                                   osw_layout *layout);
+osw_status osw_find_hinted_files(const osw_search *search, const char *folder, osw_layout *layout);
+osw_status osw_find_named_folders(const osw_search *search, const char *folder, osw_layout *layout);
+osw_status osw_find_numbered_folders(const osw_search *search, const char *folder,
+                                     osw_layout *layout);
+osw_status osw_find_loose_files(const osw_search *search, const char *folder, osw_layout *layout);
+
+/* The last resort, which fills the layout or says what is missing. */
+osw_status osw_find_any_folders(const osw_search *search, const char *folder, osw_layout *layout);
+
+/* Fails, saying what would do instead, if the folder has pictures of its own. */
+osw_status osw_refuse_loose_files(const osw_search *search, const char *folder);
 
 /* Drops stray pictures, until the tracks' frames go together one by one. */
 osw_status osw_pair_frames(osw_track *tracks, int32_t track_count, const osw_read_options *options,
                            osw_error *error);
+
+/* Refuses a folder in which each of `choices` could be meant, ending with the command that takes
+ * `inputs`. */
+osw_status osw_refuse_ambiguous(const osw_search *search, const char *folder,
+                                const osw_paths *choices, const osw_paths *inputs);
 
 #endif

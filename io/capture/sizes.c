@@ -4,7 +4,11 @@
 #include "io/files/notes.h"
 #include "io/images/convert.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+/* Of the image's side: a principal point that is further from the middle is suspect. */
+static const double usual_decentring = 0.15;
 
 bool osw_same_shape(int64_t width, int64_t height, int64_t other_width, int64_t other_height) {
     /* At one height or width, a pixel's difference in the other is a crop. */
@@ -16,19 +20,71 @@ bool osw_same_shape(int64_t width, int64_t height, int64_t other_width, int64_t 
     return 2 * llabs(width * other_height - height * other_width) <= larger_outline;
 }
 
+static bool has_crop_middle(const osw_camera *camera, const osw_camera *other) {
+    const double x = (other->crop[0] + other->crop[2]) / 2;
+    const double y = (other->crop[1] + other->crop[3]) / 2;
+    return camera->crop_shape == OSW_CROP_NONE || (x >= camera->crop[0] && x <= camera->crop[2] &&
+                                                   y >= camera->crop[1] && y <= camera->crop[3]);
+}
+
+bool osw_crops_divide_picture(const osw_camera *cameras, int32_t count) {
+    for (int32_t i = 0; i < count; i++) {
+        for (int32_t j = 0; j < count; j++) {
+            if (i != j && has_crop_middle(&cameras[i], &cameras[j])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* It is the picture's edge that stays in place, half a pixel before the first centre. */
+static void scale_coordinate(double *coordinate, double factor) {
+    *coordinate = (*coordinate + 0.5) * factor - 0.5;
+}
+
 static void scale_camera(osw_camera *camera, int32_t width, int32_t height) {
     const double factors[2] = {(double)width / camera->width, (double)height / camera->height};
     for (int axis = 0; axis < 2; axis++) {
         camera->parameters[axis] *= factors[axis];
-        /* It is the picture's edge that stays in place, half a pixel before the first centre. */
-        camera->parameters[2 + axis] = (camera->parameters[2 + axis] + 0.5) * factors[axis] - 0.5;
+        scale_coordinate(&camera->parameters[2 + axis], factors[axis]);
+    }
+    for (int i = 0; i < 4 && camera->crop_shape != OSW_CROP_NONE; i++) {
+        scale_coordinate(&camera->crop[i], factors[i % 2]);
     }
     camera->width = width;
     camera->height = height;
 }
 
+static osw_status adopt_size(osw_camera *camera, int32_t count, const osw_image *image,
+                             const char *path, const osw_read_options *options, osw_error *error) {
+    if (image->width % count != 0) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the image is %d wide, which %d cameras side by side cannot share "
+                        "evenly; give a file for each camera",
+                        path, image->width, count);
+    }
+    camera->width = image->width / count;
+    camera->height = image->height;
+    const double *centre = &camera->parameters[2];
+    if (fabs(centre[0] / camera->width - 0.5) > usual_decentring ||
+        fabs(centre[1] / camera->height - 0.5) > usual_decentring) {
+        osw_note(options,
+                 "%s: camera %s has no size in its calibration and takes %dx%d, but its principal "
+                 "point (%.0f, %.0f) is far from that middle; if it was calibrated at another "
+                 "size, pass --size WxH",
+                 path, camera->name, camera->width, camera->height, centre[0], centre[1]);
+    }
+    return OSW_OK;
+}
+
 osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *image,
                            const char *path, const osw_read_options *options, osw_error *error) {
+    for (int32_t i = 0; i < count; i++) {
+        if (cameras[i].width == 0) {
+            OSW_TRY(adopt_size(&cameras[i], count, image, path, options, error));
+        }
+    }
     const int32_t height = cameras[0].height;
     long long width = 0;
     for (int32_t i = 0; i < count; i++) {

@@ -8,7 +8,11 @@
 /* Whether one size is the other times some factor, but for rounding. */
 bool osw_same_shape(int64_t width, int64_t height, int64_t other_width, int64_t other_height);
 
-/* Scales the cameras, which lie side by side in the image, to its size. */
+/* Whether the cameras' crops are separate parts of one picture, which each has in full. */
+bool osw_crops_divide_picture(const osw_camera *cameras, int32_t count);
+
+/* Scales the cameras, which lie side by side in the image, to its size. Those without a size take
+ * it from the image. */
 osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *image,
                            const char *path, const osw_read_options *options, osw_error *error);
 

@@ -107,7 +107,8 @@ static osw_status fill_plan(const osw_stitcher *stitcher, osw_stitch_plan *plan)
         radius = NAN;
         plan->note = survey.overlapping
                          ? "no distance: the cameras that overlap share one position, so there is "
-                           "no baseline; give each camera its position in metres"
+                           "no baseline; give each camera its position in metres, or pass "
+                           "--lens-spacing M for back-to-back lenses"
                          : "no distance: no two cameras' views overlap; check their rotations";
     }
     const osw_sweep *sweep = plan->sweeps ? &plan->sweep : NULL;

@@ -9,15 +9,12 @@
 /* Each picture is tried at this many points each way. */
 enum { LATTICE = 40 };
 
-/* Metres. Cameras closer than this are at one position, up to a calibration's rounding. */
-static const double LEAST_BASELINE = 1e-5;
-
-static int ascending(const void *a, const void *b) {
+int osw_ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static double median(double *values, int32_t count) {
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, osw_ascending);
     return count > 0 ? values[count / 2] : 0;
 }
 
@@ -26,7 +23,7 @@ double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const d
     double baseline[3];
     osw_subtract(array->poses[b].position, array->poses[a].position, baseline);
     osw_cross(ray, baseline, normal);
-    return osw_length(baseline) < LEAST_BASELINE ? 0 : osw_normalise(normal);
+    return osw_length(baseline) < OSW_LEAST_BASELINE ? 0 : osw_normalise(normal);
 }
 
 /* The longest baseline to a camera that sees the point, but not one that dwarfs the shortest: in a
@@ -83,7 +80,7 @@ osw_status osw_survey_rig(const osw_array *array, osw_survey *survey, osw_error 
     }
     double densities[OSW_CAMERAS];
     double half_views[OSW_CAMERAS];
-    double extent = LEAST_BASELINE;
+    double extent = OSW_LEAST_BASELINE;
     for (int32_t camera = 0; camera < array->count; camera++) {
         double offset[3];
         osw_subtract(array->poses[camera].position, array->poses[0].position, offset);

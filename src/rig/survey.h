@@ -4,6 +4,9 @@
 
 #include "rig/coverage.h"
 
+/* Metres. Cameras closer than this are at one position, up to a calibration's rounding. */
+#define OSW_LEAST_BASELINE 1e-5
+
 typedef struct osw_survey {
     double baseline;    /* typical, across the line of sight; 0 if nothing can be triangulated */
     bool overlapping;   /* some two cameras see a common point */
@@ -17,5 +20,8 @@ osw_status osw_survey_rig(const osw_array *array, osw_survey *survey, osw_error 
 /* The distance between two cameras, across a unit ray. */
 double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const double ray[3],
                            double normal[3]);
+
+/* Orders doubles for qsort. */
+int osw_ascending(const void *a, const void *b);
 
 #endif

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from running import run, succeed
 
-COMMANDS = ["demo", "simulate", "stitch", "stereo", "devices"]
+COMMANDS = ["demo", "simulate", "stitch", "stereo", "rig", "devices"]
 
 
 def test_version():
@@ -64,6 +64,14 @@ def test_help_and_manual_list_the_same_options(command):
                 ("--format cube", "int16|kitti"),
             ]
         ),
+        ("rig", "needs a calibration"),
+        ("rig a --to kalibr", "needs -o"),
+        ("rig a -o b --to hugin", "native|kalibr|basalt|colmap|nerfstudio"),
+        ("rig a --coverage map.txt", "ends in .png"),
+        ("rig a -o b.png --coverage b.png", "its own file"),
+        ("rig a --lens wide", "pinhole|fisheye"),
+        ("rig a --lens-spacing 0", '"0"'),
+        *((f"rig a --size {size}", "such as") for size in ["640", "640x", "0x4", "4x4x4", "-4x4"]),
         ("demo extra", "takes no input"),
         ("devices extra", "takes no input"),
         *(

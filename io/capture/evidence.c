@@ -1,0 +1,157 @@
+#include "io/capture/evidence.h"
+
+#include "base/image.h"
+#include "io/capture/sizes.h"
+#include "io/files/notes.h"
+#include "rig/image_circle.h"
+#include "rig/summary_sight.h"
+
+#include <math.h>
+
+/* Bits, so that each outweighs all that are less. */
+enum { RIGHT_SIZE = 1, IMAGE_CIRCLES = 2, RIGHT_SHAPE = 4, POSSIBLE = 8 };
+
+/* As the logarithm of a ratio: how far off a size may be that comes from a principal point. */
+static const double estimate_tolerance = 0.15;
+
+typedef struct verdict {
+    int score;
+    int32_t width;
+    int32_t height;
+} verdict;
+
+typedef struct ranking {
+    const osw_groups *groups;
+    verdict verdicts[OSW_MOST_GROUPS];
+    int best;
+} ranking;
+
+/* Of `count` cameras side by side. */
+static void expected_size(const osw_camera *cameras, int32_t count, double size[2]) {
+    size[0] = 0;
+    size[1] = osw_likely_side(&cameras[0], 1);
+    for (int32_t i = 0; i < count; i++) {
+        size[0] += osw_likely_side(&cameras[i], 0);
+    }
+}
+
+static double shape_error(const osw_camera *cameras, int32_t count, const osw_image *picture) {
+    double size[2];
+    expected_size(cameras, count, size);
+    return fabs(log(size[0] * picture->height / (size[1] * picture->width)));
+}
+
+static bool shows_circles(const osw_image *picture, int32_t parts) {
+    osw_image part = *picture;
+    part.width /= parts;
+    bool found = part.width > 0;
+    for (int32_t i = 0; i < parts && found; i++) {
+        osw_circle circle;
+        found = osw_find_image_circle(&part, part.width / 2.0, part.height / 2.0, &circle);
+        part.data = (char *)part.data + osw_image_row_bytes(&part);
+    }
+    return found;
+}
+
+static int score_picture(const osw_search *search, bool shared, const osw_image *picture) {
+    const osw_camera *cameras = search->cameras;
+    const int32_t all = search->camera_count;
+    const int32_t across = shared && !osw_crops_divide_picture(cameras, all) ? all : 1;
+    const double error = shape_error(cameras, across, picture);
+    if (error > shape_error(cameras, across == 1 ? all : 1, picture)) {
+        return 0;
+    }
+    double size[2];
+    expected_size(cameras, across, size);
+    const bool sized = cameras[0].width > 0;
+    const bool right_shape =
+        sized ? osw_same_shape((int64_t)size[0], (int64_t)size[1], picture->width, picture->height)
+              : error < estimate_tolerance;
+    const bool right_size =
+        fabs(log(size[1] / picture->height)) <= (sized ? 0 : estimate_tolerance);
+    return POSSIBLE | (right_shape ? RIGHT_SHAPE : 0) | (right_size ? RIGHT_SIZE : 0) |
+           (shows_circles(picture, shared ? all : 1) ? IMAGE_CIRCLES : 0);
+}
+
+static osw_status judge(const osw_search *search, const osw_group *group, verdict *result,
+                        osw_error *error) {
+    osw_image picture;
+    OSW_TRY(osw_image_read(group->tracks[0].items[0], &picture, error));
+    *result = (verdict){score_picture(search, group->track_count == 1, &picture), picture.width,
+                        picture.height};
+    osw_image_free(&picture);
+    return OSW_OK;
+}
+
+static bool is_best(const osw_group *group, const void *argument) {
+    const ranking *ranks = argument;
+    return ranks->best > 0 && ranks->verdicts[group - ranks->groups->items].score == ranks->best;
+}
+
+static bool is_first(const osw_group *group, const void *first) { return group == first; }
+
+/* Whether the best are strips of one size, of which none could be a finished panorama. */
+static bool are_frames(const ranking *ranks) {
+    const verdict *first = NULL;
+    for (int32_t i = 0; i < ranks->groups->count; i++) {
+        const verdict *own = &ranks->verdicts[i];
+        if (own->score != ranks->best) {
+            continue;
+        }
+        first = first != NULL ? first : own;
+        if (ranks->groups->items[i].track_count > 1 || own->width != first->width ||
+            own->height != first->height ||
+            (own->width == 2 * own->height && (own->score & IMAGE_CIRCLES) == 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static osw_status join_groups(osw_groups *groups, osw_error *error) {
+    for (int32_t i = 1; i < groups->count; i++) {
+        const osw_paths *frames = &groups->items[i].tracks[0];
+        for (int32_t j = 0; j < frames->count; j++) {
+            OSW_TRY(osw_paths_add(&groups->items[0].tracks[0], frames->items[j], error));
+        }
+    }
+    osw_groups_keep(groups, is_first, groups->items);
+    return OSW_OK;
+}
+
+/* Only those of the right shape were serious rivals. */
+static void note_losers(const osw_search *search, const ranking *ranks) {
+    for (int32_t i = 0; i < ranks->groups->count; i++) {
+        const int lacking = ranks->best & ~ranks->verdicts[i].score;
+        if (lacking != 0 && (ranks->verdicts[i].score & RIGHT_SHAPE) != 0) {
+            osw_note(search->options, "%s is ignored: unlike the images that are used, it %s",
+                     ranks->groups->items[i].tracks[0].items[0],
+                     (lacking & IMAGE_CIRCLES) != 0 ? "shows no image circle for each lens"
+                                                    : "is not of the calibration's size");
+        }
+    }
+}
+
+osw_status osw_judge_groups(const osw_search *search, osw_groups *groups) {
+    ranking ranks = {.groups = groups};
+    osw_status first_failure = OSW_OK;
+    osw_error cause;
+    for (int32_t i = 0; i < groups->count; i++) {
+        const bool sound = first_failure == OSW_OK;
+        const osw_status status =
+            judge(search, &groups->items[i], &ranks.verdicts[i], sound ? &cause : NULL);
+        first_failure = sound ? status : first_failure;
+        ranks.best = ranks.verdicts[i].score > ranks.best ? ranks.verdicts[i].score : ranks.best;
+    }
+    /* A picture that cannot be read may be the one that was meant. */
+    if (first_failure != OSW_OK && (ranks.best & RIGHT_SHAPE) == 0) {
+        return OSW_FAIL(search->error, first_failure, "%s", cause.message);
+    }
+    if (first_failure != OSW_OK) {
+        osw_note(search->options, "this is ignored: %s", cause.message);
+    }
+    note_losers(search, &ranks);
+    const bool joined = are_frames(&ranks);
+    osw_groups_keep(groups, is_best, &ranks);
+    return joined ? join_groups(groups, search->error) : OSW_OK;
+}

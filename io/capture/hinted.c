@@ -1,0 +1,100 @@
+/* Finding the pictures that a calibration names. Its paths are often from another machine, so
+ * leading folders are dropped until the rest is in the capture. */
+#include "io/capture/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const roots[] = {"", "images"};
+
+/* Fills `path` with what the hint names under `root`, if that is there. */
+typedef bool locator(const char *root, const char *hint, char path[OSW_PATH_SIZE]);
+
+static bool locate_file(const char *root, const char *hint, char path[OSW_PATH_SIZE]) {
+    static const char *const endings[] = {"", ".png", ".jpg"}; /* NeRF leaves them out */
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        char name[OSW_PATH_SIZE];
+        (void)snprintf(name, sizeof name, "%s%s", hint, endings[i]);
+        if (osw_path_join(root, name, path, NULL) == OSW_OK && osw_is_file(path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool locate_folder(const char *root, const char *hint, char path[OSW_PATH_SIZE]) {
+    if (osw_path_join(root, hint, path, NULL) != OSW_OK) {
+        return false;
+    }
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--) {
+        path[end - 1] = '\0';
+    }
+    return osw_holds_pictures(path);
+}
+
+static bool locate(const char *folder, const char *hint, locator *find, char path[OSW_PATH_SIZE]) {
+    for (const char *rest = hint; rest != NULL; rest = strchr(rest, '/')) {
+        rest += strspn(rest, "/");
+        for (size_t i = 0; i < sizeof roots / sizeof *roots && *rest != '\0'; i++) {
+            char root[OSW_PATH_SIZE];
+            if (osw_path_join(folder, roots[i], root, NULL) == OSW_OK && find(root, rest, path)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool all_same(const osw_paths *paths) {
+    for (int32_t i = 1; i < paths->count; i++) {
+        if (strcmp(paths->items[i], paths->items[0]) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool all_differ(const osw_paths *paths) {
+    for (int32_t i = 1; i < paths->count; i++) {
+        for (int32_t j = 0; j < i; j++) {
+            if (strcmp(paths->items[i], paths->items[j]) == 0) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static osw_status follow_hints(const osw_search *search, const char *folder, bool files,
+                               osw_paths *found, osw_layout *layout) {
+    for (int32_t i = 0; i < search->camera_count; i++) {
+        const char *hint = files ? search->hints[i].picture : search->hints[i].folder;
+        char path[OSW_PATH_SIZE];
+        if (!locate(folder, hint, files ? locate_file : locate_folder, path)) {
+            return OSW_OK;
+        }
+        OSW_TRY(osw_paths_add(found, path, search->error));
+    }
+    const bool shared = files && all_same(found);
+    return shared || all_differ(found)
+               ? osw_layout_from_origins(search, (const char *const *)found->items,
+                                         shared ? 1 : found->count, layout)
+               : OSW_OK;
+}
+
+static osw_status find_hinted(const osw_search *search, const char *folder, bool files,
+                              osw_layout *layout) {
+    osw_paths found = {0};
+    const osw_status status = follow_hints(search, folder, files, &found, layout);
+    osw_paths_free(&found);
+    return status;
+}
+
+osw_status osw_find_hinted_folders(const osw_search *search, const char *folder,
+                                   osw_layout *layout) {
+    return find_hinted(search, folder, false, layout);
+}
+
+osw_status osw_find_hinted_files(const osw_search *search, const char *folder, osw_layout *layout) {
+    return find_hinted(search, folder, true, layout);
+}

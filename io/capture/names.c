@@ -1,0 +1,237 @@
+#include "io/capture/names.h"
+
+#include "geometry/pose.h"
+#include "io/files/notes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SHORTEST_JOINED_WORD = 4 };
+
+const char *osw_stem_of(const char *path, char stem[OSW_STEM_SIZE]) {
+    (void)snprintf(stem, OSW_STEM_SIZE, "%.*s", (int)osw_path_stem_length(path),
+                   osw_path_name(path));
+    return stem;
+}
+
+const char *osw_pattern_of(const char *text, char pattern[OSW_STEM_SIZE]) {
+    size_t length = 0;
+    for (; *text != '\0' && length + 1 < OSW_STEM_SIZE; text++) {
+        if (!osw_is_digit(*text)) {
+            pattern[length++] = *text;
+        } else if (!osw_is_digit(text[1])) {
+            pattern[length++] = '#';
+        }
+    }
+    pattern[length] = '\0';
+    return pattern;
+}
+
+static bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
+static bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
+static bool is_letter(char letter) { return is_lower(letter) || is_upper(letter); }
+
+/* Whether a word can end before `at`: disp0GT is three words, and imageL two. */
+static bool is_break(const char *text, const char *at, bool joined) {
+    if (at == text || (osw_is_digit(at[-1]) && osw_is_digit(*at))) {
+        return at == text;
+    }
+    return joined || !is_letter(at[-1]) || !is_letter(*at) || (is_lower(at[-1]) && is_upper(*at));
+}
+
+/* In any case. A `joined` word may run into other letters, as in leftraw. NULL if absent. */
+static const char *find_word(const char *text, const char *word, bool joined) {
+    for (const char *at = text; *at != '\0'; at++) {
+        if (osw_starts_with(at, word) && is_break(text, at, joined) &&
+            is_break(text, at + strlen(word), joined)) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static const char *find_label(const char *text, const char *label) {
+    return find_word(text, label, strlen(label) >= SHORTEST_JOINED_WORD);
+}
+
+bool osw_is_by_product(const char *path) {
+    static const char *const words[] = {
+        "mask",        "masks", "truth",    "groundtruth", "gt",       "disp",       "disparity",
+        "disparities", "depth", "depths",   "depthmap",    "distance", "confidence", "preview",
+        "panorama",    "cube",  "coverage", "normals",     "labels",   "thumb",      "thumbnail"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (find_word(osw_path_name(path), words[i], false) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool osw_is_source_folder(const char *path, const void *unused) {
+    (void)unused;
+    static const char *const results[] = {"panorama.png", "panorama.jpg", "result.json"};
+    char inside[OSW_PATH_SIZE];
+    for (size_t i = 0; i < sizeof results / sizeof *results; i++) {
+        if (osw_path_join(path, results[i], inside, NULL) == OSW_OK && osw_is_file(inside)) {
+            return false;
+        }
+    }
+    return osw_is_folder(path) && !osw_is_by_product(path);
+}
+
+osw_status osw_groups_add(osw_groups *groups, const char *pattern, int32_t track_count,
+                          int32_t track, const char *path, osw_error *error) {
+    osw_group *group = groups->items;
+    while (group < groups->items + groups->count && !osw_same_word(group->pattern, pattern)) {
+        group++;
+    }
+    if (group == groups->items + OSW_MOST_GROUPS) {
+        groups->overflowed = true;
+        return OSW_OK;
+    }
+    if (group == groups->items + groups->count) {
+        *group = (osw_group){.track_count = track_count};
+        (void)snprintf(group->pattern, sizeof group->pattern, "%s", pattern);
+        groups->count++;
+    }
+    return osw_paths_add(&group->tracks[track], path, error);
+}
+
+static void free_group(osw_group *group) {
+    for (int32_t i = 0; i < group->track_count; i++) {
+        osw_paths_free(&group->tracks[i]);
+    }
+}
+
+void osw_groups_keep(osw_groups *groups, bool (*test)(const osw_group *group, const void *argument),
+                     const void *argument) {
+    int32_t kept = 0;
+    for (int32_t i = 0; i < groups->count; i++) {
+        if (test(&groups->items[i], argument)) {
+            groups->items[kept++] = groups->items[i];
+        } else {
+            free_group(&groups->items[i]);
+        }
+    }
+    groups->count = kept;
+}
+
+void osw_groups_free(osw_groups *groups) {
+    for (int32_t i = 0; i < groups->count; i++) {
+        free_group(&groups->items[i]);
+    }
+    groups->count = 0;
+    groups->overflowed = false;
+}
+
+static bool is_complete(const osw_group *group, const void *unused) {
+    (void)unused;
+    bool complete = true;
+    for (int32_t i = 0; i < group->track_count; i++) {
+        complete &= group->tracks[i].count > 0;
+    }
+    return complete;
+}
+
+/* The longest label wins, so that front_left is not taken for front. */
+static osw_status add_labelled(const osw_search *search, const char *const *labels,
+                               const char *path, osw_groups *groups) {
+    char stem[OSW_STEM_SIZE];
+    osw_stem_of(path, stem);
+    int32_t camera = -1;
+    for (int32_t i = 0; i < search->camera_count; i++) {
+        if ((camera < 0 || strlen(labels[i]) > strlen(labels[camera])) &&
+            find_label(stem, labels[i]) != NULL) {
+            camera = i;
+        }
+    }
+    if (camera < 0) {
+        return OSW_OK;
+    }
+    const char *at = find_label(stem, labels[camera]);
+    char rest[OSW_STEM_SIZE + 1];
+    char pattern[OSW_STEM_SIZE];
+    (void)snprintf(rest, sizeof rest, "%.*s*%s", (int)(at - stem), stem,
+                   at + strlen(labels[camera]));
+    return osw_groups_add(groups, osw_pattern_of(rest, pattern), search->camera_count, camera, path,
+                          search->error);
+}
+
+static osw_status group_by_labels(const osw_search *search, const char *const *labels, bool guessed,
+                                  const osw_paths *paths, osw_groups *groups) {
+    for (int32_t i = 0; i < paths->count; i++) {
+        OSW_TRY(add_labelled(search, labels, paths->items[i], groups));
+    }
+    groups->some_named |= !guessed && groups->count > 0;
+    osw_groups_keep(groups, is_complete, NULL);
+    for (int32_t i = 0; i < groups->count; i++) {
+        groups->items[i].guessed = guessed;
+    }
+    return OSW_OK;
+}
+
+static bool second_is_on_the_left(const osw_camera *cameras) {
+    const osw_pose second = osw_pose_relative(&cameras[1].pose, &cameras[0].pose);
+    const bool alongside = second.rotation[0] > 0.5;
+    return alongside && second.position[0] < -0.7 * osw_length(second.position);
+}
+
+/* The cameras' names decide which side is first. Failing that, left and right are as they stand. */
+static bool is_reversed(const osw_camera *cameras, const char *const sides[2]) {
+    for (int camera = 0; camera < 2; camera++) {
+        for (int side = 0; side < 2; side++) {
+            if (find_label(cameras[camera].name, sides[side]) != NULL) {
+                return side != camera;
+            }
+        }
+    }
+    return sides[0][0] == 'l' && second_is_on_the_left(cameras);
+}
+
+osw_status osw_group_by_words(const osw_search *search, const osw_paths *paths,
+                              osw_groups *groups) {
+    static const char *const sides[][2] = {{"left", "right"}, {"front", "back"},  {"front", "rear"},
+                                           {"top", "bottom"}, {"upper", "lower"}, {"l", "r"}};
+    const char *labels[OSW_MAX_STITCH_CAMERAS];
+    for (int32_t i = 0; i < search->camera_count; i++) {
+        labels[i] = search->cameras[i].name;
+    }
+    OSW_TRY(group_by_labels(search, labels, false, paths, groups));
+    for (size_t i = 0;
+         i < sizeof sides / sizeof *sides && search->camera_count == 2 && groups->count == 0; i++) {
+        const bool reversed = is_reversed(search->cameras, sides[i]);
+        labels[0] = sides[i][reversed];
+        labels[1] = sides[i][!reversed];
+        OSW_TRY(group_by_labels(search, labels, true, paths, groups));
+    }
+    return OSW_OK;
+}
+
+osw_paths osw_first_paths(const osw_group *group, char *items[OSW_MAX_STITCH_CAMERAS]) {
+    for (int32_t i = 0; i < group->track_count; i++) {
+        items[i] = group->tracks[i].items[0];
+    }
+    return (osw_paths){items, group->track_count, group->track_count};
+}
+
+void osw_note_guess(const osw_search *search, const char *folder, const osw_group *group) {
+    char *items[OSW_MAX_STITCH_CAMERAS];
+    const osw_paths paths = osw_first_paths(group, items);
+    char names[400];
+    if (group->guessed) {
+        osw_note(search->options, "%s: the cameras, in the calibration's order, are taken to be %s",
+                 folder, osw_paths_describe(&paths, names, sizeof names));
+    }
+}
+
+osw_status osw_refuse_groups(const osw_search *search, const char *folder,
+                             const osw_groups *groups) {
+    char *choices[OSW_MOST_GROUPS];
+    for (int32_t i = 0; i < groups->count; i++) {
+        choices[i] = groups->items[i].tracks[0].items[0];
+    }
+    char *items[OSW_MAX_STITCH_CAMERAS];
+    const osw_paths inputs = osw_first_paths(&groups->items[0], items);
+    return osw_refuse_ambiguous(search, folder, &(osw_paths){choices, groups->count, groups->count},
+                                &inputs);
+}
