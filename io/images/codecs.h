@@ -30,6 +30,9 @@ osw_encoder osw_image_encode;
 /* Encodes an equirectangular osw_image of integers as a JPEG that viewers show as a sphere. */
 osw_encoder osw_photo_sphere_encode;
 
+/* Up to this size a decoder finds out soon enough that a file is short, and says more about it. */
+#define OSW_SMALL_IMAGE_BYTES (16 << 20)
+
 /* The most bytes that one byte of Deflate's stream unpacks to. */
 #define OSW_BEST_DEFLATE 1032
 

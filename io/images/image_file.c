@@ -10,9 +10,6 @@
 
 enum { MAX_PIXELS = 1 << 28 };
 
-/* Below this size a decoder finds out soon enough that a file is short, and says more about it. */
-enum { TRUSTED_BYTES = 16 << 20 };
-
 static const struct {
     const char *signature;
     size_t length;
@@ -68,7 +65,7 @@ osw_status osw_image_from_header(const osw_image_source *source, const osw_image
                         source->path, (long long)width, (long long)height, OSW_MAX_IMAGE_SIDE,
                         MAX_PIXELS / 1000000);
     }
-    if (width * height * pixel_bytes > TRUSTED_BYTES &&
+    if (width * height * pixel_bytes > OSW_SMALL_IMAGE_BYTES &&
         (double)source->length < header->least_bytes) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: the file is truncated or its header is wrong: %lld bytes cannot hold "

@@ -7,7 +7,7 @@
 #include <jerror.h>
 #include <setjmp.h>
 
-enum { MOST_SCANS = 100 };
+enum { MOST_SCANS = 100, MOST_ARITHMETIC_PIXELS = 1 << 24 };
 
 typedef struct jpeg_reading {
     struct jpeg_decompress_struct jpeg;
@@ -61,6 +61,13 @@ static osw_status read_pixels(jpeg_reading *reading, osw_image *image) {
                                      jpeg->out_color_space == JCS_RGB ? 3 : 1, OSW_U8,
                                      (double)jpeg->image_width * jpeg->image_height / (64 * 8)};
     OSW_TRY(osw_image_from_header(reading->source, &header, image, reading->error));
+    /* Arithmetic coding may end its data at any point, so a short file looks whole. */
+    if (jpeg->arith_code && header.width * header.height > MOST_ARITHMETIC_PIXELS) {
+        return OSW_FAIL(reading->error, OSW_FILE_ERROR,
+                        "%s: a JPEG file with arithmetic coding may have at most 16 million "
+                        "pixels; convert it with jpegtran",
+                        reading->source->path);
+    }
     reading->progress.progress_monitor = limit_scans;
     jpeg->progress = &reading->progress;
     jpeg_start_decompress(jpeg);

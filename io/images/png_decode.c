@@ -7,6 +7,8 @@
 typedef struct png_reading {
     const osw_image_source *source;
     osw_error *error;
+    bool may_rehearse;
+    bool rehearsed; /* the data is sound, but has not been stored */
 } png_reading;
 
 static void fail(png_structp png, png_const_charp cause) {
@@ -35,7 +37,7 @@ static void ask_for_grey_or_rgb(png_structp png, osw_alpha alpha) {
     }
 }
 
-static osw_status read_pixels(png_structp png, png_infop info, const png_reading *reading,
+static osw_status read_pixels(png_structp png, png_infop info, png_reading *reading,
                               osw_image *image) {
     png_init_io(png, reading->source->file);
     /* Skips all metadata but transparency: gamma must not apply, and text can inflate hugely. */
@@ -57,9 +59,13 @@ static osw_status read_pixels(png_structp png, png_infop info, const png_reading
     if (png_get_rowbytes(png, info) != osw_image_row_bytes(image)) {
         png_error(png, "its pixel layout is unknown");
     }
+    /* Interlacing spreads the first 64th of the data over the whole image, so a short file could
+     * claim all its memory. */
+    reading->rehearsed = reading->may_rehearse && passes > 1 &&
+                         image->stride * image->height > OSW_SMALL_IMAGE_BYTES;
     for (int pass = 0; pass < passes; pass++) {
         for (int32_t y = 0; y < image->height; y++) {
-            png_read_row(png, osw_image_row(image, y), NULL);
+            png_read_row(png, reading->rehearsed ? NULL : osw_image_row(image, y), NULL);
         }
     }
     png_read_end(png, NULL);
@@ -67,7 +73,7 @@ static osw_status read_pixels(png_structp png, png_infop info, const png_reading
 }
 
 /* Apart from its caller, so that no local variable changes between setjmp and longjmp. */
-static osw_status read_or_recover(png_structp png, png_infop info, const png_reading *reading,
+static osw_status read_or_recover(png_structp png, png_infop info, png_reading *reading,
                                   osw_image *image) {
     if (setjmp(png_jmpbuf(png)) != 0) {
         return OSW_FILE_ERROR;
@@ -75,12 +81,22 @@ static osw_status read_or_recover(png_structp png, png_infop info, const png_rea
     return read_pixels(png, info, reading, image);
 }
 
-osw_status osw_png_decode(const osw_image_source *source, osw_image *image, osw_error *error) {
-    png_reading reading = {source, error};
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, fail, ignore);
+static osw_status read_file(png_reading *reading, osw_image *image) {
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, reading, fail, ignore);
     png_infop info = png_create_info_struct(png);
     const osw_status status =
-        info != NULL ? read_or_recover(png, info, &reading, image) : OSW_NO_MEMORY(error);
+        info != NULL ? read_or_recover(png, info, reading, image) : OSW_NO_MEMORY(reading->error);
     png_destroy_read_struct(&png, &info, NULL);
     return status;
+}
+
+osw_status osw_png_decode(const osw_image_source *source, osw_image *image, osw_error *error) {
+    png_reading reading = {source, error, .may_rehearse = true};
+    OSW_TRY(read_file(&reading, image));
+    if (!reading.rehearsed) {
+        return OSW_OK;
+    }
+    osw_image_free(image);
+    rewind(source->file);
+    return read_file(&(png_reading){source, error, .may_rehearse = false}, image);
 }

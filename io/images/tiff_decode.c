@@ -227,8 +227,9 @@ osw_status osw_tiff_decode(const osw_image_source *source, osw_image *image, osw
     if (reading.tiff == NULL) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: cannot decode this TIFF file: it is truncated or its header is "
-                        "malformed (%.200s); copy or save it again",
-                        source->path, reading.cause.message);
+                        "malformed%s%.200s; copy or save it again",
+                        source->path, reading.cause.message[0] != '\0' ? ": " : "",
+                        reading.cause.message);
     }
     const osw_status status = read_picture(&reading, image);
     TIFFCleanup(reading.tiff);

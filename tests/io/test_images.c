@@ -1,4 +1,4 @@
-#include "scratch.h"
+#include "unreadable.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -184,14 +184,6 @@ static void write_with_libjpeg(const char *path, J_COLOR_SPACE space, int channe
     fclose(file);
 }
 
-static void assert_unreadable(const char *path, const char *cause) {
-    osw_image image;
-    assert_int_equal(osw_image_read(path, &image, &call_error), OSW_FILE_ERROR);
-    assert_null(image.data);
-    assert_mentions(call_error.message, path);
-    assert_mentions(call_error.message, cause);
-}
-
 static void reads_grey_and_rgb_jpeg(void **state) {
     (void)state;
     for (int channels = 1; channels <= 3; channels += 2) {
@@ -257,64 +249,6 @@ static void refuses_what_is_no_image(void **state) {
     assert_unreadable("negative.pfm", "malformed");
 }
 
-static void write_png_header(png_uint_32 side) {
-    FILE *file = fopen("huge.png", "wb");
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
-    png_infop info = png_create_info_struct(png);
-    png_init_io(png, file);
-    png_set_IHDR(png, info, side, side, 8, PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_ADAM7, 0, 0);
-    png_write_info(png, info);
-    png_write_chunk(png, (png_const_bytep) "IDAT", (png_const_bytep) "x", 1);
-    png_destroy_write_struct(&png, &info);
-    fclose(file);
-}
-
-/* Progressive and grey, with scans of the blocks' means in a code whose one bit says "the same". */
-static void write_jpeg_header(int side, int scans) {
-    FILE *file = fopen("huge.jpg", "wb");
-    fwrite((uint8_t[71]){0xff, 0xd8, 0xff, 0xdb, 0, 67, 0, 1}, 1, 71, file);
-    fwrite((uint8_t[22]){0xff, 0xc4, 0, 20, 0, 1}, 1, 22, file);
-    fwrite((uint8_t[]){0xff, 0xc2, 0, 11, 8, side >> 8, side, side >> 8, side, 1, 1, 0x11, 0}, 1,
-           13, file);
-    for (int i = 0; i < scans; i++) {
-        fwrite((uint8_t[]){0xff, 0xda, 0, 8, 1, 1, 0, 0, 0, 0, 0x7f}, 1, 11, file);
-    }
-    fputs("\xff\xd9", file);
-    fclose(file);
-}
-
-static void refuses_huge_headers(void **state) {
-    (void)state;
-    write_text("huge.pfm", "PF\n99999999999999999999 99999999999\n-1\n");
-    assert_unreadable("huge.pfm", "too large");
-    write_png_header(30000);
-    assert_unreadable("huge.png", "too large at 30000x30000");
-    write_jpeg_header(65000, 1);
-    assert_unreadable("huge.jpg", "too large at 65000x65000");
-    write_jpeg_header(8, 101);
-    assert_unreadable("huge.jpg", "over 100 scans");
-}
-
-static void refuses_headers_that_their_file_cannot_hold(void **state) {
-    (void)state;
-    write_text("huge.pfm", "Pf\n16000 16000\n-1\n1234");
-    assert_unreadable("huge.pfm", "cannot hold 16000x16000");
-    write_png_header(16000);
-    assert_unreadable("huge.png", "cannot hold 16000x16000");
-    write_jpeg_header(16000, 1);
-    assert_unreadable("huge.jpg", "cannot hold 16000x16000");
-
-    osw_image image;
-    expect_ok(osw_image_create(4200, 4200, 1, OSW_U8, &image, &call_error));
-    expect_ok(osw_image_write("black.png", &image, &call_error));
-    expect_ok(osw_image_write("black.jpg", &image, &call_error));
-    for (int i = 0; i < 2; i++) {
-        osw_image_free(&image);
-        expect_ok(osw_image_read(i == 0 ? "black.png" : "black.jpg", &image, &call_error));
-    }
-    osw_image_free(&image);
-}
-
 static void refuses_to_write_what_the_format_cannot_hold(void **state) {
     (void)state;
     float samples[2] = {0};
@@ -337,8 +271,6 @@ int main(void) {
         SCRATCH_TEST(refuses_files_cut_at_any_length),
         SCRATCH_TEST(refuses_damaged_data),
         SCRATCH_TEST(refuses_what_is_no_image),
-        SCRATCH_TEST(refuses_huge_headers),
-        SCRATCH_TEST(refuses_headers_that_their_file_cannot_hold),
         SCRATCH_TEST(refuses_to_write_what_the_format_cannot_hold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

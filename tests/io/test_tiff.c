@@ -1,13 +1,6 @@
-#include "scratch.h"
+#include "unreadable.h"
 
 #include <string.h>
-
-static void assert_unreadable(const char *path, const char *cause) {
-    osw_image image;
-    assert_refused(osw_image_read(path, &image, &call_error), OSW_FILE_ERROR, &call_error, cause);
-    assert_null(image.data);
-    assert_mentions(call_error.message, path);
-}
 
 #ifdef OSW_HAVE_TIFF
 #include <tiffio.h>
