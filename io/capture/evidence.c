@@ -3,8 +3,6 @@
 #include "base/image.h"
 #include "io/capture/sizes.h"
 #include "io/files/notes.h"
-#include "rig/image_circle.h"
-#include "rig/summary_sight.h"
 
 #include <math.h>
 
@@ -26,12 +24,13 @@ typedef struct ranking {
     int best;
 } ranking;
 
-/* Of `count` cameras side by side. */
+/* Of `count` cameras side by side. One without a size has its principal point in the middle. */
 static void expected_size(const osw_camera *cameras, int32_t count, double size[2]) {
-    size[0] = 0;
-    size[1] = osw_likely_side(&cameras[0], 1);
-    for (int32_t i = 0; i < count; i++) {
-        size[0] += osw_likely_side(&cameras[i], 0);
+    size[0] = size[1] = 0;
+    for (const osw_camera *camera = cameras; camera < cameras + count; camera++) {
+        const bool sized = camera->width > 0;
+        size[0] += sized ? camera->width : fmax(1, 2 * camera->parameters[2]);
+        size[1] = sized ? camera->height : fmax(1, 2 * camera->parameters[3]);
     }
 }
 
@@ -41,15 +40,25 @@ static double shape_error(const osw_camera *cameras, int32_t count, const osw_im
     return fabs(log(size[0] * picture->height / (size[1] * picture->width)));
 }
 
+/* A stand-in camera of the part's size tells the search where the middle is. */
 static bool shows_circles(const osw_image *picture, int32_t parts) {
     osw_image part = *picture;
     part.width /= parts;
-    bool found = part.width > 0;
+    const osw_camera camera = {
+        .size = sizeof camera,
+        .width = part.width,
+        .height = part.height,
+        .parameter_count = 4,
+        .parameters = {part.width, part.width, part.width / 2.0, part.height / 2.0},
+        .pose.rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
+    osw_rig *rig = NULL;
+    int32_t found =
+        osw_rig_create(&rig, NULL) == OSW_OK && osw_rig_add_camera(rig, &camera, NULL) == OSW_OK;
     for (int32_t i = 0; i < parts && found; i++) {
-        osw_circle circle;
-        found = osw_find_image_circle(&part, part.width / 2.0, part.height / 2.0, &circle);
+        found = osw_rig_mask_image_circle(rig, 0, &part, &found, NULL) == OSW_OK && found;
         part.data = (char *)part.data + osw_image_row_bytes(&part);
     }
+    osw_rig_destroy(rig);
     return found;
 }
 

@@ -45,9 +45,9 @@ static bool locate(const char *folder, const char *hint, locator *find, char pat
     return false;
 }
 
-static bool all_same(const osw_paths *paths) {
-    for (int32_t i = 1; i < paths->count; i++) {
-        if (strcmp(paths->items[i], paths->items[0]) != 0) {
+static bool name_one_picture(const osw_search *search) {
+    for (int32_t i = 1; i < search->camera_count; i++) {
+        if (strcmp(search->hints[i].picture, search->hints[0].picture) != 0) {
             return false;
         }
     }
@@ -75,7 +75,7 @@ static osw_status follow_hints(const osw_search *search, const char *folder, boo
         }
         OSW_TRY(osw_paths_add(found, path, search->error));
     }
-    const bool shared = files && all_same(found);
+    const bool shared = files && name_one_picture(search);
     return shared || all_differ(found)
                ? osw_layout_from_origins(search, (const char *const *)found->items,
                                          shared ? 1 : found->count, layout)

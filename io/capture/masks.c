@@ -1,6 +1,7 @@
 /* Finding, decoding and applying a capture's masks. */
 #include "io/capture/capture.h"
 
+#include "base/image.h"
 #include "io/capture/sizes.h"
 #include "io/files/jobs.h"
 #include "io/files/notes.h"
@@ -10,6 +11,7 @@
 
 typedef struct masking {
     osw_capture *capture;
+    const osw_picture_hints *hints;
     osw_image masks[OSW_MAX_STITCH_CAMERAS];
 } masking;
 
@@ -91,6 +93,25 @@ static osw_status decode(void *argument, int32_t camera, osw_error *error) {
     return osw_fit_mask(mask, shape->width, shape->height, path, error);
 }
 
+static uint8_t *sample_at(const osw_image *mask, int32_t x, int32_t y) {
+    return (uint8_t *)osw_image_row(mask, y) + x;
+}
+
+/* Some tools' masks, such as OmniMVS's, are white where pixels are unusable. No lens is blind in
+ * the middle and yet sees into every corner. */
+static bool turn_if_negative(const osw_image *mask) {
+    bool negative = *sample_at(mask, mask->width / 2, mask->height / 2) == 0;
+    for (int32_t i = 0; i < 4; i++) {
+        negative &= *sample_at(mask, i % 2 * (mask->width - 1), i / 2 * (mask->height - 1)) > 0;
+    }
+    for (int32_t y = 0; y < mask->height && negative; y++) {
+        for (int32_t x = 0; x < mask->width; x++) {
+            *sample_at(mask, x, y) = *sample_at(mask, x, y) == 0 ? UINT8_MAX : 0;
+        }
+    }
+    return negative;
+}
+
 static osw_status apply(const masking *work, int32_t camera, osw_error *error) {
     const osw_capture *capture = work->capture;
     const osw_image *view = &capture->views[camera];
@@ -102,6 +123,11 @@ static osw_status apply(const masking *work, int32_t camera, osw_error *error) {
         mask.data = (uint8_t *)mask.data + capture->views[i].width;
     }
     mask.width = view->width;
+    if (work->hints[camera].mask != NULL && turn_if_negative(&mask)) {
+        osw_note(&capture->options,
+                 "%s is black in the middle and white in the corners, so black is taken as usable",
+                 capture->masks.items[camera]);
+    }
     osw_error cause;
     const osw_status status = osw_rig_set_mask(capture->rig, camera, &mask, &cause);
     return status == OSW_OK ? OSW_OK
@@ -111,7 +137,7 @@ static osw_status apply(const masking *work, int32_t camera, osw_error *error) {
 osw_status osw_capture_mask(osw_capture *capture, const osw_capture_source *source,
                             osw_error *error) {
     OSW_TRY(find_masks(capture, source, error));
-    masking work = {.capture = capture};
+    masking work = {.capture = capture, .hints = source->calibration.hints};
     osw_status status = osw_run_jobs(capture->pool, capture->camera_count, decode, &work, error);
     for (int32_t i = 0; i < capture->camera_count; i++) {
         status = status == OSW_OK ? apply(&work, i, error) : status;

@@ -1,8 +1,8 @@
 #include "io/capture/names.h"
 
-#include "geometry/pose.h"
 #include "io/files/notes.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -171,9 +171,18 @@ static osw_status group_by_labels(const osw_search *search, const char *const *l
 }
 
 static bool second_is_on_the_left(const osw_camera *cameras) {
-    const osw_pose second = osw_pose_relative(&cameras[1].pose, &cameras[0].pose);
-    const bool alongside = second.rotation[0] > 0.5;
-    return alongside && second.position[0] < -0.7 * osw_length(second.position);
+    const osw_pose *first = &cameras[0].pose;
+    const osw_pose *second = &cameras[1].pose;
+    double alike = 0; /* the cosine between their x axes */
+    double rightward = 0;
+    double length = 0;
+    for (size_t i = 0; i < 3; i++) {
+        const double offset = second->position[i] - first->position[i];
+        alike += first->rotation[3 * i] * second->rotation[3 * i];
+        rightward += first->rotation[3 * i] * offset;
+        length = hypot(length, offset);
+    }
+    return alike > 0.5 && rightward < -0.7 * length;
 }
 
 /* The cameras' names decide which side is first. Failing that, left and right are as they stand. */

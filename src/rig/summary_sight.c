@@ -6,7 +6,8 @@
 
 enum { POINTS_PER_EDGE = 16 };
 
-int32_t osw_likely_side(const osw_camera *camera, int axis) {
+/* The width (axis 0) or height, or else what puts the principal point in the middle. */
+static int32_t likely_side(const osw_camera *camera, int axis) {
     if (camera->width > 0) {
         return axis == 0 ? camera->width : camera->height;
     }
@@ -50,8 +51,8 @@ osw_status osw_sights_create(const osw_rig *rig, osw_sight **sights, osw_error *
         const double *rotation = camera->pose.rotation;
         osw_sight *sight = &(*sights)[i];
         *sight = (osw_sight){.source = &rig->cameras[i],
-                             .width = osw_likely_side(camera, 0),
-                             .height = osw_likely_side(camera, 1),
+                             .width = likely_side(camera, 0),
+                             .height = likely_side(camera, 1),
                              .axis = {rotation[2], rotation[5], rotation[8]}};
         osw_normalise(sight->axis);
         sight->reach = find_reach(sight);

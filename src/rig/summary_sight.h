@@ -16,9 +16,6 @@ typedef struct osw_sight {
     double reach_cosine;
 } osw_sight;
 
-/* The width (axis 0) or height, or else what puts the principal point in the middle. */
-int32_t osw_likely_side(const osw_camera *camera, int axis);
-
 /* One for each camera. Release them with osw_free. */
 osw_status osw_sights_create(const osw_rig *rig, osw_sight **sights, osw_error *error);
 
