@@ -5,10 +5,11 @@ import tempfile
 from pathlib import Path
 
 import pairs
+import rays
 import stitching
 from command import Command
 
-PARTS = {"stitch": stitching.report, "stereo": pairs.report}
+PARTS = {"stitch": stitching.report, "stereo": pairs.report, "rays": rays.report}
 
 
 def main() -> None:

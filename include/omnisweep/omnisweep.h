@@ -8,6 +8,7 @@
 #include <omnisweep/context.h>
 #include <omnisweep/filters.h>
 #include <omnisweep/image.h>
+#include <omnisweep/rays.h>
 #include <omnisweep/rig.h>
 #include <omnisweep/simulate.h>
 #include <omnisweep/status.h>

@@ -5,6 +5,7 @@
 
 #include "kernels/arguments/blocks.h"
 #include "kernels/arguments/panorama.h"
+#include "kernels/arguments/rays.h"
 #include "kernels/arguments/speckle.h"
 #include "kernels/arguments/stereo.h"
 #include "kernels/arguments/sweep.h"
@@ -31,6 +32,7 @@
 #define OSW_BLOCK_OPERATIONS(X) \
     X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) \
     OSW_BLOCKS_BLOCK_OPERATIONS(X) \
+    OSW_RAYS_BLOCK_OPERATIONS(X) \
     OSW_SPECKLE_BLOCK_OPERATIONS(X) \
     OSW_WARP_BLOCK_OPERATIONS(X) \
     OSW_STEREO_BLOCK_OPERATIONS(X)

@@ -1,0 +1,113 @@
+"""Pinhole rays for a grid of 8 x 1024 x 1024, beside the same sums in PyTorch."""
+
+import ctypes
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from command import Command, print_table
+
+CAMERAS = 8
+SIDE = 1024
+CALLS = 20
+
+
+class Inputs(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_int32) for name in ("size", "memory", "model", "coefficient_count")),
+        *((name, ctypes.c_int64) for name in ("cameras", "height", "width")),
+        ("volume_radius", ctypes.c_double),
+        ("arrays", ctypes.c_void_p * 7),
+    )
+
+
+def arrays(tensors: list[Any], room: int) -> Any:
+    """A size-first struct of pointers."""
+    return (ctypes.c_uint64 * (room + 1))(8 * (room + 1), *(t.data_ptr() for t in tensors))
+
+
+def peer_rays(torch: Any, position: Any, rotation: Any, focal: Any, centre: Any) -> list[Any]:
+    steps = torch.arange(SIDE, dtype=position.dtype, device=position.device)
+    pixels = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
+    plane = (pixels - centre[:, None, None]) / focal[:, None, None]
+    own = torch.cat([plane, torch.ones_like(plane[..., :1])], -1)
+    own = own / own.norm(dim=-1, keepdim=True)
+    directions = (rotation[:, None, None] * own[..., None, :]).sum(-1)
+    origins = position[:, None, None].expand_as(directions).contiguous()
+    low, high = (-1 - origins) / directions, (1 - origins) / directions
+    entry = torch.minimum(low, high).amax(-1).clamp(min=0)
+    return [origins, directions, torch.stack([entry, torch.maximum(low, high).amin(-1)], -1)]
+
+
+def median_ms(call: Callable[[], object], wait: Callable[[], object], calls: int) -> float:
+    times = []
+    for _ in range(8):
+        wait()
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        wait()
+        times.append(1000 * (time.perf_counter() - start) / calls)
+    return statistics.median(times[1:])
+
+
+def measure(torch: Any, library: ctypes.CDLL, device: str) -> list[str]:
+    on_gpu = device == "cuda"
+    context = ctypes.c_void_p()
+    name = ctypes.create_string_buffer(device.encode())
+    options = (ctypes.c_uint64 * 2)(16, ctypes.addressof(name))
+    if library.osw_context_create(options, ctypes.byref(context), None):
+        raise SystemExit(f"no context on {device}")
+    torch.manual_seed(0)
+    cameras = [
+        torch.rand(CAMERAS, 3) - 0.5,
+        torch.linalg.qr(torch.randn(CAMERAS, 3, 3))[0].contiguous(),
+        900 + torch.rand(CAMERAS, 2),
+        511 + torch.rand(CAMERAS, 2),
+    ]
+    cameras = [tensor.to(device).requires_grad_() for tensor in cameras]
+    inputs = Inputs(ctypes.sizeof(Inputs), on_gpu, 0, 0, CAMERAS, SIDE, SIDE, 1)
+    inputs.arrays[:4] = [tensor.data_ptr() for tensor in cameras]
+    rays = [torch.empty(CAMERAS, SIDE, SIDE, n, device=device) for n in (3, 3, 2)]
+    pulls = [torch.rand_like(tensor) for tensor in rays]
+    gradients = [torch.empty_like(tensor) for tensor in cameras]
+    workspace = torch.empty(library.osw_rays_workspace(ctypes.byref(inputs)), device=device)
+    common = (context, ctypes.byref(inputs))
+    forward_call = (*common, arrays(rays, 3), None, None)
+    room = ctypes.c_void_p(workspace.data_ptr())
+    backward_call = (*common, arrays(pulls, 3), arrays(gradients, 7), room, None, None)
+
+    def ours() -> None:
+        if library.osw_rays_forward(*forward_call) or library.osw_rays_backward(*backward_call):
+            raise SystemExit("the rays failed")
+
+    def peer(function: Callable[..., Any]) -> Callable[[], Any]:
+        return lambda: torch.autograd.grad(function(torch, *cameras), cameras, pulls)
+
+    wait = torch.cuda.synchronize if on_gpu else lambda: None
+    calls = CALLS if on_gpu else 1
+    runs = [lambda: library.osw_rays_forward(*forward_call), ours, peer(peer_rays)]
+    times = [f"{median_ms(run, wait, calls):.3f}" for run in runs]
+    times.append(f"{median_ms(peer(torch.compile(peer_rays)), wait, calls):.3f}" if on_gpu else "")
+    doubles = [tensor.double() for tensor in cameras]
+    exact = torch.autograd.grad(peer_rays(torch, *doubles), doubles, [p.double() for p in pulls])
+    errors = [(a - b).abs().max() / b.abs().max() for a, b in zip(gradients, exact, strict=True)]
+    library.osw_context_destroy(context)
+    return [device, *times, f"{float(max(errors)):.1e}"]
+
+
+def report(command: Command, _data: Path) -> None:
+    try:
+        import torch
+    except ImportError:
+        print("\nRays are measured beside PyTorch, which is not installed.")
+        return
+    library = ctypes.CDLL(str(command.program.parent / "libomnisweep.so"))
+    devices = ["cpu", "cuda"] if "cuda:0" in command.usable_devices() else ["cpu"]
+    print_table(
+        "Rays, in milliseconds",
+        ["Device", "Forward", "With backward", "PyTorch", "Compiled", "Gradients' error"],
+        [measure(torch, library, device) for device in devices],
+    )
