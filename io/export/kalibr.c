@@ -1,6 +1,8 @@
 /* Kalibr's camchain. */
 #include "io/export/export.h"
 
+#include "base/memory.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -77,35 +79,42 @@ static void print_lens(FILE *text, const osw_exported *exported) {
 
 enum { GRID = 12, SAMPLES = GRID * GRID };
 
-/* Whether a far point on a grid of the first camera's pixels lies in the second's image. */
-static bool looks_into(const osw_export *export, int32_t first, int32_t second) {
-    const osw_camera *from = &export->cameras[first].camera;
-    const osw_camera *to = &export->cameras[second].camera;
-    const osw_pose between = osw_export_between(&from->pose, &to->pose);
+/* Marks the cameras whose image holds a far point from a grid on this camera's, and the reverse. */
+static void find_overlaps(const osw_export *export, int32_t index, bool *overlaps) {
+    const osw_camera *from = &export->cameras[index].camera;
+    double pixels[SAMPLES][2];
     for (int32_t i = 0; i < SAMPLES; i++) {
         const int32_t row = i / GRID;
-        double pixel[2] = {(i % GRID) * (from->width - 1.0) / (GRID - 1),
-                           row * (from->height - 1.0) / (GRID - 1)};
-        double ray[3] = {0};
-        double turned[3] = {0};
-        (void)osw_rig_unproject(export->rig, first, pixel, 1, ray, NULL);
-        for (size_t k = 0; k < 9; k++) {
-            turned[k / 3] += between.rotation[k] * ray[k % 3];
+        pixels[i][0] = (i % GRID) * (from->width - 1.0) / (GRID - 1);
+        pixels[i][1] = row * (from->height - 1.0) / (GRID - 1);
+    }
+    double rays[SAMPLES][3] = {{0}};
+    (void)osw_rig_unproject(export->rig, index, *pixels, SAMPLES, *rays, NULL);
+    const size_t count = (size_t) export->count;
+    for (int32_t other = 0; other < export->count; other++) {
+        const osw_camera *to = &export->cameras[other].camera;
+        const osw_pose between = osw_export_between(&from->pose, &to->pose);
+        double turned[SAMPLES][3] = {{0}};
+        for (int32_t i = 0; i < SAMPLES; i++) {
+            for (size_t k = 0; k < 9; k++) {
+                turned[i][k / 3] += between.rotation[k] * rays[i][k % 3];
+            }
         }
-        if (osw_rig_project(export->rig, second, turned, 1, pixel, NULL) == OSW_OK &&
-            pixel[0] >= 0 && pixel[0] < to->width && pixel[1] >= 0 && pixel[1] < to->height) {
-            return true;
+        (void)osw_rig_project(export->rig, other, *turned, SAMPLES, *pixels, NULL);
+        for (int32_t i = 0; i < SAMPLES && other != index; i++) {
+            const double *pixel = pixels[i];
+            if (pixel[0] >= 0 && pixel[0] < to->width && pixel[1] >= 0 && pixel[1] < to->height) {
+                overlaps[index * count + other] = overlaps[other * count + index] = true;
+            }
         }
     }
-    return false;
 }
 
-static void print_overlaps(FILE *text, const osw_export *export, int32_t index) {
+static void print_overlaps(FILE *text, const bool *overlaps, int32_t count) {
     const char *separator = "";
     fputs("  cam_overlaps: [", text);
-    for (int32_t other = 0; other < export->count; other++) {
-        if (other != index &&
-            (looks_into(export, index, other) || looks_into(export, other, index))) {
+    for (int32_t other = 0; other < count; other++) {
+        if (overlaps[other]) {
             fprintf(text, "%s%d", separator, other);
             separator = ", ";
         }
@@ -123,6 +132,13 @@ static void print_topic(FILE *text, const char *name) {
 }
 
 static bool print_chain(FILE *text, const osw_export *export) {
+    bool *overlaps = osw_allocate((size_t) export->count, (size_t) export->count * sizeof(bool));
+    if (overlaps == NULL) {
+        return false;
+    }
+    for (int32_t i = 0; i < export->count; i++) {
+        find_overlaps(export, i, overlaps);
+    }
     fputs("# In T_cam_imu, the rig's frame stands for the IMU's.\n", text);
     if (export->remark != NULL) {
         fprintf(text, "# %s\n", export->remark);
@@ -133,12 +149,13 @@ static bool print_chain(FILE *text, const osw_export *export) {
         print_lens(text, &export->cameras[i]);
         fprintf(text, "  resolution: [%d, %d]\n", camera->width, camera->height);
         print_topic(text, camera->name);
-        print_overlaps(text, export, i);
+        print_overlaps(text, overlaps + (size_t)i * (size_t) export->count, export->count);
         print_transform(text, "T_cam_imu", NULL, &camera->pose);
         if (i > 0) {
             print_transform(text, "T_cn_cnm1", &export->cameras[i - 1].camera.pose, &camera->pose);
         }
     }
+    osw_free(overlaps);
     return true;
 }
 
