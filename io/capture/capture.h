@@ -49,7 +49,7 @@ osw_status osw_source_settle(osw_capture_source *source, int32_t width, int32_t 
 void osw_source_free(osw_capture_source *source);
 
 /* The caller destroys the capture, after a failure too. */
-osw_status osw_capture_load(osw_capture_source *source, osw_capture **capture, osw_error *error);
+osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_error *error);
 
 /* Gives each camera of the rig its mask's file, or else its image circle. */
 osw_status osw_capture_mask(osw_capture *capture, const osw_capture_source *source,
