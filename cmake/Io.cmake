@@ -6,11 +6,14 @@ find_path(JANSSON_INCLUDE_DIR jansson.h)
 find_library(JANSSON_LIBRARY jansson)
 find_path(DEFLATE_INCLUDE_DIR libdeflate.h)
 find_library(DEFLATE_LIBRARY deflate)
-if(NOT (PNG_FOUND AND JPEG_FOUND AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY
-        AND DEFLATE_INCLUDE_DIR AND DEFLATE_LIBRARY))
-    message(FATAL_ERROR "The file library needs libpng, libjpeg-turbo, libdeflate and Jansson. On "
-                        "Debian and Ubuntu, `make setup` installs libpng-dev, libjpeg-dev, "
-                        "libdeflate-dev and libjansson-dev. "
+find_path(YAML_INCLUDE_DIR yaml.h)
+find_library(YAML_LIBRARY yaml)
+find_package(EXPAT QUIET)
+if(NOT (PNG_FOUND AND JPEG_FOUND AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY AND EXPAT_FOUND
+        AND DEFLATE_INCLUDE_DIR AND DEFLATE_LIBRARY AND YAML_INCLUDE_DIR AND YAML_LIBRARY))
+    message(FATAL_ERROR "The file library needs libpng, libjpeg-turbo, libdeflate, Jansson, libyaml "
+                        "and expat. On Debian and Ubuntu, `make setup` installs libpng-dev, "
+                        "libjpeg-dev, libdeflate-dev, libjansson-dev, libyaml-dev and libexpat1-dev. "
                         "-DOSW_IO=OFF builds the core library alone.")
 endif()
 
@@ -21,10 +24,10 @@ if(io_sources)
     add_library(omnisweep_io STATIC ${io_sources})
     target_include_directories(omnisweep_io PRIVATE io src ${PROJECT_SOURCE_DIR})
     target_include_directories(omnisweep_io SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR}
-                                                          ${DEFLATE_INCLUDE_DIR})
+                                                          ${DEFLATE_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
     target_link_libraries(omnisweep_io PUBLIC omnisweep_static PNG::PNG JPEG::JPEG
                                               ${JANSSON_LIBRARY} ${DEFLATE_LIBRARY}
-                                              Threads::Threads m)
+                                              ${YAML_LIBRARY} EXPAT::EXPAT Threads::Threads m)
 endif()
 
 # TIFF and EXR are optional. The definitions are public so that tests know what to expect.

@@ -24,7 +24,11 @@ LAYERS = [
 RANK = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
 
 # These stand outside the core, and see less of it than their rank would allow.
-MAY_ONLY_USE = {"io": {"include", "src/base"}, "cli": {"include"}, "python": {"include"}}
+MAY_ONLY_USE = {
+    "io": {"include", "src/base", "src/geometry"},
+    "cli": {"include"},
+    "python": {"include"},
+}
 
 SEARCH_PATH = ["include", "src", "io", "tests", "."]
 SOURCE_SUFFIXES = {".c", ".h", ".cu", ".cuh"}

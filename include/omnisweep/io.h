@@ -79,8 +79,8 @@ OSW_API osw_status osw_disparity_count(const osw_image *disparity, int32_t min_d
                                        int32_t disparities, osw_disparity_counts *counts,
                                        osw_error *error);
 
-/* Reads one rig from calibration files, or folders that hold one: Basalt's JSON, Middlebury's
- * calib.txt or the native format. Cameras follow the order of `paths`. `options` may be NULL. */
+/* Reads one rig from calibration files, or folders that hold them: see docs/calibrations.md. The
+ * cameras follow the order of `paths`, unless the files state their own. `options` may be NULL. */
 OSW_API osw_status osw_rig_read(const char *const *paths, int32_t path_count,
                                 const osw_read_options *options, osw_rig **rig, osw_error *error);
 

@@ -17,7 +17,8 @@ typedef struct osw_picture_hints {
 typedef struct osw_calibration {
     osw_rig *rig;
     osw_picture_hints *hints; /* one for each camera */
-    osw_paths files;          /* that were read */
+    int32_t hint_count;
+    osw_paths files; /* that were read */
     /* Some lens rests on a made-up image size. Read again with the true one in the options. */
     bool size_assumed;
 } osw_calibration;

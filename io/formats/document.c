@@ -1,80 +1,109 @@
 #include "io/formats/document.h"
 
 #include <errno.h>
-#include <math.h>
+#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-/* Room for over two thousand cameras. Parsed, a hostile file can take 75 times its size. Jansson
- * limits the nesting itself. */
-enum { MAX_DOCUMENT_BYTES = 2 << 20 };
+static osw_status read_bytes(FILE *file, osw_document *document, size_t *length, osw_error *error) {
+    /* A pipe has no size, so it is read up to the limit. */
+    struct stat facts;
+    const bool has_size = fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode);
+    const size_t wanted = !has_size                                ? OSW_MAX_DOCUMENT_BYTES + 1
+                          : facts.st_size > OSW_MAX_DOCUMENT_BYTES ? OSW_DOCUMENT_START_BYTES
+                                                                   : (size_t)facts.st_size;
+    document->text = malloc(wanted + 1);
+    if (document->text == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    *length = fread(document->text, 1, wanted, file);
+    document->text[*length] = '\0';
+    document->bytes = has_size ? facts.st_size : (int64_t)*length;
+    return !ferror(file) ? OSW_OK
+                         : OSW_FAIL(error, OSW_FILE_ERROR, "%s: cannot read: %s; check the path",
+                                    document->path, strerror(errno));
+}
 
-static osw_status read_text(const char *path, char *text, size_t *length, osw_error *error) {
+static osw_status convert_utf16(osw_document *document, size_t *length, osw_error *error) {
+    size_t room = *length / 2 * 3;
+    char *converted = malloc(room + 1);
+    if (converted == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    char *from = document->text;
+    char *to = converted;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool sound = (intptr_t)converter != -1;
+    if (sound) {
+        sound = iconv(converter, &from, length, &to, &room) != (size_t)-1;
+        iconv_close(converter);
+    }
+    *to = '\0';
+    *length = (size_t)(to - converted);
+    free(document->text);
+    document->text = converted;
+    return sound
+               ? OSW_OK
+               : OSW_FAIL(error, OSW_FILE_ERROR,
+                          "%s: cannot decode the text as UTF-16; save it as UTF-8", document->path);
+}
+
+void osw_mend_text(char *text) {
+    json_t *checked = json_string(text);
+    for (char *letter = text; checked == NULL && *letter != '\0'; letter++) {
+        if ((unsigned char)*letter >= 0x80) {
+            *letter = '?';
+        }
+    }
+    json_decref(checked);
+}
+
+/* DOS ended files with a control-Z. */
+static void tidy(char *text) {
+    char *to = text;
+    const char *from = text + (osw_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+    for (; *from != '\0' && *from != '\x1a'; from++) {
+        if (*from != '\r') {
+            *to++ = *from;
+        } else if (from[1] != '\n') {
+            *to++ = '\n';
+        }
+    }
+    *to = '\0';
+    osw_mend_text(text);
+}
+
+static const char *first_word(const char *text) { return text + strspn(text, " \t\n"); }
+
+osw_status osw_document_read(const char *path, osw_document *document, osw_error *error) {
+    *document = (osw_document){.path = path};
     FILE *file = fopen(path, "rbe");
     if (file == NULL) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: cannot open: %s; check the path and its permissions", path,
                         strerror(errno));
     }
-    *length = fread(text, 1, MAX_DOCUMENT_BYTES + 1, file);
-    const int cause = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    if (cause != 0) {
-        return OSW_FAIL(error, OSW_FILE_ERROR, "%s: cannot read: %s; check the path", path,
-                        strerror(cause));
-    }
-    if (*length > MAX_DOCUMENT_BYTES) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: the file is too large for a calibration (the limit is %d MiB); check "
-                        "that it is the right one",
-                        path, MAX_DOCUMENT_BYTES >> 20);
-    }
-    text[*length] = '\0';
-    return OSW_OK;
-}
-
-static osw_status parse(const char *text, size_t length, osw_document *document, osw_error *error) {
-    if (osw_starts_with(text, "\xff\xfe") || osw_starts_with(text, "\xfe\xff")) {
-        return OSW_FAIL(error, OSW_FILE_ERROR, "%s: the text is UTF-16; save it as UTF-8",
-                        document->path);
-    }
-    const size_t mark = osw_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
-    const size_t first = mark + strspn(text + mark, " \t\r\n");
-    if (first == length) {
-        return OSW_FAIL(error, OSW_FILE_ERROR, "%s: the file is empty; copy or save it again",
-                        document->path);
-    }
-    if (text[first] != '{' && !osw_same_word(osw_path_extension(document->path), ".json")) {
-        document->text = strdup(text + mark);
-        return document->text != NULL ? OSW_OK : OSW_NO_MEMORY(error);
-    }
-    json_error_t fault;
-    document->json = json_loadb(text + mark, length - mark,
-                                JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
-    if (document->json == NULL) {
-        const bool cut = json_error_code(&fault) == json_error_premature_end_of_input;
-        return OSW_FAIL(error, OSW_FILE_ERROR, "%s: line %d, column %d: invalid JSON: %s; %s",
-                        document->path, fault.line, fault.column, fault.text,
-                        cut ? "the file looks truncated, so copy or save it again"
-                            : "correct the file there");
-    }
-    return OSW_OK;
-}
-
-osw_status osw_document_read(const char *path, osw_document *document, osw_error *error) {
-    *document = (osw_document){.path = path};
-    char *text = malloc(MAX_DOCUMENT_BYTES + 1);
-    if (text == NULL) {
-        return OSW_NO_MEMORY(error);
-    }
     size_t length = 0;
-    osw_status status = read_text(path, text, &length, error);
-    if (status == OSW_OK) {
-        status = parse(text, length, document, error);
+    const osw_status status = read_bytes(file, document, &length, error);
+    (void)fclose(file);
+    OSW_TRY(status);
+    if (osw_starts_with(document->text, "\xff\xfe") ||
+        osw_starts_with(document->text, "\xfe\xff")) {
+        OSW_TRY(convert_utf16(document, &length, error));
     }
-    free(text);
-    return status;
+    document->binary = strlen(document->text) < length;
+    if (document->binary) {
+        document->text[0] = '\0';
+        return OSW_OK;
+    }
+    tidy(document->text);
+    if (*first_word(document->text) == '\0' && document->bytes <= OSW_MAX_DOCUMENT_BYTES) {
+        return OSW_FAIL(error, OSW_FILE_ERROR, "%s: the file is empty; copy or save it again",
+                        path);
+    }
+    return OSW_OK;
 }
 
 void osw_document_free(osw_document *document) {
@@ -84,62 +113,69 @@ void osw_document_free(osw_document *document) {
     document->text = NULL;
 }
 
-void osw_fields_explain(const osw_fields *fields, const char *key, const char *wanted) {
-    if (json_object_get(fields->object, key) == NULL) {
-        osw_set_message(fields->error, "%s: \"%s\" is missing; add it as %s", fields->place, key,
-                        wanted);
-    } else {
-        osw_set_message(fields->error, "%s: \"%s\" must be %s", fields->place, key, wanted);
-    }
-}
-
-osw_status osw_fields_number(const osw_fields *fields, const char *key, double *number) {
-    const json_t *value = json_object_get(fields->object, key);
-    if (!json_is_number(value)) {
-        return OSW_BAD_FIELD(fields, key, "a number, without quotes");
-    }
-    *number = json_number_value(value);
-    return OSW_OK;
-}
-
-osw_status osw_fields_numbers(const osw_fields *fields, const char *const *keys, double *numbers,
-                              int32_t *count) {
-    for (; *keys != NULL; keys++) {
-        OSW_TRY(osw_fields_number(fields, *keys, &numbers[(*count)++]));
+osw_status osw_document_check_size(const osw_document *document, int64_t limit, osw_error *error) {
+    if (document->bytes > limit) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the file is too large for a calibration of its kind (the limit is %d "
+                        "MiB); check that it is the right one",
+                        document->path, (int)(limit >> 20));
     }
     return OSW_OK;
 }
 
-osw_status osw_fields_integer(const osw_fields *fields, const char *key, int32_t *integer) {
-    return osw_json_integer(json_object_get(fields->object, key), integer)
-               ? OSW_OK
-               : OSW_BAD_FIELD(fields, key, "a whole number, without quotes");
+osw_status osw_document_check_tree(const osw_document *document, int depth, osw_error *error) {
+    if (depth > OSW_MAX_DOCUMENT_DEPTH) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the file is nested too deeply for a calibration (the limit is a depth "
+                        "of %d); check that it is the right one",
+                        document->path, OSW_MAX_DOCUMENT_DEPTH);
+    }
+    if (document->values > OSW_MAX_DOCUMENT_VALUES) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the file holds too many values for a calibration (the limit is %d); "
+                        "check that it is the right one",
+                        document->path, OSW_MAX_DOCUMENT_VALUES);
+    }
+    return OSW_OK;
 }
 
-osw_status osw_fields_text(const osw_fields *fields, const char *key, const char **text) {
-    *text = json_string_value(json_object_get(fields->object, key));
-    return *text != NULL ? OSW_OK : OSW_BAD_FIELD(fields, key, "text in quotes");
+static bool is_yaml_name(const char *path) {
+    const char *extension = osw_path_extension(path);
+    return osw_same_word(extension, ".yaml") || osw_same_word(extension, ".yml");
 }
 
-bool osw_json_integer(const json_t *value, int32_t *integer) {
-    const double number = json_number_value(value);
-    if (!json_is_number(value) || number != floor(number) || fabs(number) > INT32_MAX) {
-        return false;
-    }
-    *integer = (int32_t)number;
-    return true;
+static bool is_json_name(const char *path) {
+    const char *extension = osw_path_extension(path);
+    return osw_same_word(extension, ".json") || osw_same_word(extension, ".ptv");
 }
 
-bool osw_json_numbers(const json_t *list, size_t count, double *numbers) {
-    if (!json_is_array(list) || json_array_size(list) != count) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const json_t *value = json_array_get(list, i);
-        if (!json_is_number(value)) {
-            return false;
-        }
-        numbers[i] = json_number_value(value);
-    }
-    return true;
+bool osw_is_tree_name(const char *path) {
+    return is_yaml_name(path) || is_json_name(path) ||
+           osw_same_word(osw_path_extension(path), ".xml");
+}
+
+static bool begins_as_json(const char *start) {
+    return *start == '{' || *start == '[' || osw_starts_with(start, "//") ||
+           osw_starts_with(start, "/*");
+}
+
+bool osw_document_begins_as_tree(const osw_document *document) {
+    const char *start = first_word(document->text);
+    return begins_as_json(start) || *start == '<' || osw_starts_with(start, "%YAML") ||
+           osw_starts_with(start, "---");
+}
+
+osw_status osw_document_parse(osw_document *document, osw_error *error) {
+    OSW_TRY(osw_document_check_size(document, OSW_MAX_DOCUMENT_BYTES, error));
+    const char *start = first_word(document->text);
+    /* YAML may be written in braces too. */
+    const bool is_json = begins_as_json(start)
+                             ? *start == '/' || !is_yaml_name(document->path)
+                             : is_json_name(document->path) && strchr(start, ':') == NULL;
+    OSW_TRY(*start == '<' ? osw_parse_xml(document, error)
+            : is_json     ? osw_parse_json(document, error)
+                          : osw_parse_yaml(document, error));
+    free(document->text);
+    document->text = NULL;
+    return OSW_OK;
 }

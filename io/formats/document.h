@@ -1,4 +1,4 @@
-/* A calibration file's text, and the fields of those that are JSON. */
+/* A calibration file in memory: its text, or the tree of one that is JSON, YAML or XML. */
 #ifndef OSW_IO_FORMATS_DOCUMENT_H
 #define OSW_IO_FORMATS_DOCUMENT_H
 
@@ -6,38 +6,48 @@
 
 #include <jansson.h>
 
+enum {
+    OSW_MAX_DOCUMENT_BYTES = 8 << 20,
+    /* A value takes up to 300 bytes in a tree, however short its text. */
+    OSW_MAX_DOCUMENT_VALUES = 300000,
+    OSW_MAX_DOCUMENT_DEPTH = 64,
+    /* Enough to tell a file's format. */
+    OSW_DOCUMENT_START_BYTES = 64 << 10
+};
+
 typedef struct osw_document {
     const char *path;
-    char *text;   /* without a byte-order mark; NULL for JSON */
-    json_t *json; /* NULL unless the text begins like JSON */
+    int64_t bytes; /* of the file */
+    bool binary;
+    /* UTF-8 with plain newlines and no byte-order mark: only the start of a file that is over the
+     * limit, empty for a binary one, and NULL once it is parsed. */
+    char *text;
+    json_t *json;
+    size_t values; /* in the tree */
 } osw_document;
 
-/* Refuses a file that is unreadable, empty, too large or malformed JSON. */
+/* Refuses a file that is unreadable or empty. Free the document after a failure too. */
 osw_status osw_document_read(const char *path, osw_document *document, osw_error *error);
 void osw_document_free(osw_document *document);
 
-/* An object in a document, with the words that place it in a message: "rig.json: camera 2". */
-typedef struct osw_fields {
-    const json_t *object;
-    const char *place;
-    osw_error *error;
-} osw_fields;
+osw_status osw_document_check_size(const osw_document *document, int64_t limit, osw_error *error);
 
-/* Says that the field is missing or wrong, and what it must be. */
-void osw_fields_explain(const osw_fields *fields, const char *key, const char *wanted);
-#define OSW_BAD_FIELD(fields, key, wanted)                                                         \
-    (osw_fields_explain((fields), (key), (wanted)), OSW_FILE_ERROR)
+/* Whether the name, or the way that the text begins, promises JSON, YAML or XML. */
+bool osw_is_tree_name(const char *path);
+bool osw_document_begins_as_tree(const osw_document *document);
 
-osw_status osw_fields_number(const osw_fields *fields, const char *key, double *number);
-osw_status osw_fields_integer(const osw_fields *fields, const char *key, int32_t *integer);
-osw_status osw_fields_text(const osw_fields *fields, const char *key, const char **text);
+/* Replaces the text with a tree. Text that is neither JSON nor XML is taken for YAML. */
+osw_status osw_document_parse(osw_document *document, osw_error *error);
 
-/* Reads the number under each of `keys`, which end with NULL, and adds to `count`. */
-osw_status osw_fields_numbers(const osw_fields *fields, const char *const *keys, double *numbers,
-                              int32_t *count);
+/* Its three parsers, which may alter the text. All numbers become reals. */
+osw_status osw_parse_json(osw_document *document, osw_error *error);
+osw_status osw_parse_yaml(osw_document *document, osw_error *error);
+osw_status osw_parse_xml(osw_document *document, osw_error *error);
 
-/* These return false for a value of any other kind or length. */
-bool osw_json_integer(const json_t *value, int32_t *integer);
-bool osw_json_numbers(const json_t *list, size_t count, double *numbers);
+/* Refuses a tree that has grown past the limits. */
+osw_status osw_document_check_tree(const osw_document *document, int depth, osw_error *error);
+
+/* Makes text that is not UTF-8 plain ASCII, with question marks. */
+void osw_mend_text(char *text);
 
 #endif

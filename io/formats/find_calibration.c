@@ -1,99 +1,192 @@
-/* Telling a folder's calibration from the other files in it. */
+/* Telling a folder's calibration from the other files in it. The search goes down a level of
+ * sub-folders at a time, and stops at the first that holds lenses. */
 #include "io/formats/formats.h"
 
 #include "io/files/notes.h"
 #include "io/images/codecs.h"
 
+#include <stdio.h>
+#include <string.h>
+
+/* A sub-folder with more texts than that holds a sequence's data. */
+enum { MAX_LEVELS = 4, MAX_FOLDERS = 512, MAX_TEXTS_IN_SUBFOLDER = 64, MAX_CLAIMANTS = 1024 };
+
 /* How strongly a file claims to be the calibration. A broken calibration.json outranks a sound
  * backup, since falling back on that would hide the fault. */
 typedef enum claim {
     NO_CLAIM,
-    BROKEN_JSON,
+    BROKEN,
     USUAL_NAME_ONLY,
+    SUPPLEMENT,
     KNOWN_CONTENT,
     KNOWN_JSON,
-    USUAL_NAME,
-    CLAIM_COUNT
+    USUAL_NAME
 } claim;
 
-static osw_status judge(const char *path, claim *verdict, osw_error *error) {
-    *verdict = NO_CLAIM;
-    if (!osw_is_file(path) || osw_is_image_name(path)) {
+typedef struct search {
+    osw_paths paths; /* of the claimants */
+    struct {
+        claim strength;
+        const osw_rig_format *format;
+    } claims[MAX_CLAIMANTS];
+    int32_t best; /* the first of the strongest */
+    osw_error *error;
+} search;
+
+static osw_status judge(search *found, const char *path) {
+    osw_document document;
+    const osw_rig_format *format = NULL;
+    osw_match match = OSW_NO_MATCH;
+    const osw_status status = osw_identify(path, &document, &format, &match, NULL);
+    osw_document_free(&document);
+    if (status == OSW_OUT_OF_MEMORY) {
+        return OSW_NO_MEMORY(found->error);
+    }
+    const char *name = osw_path_name(path);
+    claim strength = status != OSW_OK && osw_is_tree_name(path) ? BROKEN : NO_CLAIM;
+    if (match == OSW_SUPPLEMENT) {
+        strength = SUPPLEMENT;
+    } else if (osw_same_word(name, "rig.json") || osw_same_word(name, "calibration.json")) {
+        strength = format != NULL || status != OSW_OK ? USUAL_NAME : USUAL_NAME_ONLY;
+    } else if (format != NULL) {
+        strength = osw_same_word(osw_path_extension(path), ".json") ? KNOWN_JSON : KNOWN_CONTENT;
+    }
+    const int32_t index = found->paths.count;
+    if (strength == NO_CLAIM) {
         return OSW_OK;
     }
-    osw_document document;
-    const osw_status status = osw_document_read(path, &document, NULL);
-    if (status == OSW_OUT_OF_MEMORY) {
-        return OSW_NO_MEMORY(error);
+    if (index == MAX_CLAIMANTS) {
+        return OSW_FAIL(found->error, OSW_FILE_ERROR,
+                        "%s: there are too many files like this; choose with --rig FILE", path);
     }
-    const bool broken = status != OSW_OK;
-    const bool known = !broken && osw_recognise_format(&document) != NULL;
-    osw_document_free(&document);
+    found->claims[index].strength = strength;
+    found->claims[index].format = format;
+    found->best = strength > found->claims[found->best].strength ? index : found->best;
+    return osw_paths_add(&found->paths, path, found->error);
+}
 
-    const char *name = osw_path_name(path);
-    const bool is_json = osw_same_word(osw_path_extension(path), ".json");
-    if (osw_same_word(name, "rig.json") || osw_same_word(name, "calibration.json")) {
-        *verdict = known || broken ? USUAL_NAME : USUAL_NAME_ONLY;
-    } else if (known) {
-        *verdict = is_json ? KNOWN_JSON : KNOWN_CONTENT;
-    } else if (broken && is_json) {
-        *verdict = BROKEN_JSON;
+static bool is_backup(const char *path) {
+    const char *extension = osw_path_extension(path);
+    return path[strlen(path) - 1] == '~' || osw_same_word(extension, ".bak") ||
+           osw_same_word(extension, ".old") || osw_same_word(extension, ".orig");
+}
+
+/* In the folder itself a calibration may have any name. */
+static bool is_worth_reading(const char *path, const void *is_top) {
+    const char *extension = osw_path_extension(path);
+    const bool usual = osw_is_tree_name(path) || osw_same_word(extension, ".txt") ||
+                       osw_same_word(extension, ".pto") || osw_same_word(extension, ".bin");
+    return (usual || (*(const bool *)is_top && !osw_is_image_name(path))) && !is_backup(path) &&
+           osw_is_file(path);
+}
+
+static osw_status search_entries(search *found, osw_paths *entries, bool is_top, osw_paths *below) {
+    for (int32_t i = 0; i < entries->count && below->count < MAX_FOLDERS; i++) {
+        if (!osw_is_image_name(entries->items[i]) && osw_is_folder(entries->items[i])) {
+            OSW_TRY(osw_paths_add(below, entries->items[i], found->error));
+        }
+    }
+    osw_paths_keep(entries, is_worth_reading, &is_top);
+    for (int32_t i = 0; i < entries->count && (is_top || entries->count <= MAX_TEXTS_IN_SUBFOLDER);
+         i++) {
+        OSW_TRY(judge(found, entries->items[i]));
     }
     return OSW_OK;
 }
 
-static osw_status choose(const char *folder, const osw_paths claimants[CLAIM_COUNT],
-                         const osw_read_options *options, char path[OSW_PATH_SIZE],
-                         osw_error *error) {
-    int best = CLAIM_COUNT - 1;
-    while (best > NO_CLAIM && claimants[best].count == 0) {
-        best--;
+static osw_status search_level(search *found, const osw_paths *folders, bool is_top,
+                               osw_paths *below) {
+    osw_status status = OSW_OK;
+    for (int32_t i = 0; i < folders->count && status == OSW_OK; i++) {
+        osw_paths entries = {0};
+        status = osw_list_folder(folders->items[i], &entries, found->error);
+        if (status == OSW_OK) {
+            status = search_entries(found, &entries, is_top, below);
+        } else if (status == OSW_FILE_ERROR && !is_top) {
+            status = OSW_OK;
+        }
+        osw_paths_free(&entries);
     }
-    if (best == NO_CLAIM) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: the folder holds no calibration in a known format; add Basalt's JSON, "
-                        "Middlebury's calib.txt or a native rig file, or pass --rig FILE",
-                        folder);
-    }
-    char names[400];
-    if (best >= KNOWN_CONTENT && claimants[best].count > 1) {
-        return OSW_FAIL(
-            error, OSW_FILE_ERROR,
-            "%s: the folder holds several calibrations (%s); choose one with --rig FILE", folder,
-            osw_paths_describe(&claimants[best], names, sizeof names));
-    }
-    if (best > KNOWN_JSON && claimants[KNOWN_JSON].count > 0) {
-        osw_note(options, "%s is the calibration, not %s; --rig FILE chooses another",
-                 claimants[best].items[0],
-                 osw_paths_describe(&claimants[KNOWN_JSON], names, sizeof names));
-    }
-    return osw_path_join("", claimants[best].items[0], path, error);
+    return status;
 }
 
-static osw_status gather(const osw_paths *entries, osw_paths claimants[CLAIM_COUNT],
-                         osw_error *error) {
-    for (int32_t i = 0; i < entries->count; i++) {
-        claim verdict = NO_CLAIM;
-        OSW_TRY(judge(entries->items[i], &verdict, error));
-        OSW_TRY(osw_paths_add(&claimants[verdict], entries->items[i], error));
+static osw_status search_levels(search *found, const char *folder) {
+    osw_paths folders = {0};
+    osw_status status = osw_paths_add(&folders, folder, found->error);
+    for (int level = 0; level < MAX_LEVELS && status == OSW_OK &&
+                        found->claims[found->best].strength < KNOWN_CONTENT;
+         level++) {
+        osw_paths below = {0};
+        status = search_level(found, &folders, level == 0, &below);
+        osw_paths_free(&folders);
+        folders = below;
+    }
+    osw_paths_free(&folders);
+    return status;
+}
+
+static bool is_chosen(const search *found, int32_t index) {
+    const osw_rig_format *format = found->claims[found->best].format;
+    return index == found->best ||
+           (format != NULL && format->spread && found->claims[index].format == format);
+}
+
+/* Lists, as seen from the folder, the files of these strengths that were not chosen. */
+static bool list_others(const search *found, const char *folder, claim least, claim most,
+                        char *names, size_t size) {
+    size_t used = 0;
+    for (int32_t i = 0; i < found->paths.count && used < size; i++) {
+        const claim strength = found->claims[i].strength;
+        const char *name = found->paths.items[i] + strlen(folder);
+        if (strength >= least && strength <= most && !is_chosen(found, i)) {
+            used += (size_t)snprintf(names + used, size - used, "%s%s", used > 0 ? ", " : "",
+                                     name + (*name == '/'));
+        }
+    }
+    return used > 0;
+}
+
+static osw_status choose(const search *found, const char *folder, const osw_read_options *options,
+                         osw_paths *files) {
+    if (found->paths.count == 0) {
+        return OSW_FAIL(found->error, OSW_FILE_ERROR,
+                        "%s: the folder holds no calibration in a known format; pass --rig FILE, "
+                        "or add " OSW_KNOWN_FORMATS,
+                        folder);
+    }
+    const claim best = found->claims[found->best].strength;
+    const char *path = found->paths.items[found->best];
+    char names[400];
+    if (best >= KNOWN_CONTENT && list_others(found, folder, best, best, names, sizeof names)) {
+        const char *name = path + strlen(folder);
+        return OSW_FAIL(
+            found->error, OSW_FILE_ERROR,
+            "%s: the folder holds several calibrations (%s, %s); choose one with --rig FILE",
+            folder, name + (*name == '/'), names);
+    }
+    if (list_others(found, folder, KNOWN_CONTENT, USUAL_NAME, names, sizeof names)) {
+        osw_note(options, "%s is the calibration, not %s; --rig FILE chooses another", path, names);
+    }
+    const osw_rig_format *format = found->claims[found->best].format;
+    for (int32_t i = 0; i < found->paths.count; i++) {
+        /* A broken file beside the parts of a rig may well be one more. */
+        const bool is_broken_part =
+            found->claims[i].strength == BROKEN && format != NULL && format->spread &&
+            osw_same_word(osw_path_extension(found->paths.items[i]), osw_path_extension(path));
+        if (is_chosen(found, i) || is_broken_part) {
+            OSW_TRY(osw_paths_add(files, found->paths.items[i], found->error));
+        }
     }
     return OSW_OK;
 }
 
 osw_status osw_find_calibration(const char *folder, const osw_read_options *options,
-                                char path[OSW_PATH_SIZE], osw_error *error) {
-    osw_paths entries = {0};
-    osw_paths claimants[CLAIM_COUNT] = {0};
-    osw_status status = osw_list_folder(folder, &entries, error);
+                                osw_paths *files, osw_error *error) {
+    search found = {.error = error};
+    osw_status status = search_levels(&found, folder);
     if (status == OSW_OK) {
-        status = gather(&entries, claimants, error);
+        status = choose(&found, folder, options, files);
     }
-    if (status == OSW_OK) {
-        status = choose(folder, claimants, options, path, error);
-    }
-    for (int i = 0; i < CLAIM_COUNT; i++) {
-        osw_paths_free(&claimants[i]);
-    }
-    osw_paths_free(&entries);
+    osw_paths_free(&found.paths);
     return status;
 }

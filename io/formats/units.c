@@ -1,7 +1,8 @@
-/* Noticing calibrations whose lengths are not metres. */
+/* Bringing a calibration's positions to metres. */
 #include "io/formats/formats.h"
 
 #include "io/files/notes.h"
+#include "io/formats/poses.h"
 
 #include <math.h>
 
@@ -9,47 +10,108 @@
 static const double suspect_spacing = 10;
 static const double absurd_spacing = 20000;
 
+/* Less than this is the rounding of one position. */
+static const double least_baseline = 1e-6;
+
 /* The widest gap between a camera and its nearest neighbour, or 0 for a lone camera. */
-static osw_status find_spacing(const osw_rig *rig, double *spacing, int32_t *loneliest,
-                               osw_error *error) {
-    const int32_t count = osw_rig_camera_count(rig);
-    osw_camera camera = {.size = sizeof camera};
-    osw_camera other = camera;
-    *spacing = 0;
+static double find_spacing(const osw_import *import, int32_t *loneliest) {
+    const int32_t count = import->count;
+    double spacing = 0;
     for (int32_t i = 0; i < count && count > 1; i++) {
-        OSW_TRY(osw_rig_get_camera(rig, i, &camera, error));
         double nearest = INFINITY;
-        for (int32_t step = 1; step < count && nearest > *spacing; step++) {
-            OSW_TRY(osw_rig_get_camera(rig, (i + step) % count, &other, error));
-            const double *a = camera.pose.position;
-            const double *b = other.pose.position;
-            nearest = fmin(nearest, hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]));
+        for (int32_t step = 1; step < count && nearest > spacing; step++) {
+            const osw_pose *other = &import->cameras[(i + step) % count].camera.pose;
+            nearest = fmin(nearest, osw_pose_distance(&import->cameras[i].camera.pose, other));
         }
-        if (nearest > *spacing) {
-            *spacing = nearest;
+        if (nearest > spacing) {
+            spacing = nearest;
             *loneliest = i;
         }
+    }
+    return spacing;
+}
+
+/* Most rigs have their cameras 4 to 40 cm apart. */
+static const char *likely_unit(double spacing) {
+    return spacing >= 40   ? "millimetres (--units mm)"
+           : spacing >= 12 ? "centimetres (--units cm) or millimetres (--units mm)"
+           : spacing >= 2  ? "centimetres (--units cm), inches (--units in) or chessboard squares"
+                           : NULL;
+}
+
+/* The numbers are left as they are, so that distances at least come out in the file's unit. */
+static void note_doubt(const osw_import *import, double spacing) {
+    const char *likely = likely_unit(spacing);
+    const char *path = import->pose_path;
+    if (import->unit == OSW_UNIT_ARBITRARY) {
+        osw_note(
+            import->options,
+            "%s: a reconstruction's scale is arbitrary; assuming metres, which puts cameras "
+            "%.4g m apart%s. Pass --units m to confirm, or cm, mm or in if it was scaled to those",
+            path, spacing,
+            likely == NULL  ? ""
+            : spacing >= 40 ? ", so millimetres are likelier"
+                            : ", so centimetres are likelier, if it has a unit at all");
+    } else if (likely == NULL) {
+        osw_note(import->options,
+                 "%s: the file does not state its unit; assuming metres, which is likely, as it "
+                 "puts cameras %.4g m apart. Pass --units m to confirm, or cm, mm or in",
+                 path, spacing);
+    } else {
+        osw_note(import->options,
+                 "%s: %sassuming metres puts cameras %.4g m apart, so the lengths are probably %s. "
+                 "Going on in metres; --units m confirms that",
+                 path,
+                 import->unit == OSW_UNIT_UNSTATED ? "the file does not state its unit; " : "",
+                 spacing, likely);
+    }
+}
+
+osw_status osw_settle_units(osw_import *import) {
+    const double given = import->options->metres_per_unit;
+    const double per_metre = import->unit == OSW_UNIT_MILLIMETRES   ? 1000
+                             : import->unit == OSW_UNIT_CENTIMETRES ? 100
+                                                                    : 1;
+    for (int32_t i = 0; i < import->count; i++) {
+        double *position = import->cameras[i].camera.pose.position;
+        for (int axis = 0; axis < 3; axis++) {
+            position[axis] = given > 0 ? position[axis] * given : position[axis] / per_metre;
+        }
+    }
+    int32_t loneliest = 0;
+    const double spacing = find_spacing(import, &loneliest);
+    if (spacing > absurd_spacing) {
+        return OSW_FAIL(
+            import->error, OSW_FILE_ERROR,
+            "%s: camera %d is %.3g m from the nearest other, which is absurd for a rig; "
+            "check its position and the units",
+            import->pose_path, loneliest, spacing);
+    }
+    const bool stated = import->unit < OSW_UNIT_UNSTATED;
+    if (given == 0 && spacing >= (stated ? suspect_spacing : least_baseline)) {
+        note_doubt(import, spacing);
     }
     return OSW_OK;
 }
 
-osw_status osw_check_units(const osw_rig *rig, const char *path, const osw_read_options *options,
-                           osw_error *error) {
-    double spacing = 0;
-    int32_t loneliest = 0;
-    OSW_TRY(find_spacing(rig, &spacing, &loneliest, error));
-    if (spacing > absurd_spacing) {
-        return OSW_FAIL(
-            error, OSW_FILE_ERROR,
-            "%s: camera %d is %.3g m from the nearest other, which is absurd for a rig; "
-            "check its position and the units",
-            path, loneliest, spacing);
+void osw_space_lenses(osw_import *import) {
+    const double spacing = import->options->lens_spacing;
+    double baseline = 0;
+    for (int32_t i = 1; i < import->count; i++) {
+        baseline = fmax(baseline, osw_pose_distance(&import->cameras[0].camera.pose,
+                                                    &import->cameras[i].camera.pose));
     }
-    if (spacing >= suspect_spacing && options->metres_per_unit == 0) {
-        osw_note(options,
-                 "%s: cameras are %.4g m apart, so its lengths are probably millimetres, not "
-                 "metres; if so, pass --units mm (or cm, or m to confirm)",
-                 path, spacing);
+    if (spacing > 0 && baseline >= least_baseline) {
+        osw_note(import->options,
+                 "%s: --lens-spacing is ignored, since the calibration already has cameras %.4g m "
+                 "apart",
+                 import->pose_path, baseline);
+        return;
     }
-    return OSW_OK;
+    for (int32_t i = 0; i < import->count && spacing > 0; i++) {
+        osw_pose *pose = &import->cameras[i].camera.pose;
+        for (int axis = 0; axis < 3; axis++) {
+            pose->position[axis] += spacing / 2 * pose->rotation[3 * axis + 2];
+        }
+    }
 }

@@ -131,7 +131,7 @@ static void faults_in_middlebury_are_named(void **state) {
     static const char *const faults[][3] = {
         {"cam1", "cam2", "calib.txt: \"cam1\" is missing"},
         {"935.5 0 148", "935.5 148", "\"cam0\" must be a matrix"},
-        {"935.5 0 148", "935.5 2 148", "\"cam0\" must be a matrix"},
+        {"0 0 1]", "0 2 1]", "\"cam1\" must be a matrix"},
         {"198.25", "198,25", "\"cam1\" must be a matrix"},
         {"160", "-160", "\"baseline\" must be a positive"},
         {"160", "1e999", "\"baseline\" must be a positive"},

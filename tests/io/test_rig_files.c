@@ -190,7 +190,7 @@ static void other_spellings_give_the_same_rig(void **state) {
 static void faults_are_named(void **state) {
     (void)state;
     static const char *const faults[][4] = {
-        {basalt, "'ds'", "'eucm'", "camera 0: the lens type \"eucm\" is not supported"},
+        {basalt, "'ds'", "'bal'", "camera 0: the lens type \"bal\" is not supported"},
         {basalt, "'k4': 0.00004", "'k9': 0", "camera 1: \"k4\" is missing"},
         {basalt, "226.5", "'226.5'", "\"fx\" must be a number"},
         {basalt, "226.5", "226,5", "line 9"},
@@ -228,7 +228,7 @@ static void size_and_nesting_are_limited(void **state) {
     (void)state;
     write_text("rig.json", " \r\n");
     assert_unreadable("empty");
-    static char brackets[3 << 20];
+    static char brackets[9 << 20];
     memset(brackets, '[', sizeof brackets);
     write_bytes("rig.json", brackets, sizeof brackets);
     assert_unreadable("too large");

@@ -1,0 +1,257 @@
+/* Reading one rig from files and folders, in whichever formats. */
+#include "io/formats/formats.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What all the files of one rig may hold together. */
+enum { MAX_FILES = 1024, MAX_HELD_BYTES = 4 * OSW_MAX_DOCUMENT_BYTES };
+
+/* The files, with those that are read together next to each other. */
+typedef struct shelf {
+    osw_document *documents;
+    const osw_rig_format **formats;
+    int32_t count;
+    int64_t bytes;
+    size_t values;
+} shelf;
+
+static osw_status check_options(const osw_read_options *options, osw_error *error) {
+    if (!isfinite(options->metres_per_unit) || options->metres_per_unit < 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "metres_per_unit must be a positive number");
+    }
+    if (!isfinite(options->lens_spacing) || options->lens_spacing < 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "lens_spacing must be a positive number");
+    }
+    if (options->width < 0 || options->height < 0 ||
+        (options->width == 0) != (options->height == 0)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "width and height must both be positive");
+    }
+    if (options->lens != NULL && strcmp(options->lens, "pinhole") != 0 &&
+        strcmp(options->lens, "fisheye") != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "lens must be \"pinhole\" or \"fisheye\"");
+    }
+    return OSW_OK;
+}
+
+static osw_status list_files(const char *const *paths, int32_t count,
+                             const osw_read_options *options, osw_paths *files, osw_error *error) {
+    for (int32_t i = 0; i < count; i++) {
+        if (paths[i] == NULL) {
+            return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "a calibration's path is NULL");
+        }
+        OSW_TRY(osw_is_folder(paths[i]) ? osw_find_calibration(paths[i], options, files, error)
+                                        : osw_paths_add(files, paths[i], error));
+    }
+    if (files->count < 1 || files->count > MAX_FILES) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "a rig needs 1 to %d files, not %d", MAX_FILES,
+                        files->count);
+    }
+    return OSW_OK;
+}
+
+static bool differ_only_in_numbers(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, "0123456789");
+        b += strspn(b, "0123456789");
+        if (*a != *b || *a == '\0') {
+            return *a == *b;
+        }
+    }
+}
+
+/* Where a file goes: after the others of its rig, but before any with a higher number. */
+static int32_t place_of(const shelf *files, const char *path, const osw_rig_format *format) {
+    int32_t place = files->count;
+    for (int32_t i = 0; i < files->count && format->spread; i++) {
+        const char *other = files->documents[i].path;
+        if (files->formats[i] == format) {
+            if (differ_only_in_numbers(path, other) && osw_compare_naturally(path, other) < 0) {
+                return i;
+            }
+            place = i + 1;
+        }
+    }
+    return place;
+}
+
+static osw_status shelve(const char *path, shelf *files, osw_error *error) {
+    osw_document document;
+    const osw_rig_format *format = NULL;
+    osw_match match = OSW_NO_MATCH;
+    osw_status status = osw_identify(path, &document, &format, &match, error);
+    files->bytes += document.bytes <= OSW_MAX_DOCUMENT_BYTES ? document.bytes : 0;
+    files->values += document.values;
+    if (status == OSW_OK && format == NULL) {
+        status = OSW_FAIL(
+            error, OSW_FILE_ERROR,
+            "%s: this is not a calibration in a known format; give " OSW_KNOWN_FORMATS, path);
+    } else if (status == OSW_OK &&
+               (files->bytes > MAX_HELD_BYTES || files->values > OSW_MAX_DOCUMENT_VALUES)) {
+        status = OSW_FAIL(error, OSW_FILE_ERROR,
+                          "%s: with this one, the files are too large for one calibration; check "
+                          "that they are the right ones",
+                          path);
+    }
+    if (status != OSW_OK) {
+        osw_document_free(&document);
+        return status;
+    }
+    const int32_t place = place_of(files, path, format);
+    for (int32_t i = files->count++; i > place; i--) {
+        files->documents[i] = files->documents[i - 1];
+        files->formats[i] = files->formats[i - 1];
+    }
+    files->documents[place] = document;
+    files->formats[place] = format;
+    return OSW_OK;
+}
+
+static osw_status read_part(const osw_rig_format *format, osw_import *part, osw_import *whole) {
+    OSW_TRY(format->read(part));
+    if (part->count == 0) {
+        return OSW_FAIL(part->error, OSW_FILE_ERROR,
+                        "%s: the calibration has no cameras; check that it is the right file",
+                        part->documents->path);
+    }
+    if (format != &osw_native_format) {
+        OSW_TRY(osw_settle_names(part, format->named_by_file));
+    }
+    OSW_TRY(osw_settle_units(part));
+    for (int32_t i = 0; i < part->count; i++) {
+        osw_draft_camera *draft = &part->cameras[i];
+        OSW_TRY(osw_import_camera(whole, draft->path, &draft->camera));
+        whole->cameras[whole->count - 1].hints = draft->hints;
+        draft->hints = (osw_picture_hints){0};
+    }
+    whole->size_assumed |= part->size_assumed;
+    whole->pose_path = part->pose_path;
+    return OSW_OK;
+}
+
+static void free_import(osw_import *import) {
+    for (int32_t i = 0; i < import->count; i++) {
+        osw_picture_hints_free(&import->cameras[i].hints);
+    }
+    free(import->cameras);
+}
+
+static osw_status read_parts(const osw_paths *paths, shelf *files, osw_import *whole) {
+    for (int32_t i = 0; i < paths->count; i++) {
+        OSW_TRY(shelve(paths->items[i], files, whole->error));
+    }
+    for (int32_t first = 0, end = 1; first < files->count; first = end++) {
+        const osw_rig_format *format = files->formats[first];
+        while (format->spread && end < files->count && files->formats[end] == format) {
+            end++;
+        }
+        osw_import part = {.documents = files->documents + first,
+                           .document_count = end - first,
+                           .options = whole->options,
+                           .error = whole->error,
+                           .pose_path = files->documents[first].path};
+        const osw_status status = read_part(format, &part, whole);
+        free_import(&part);
+        OSW_TRY(status);
+    }
+    return OSW_OK;
+}
+
+static osw_status make_rig(osw_import *whole, osw_calibration *calibration) {
+    osw_space_lenses(whole);
+    OSW_TRY(osw_rig_create(&calibration->rig, whole->error));
+    for (int32_t i = 0; i < whole->count; i++) {
+        osw_camera *camera = &whole->cameras[i].camera;
+        if (camera->width == 0 && camera->height == 0) {
+            camera->width = whole->options->width;
+            camera->height = whole->options->height;
+        }
+        osw_error cause;
+        const osw_status status = osw_rig_add_camera(calibration->rig, camera, &cause);
+        if (status != OSW_OK) {
+            return OSW_BLAME(whole->error, whole->cameras[i].path, status, cause);
+        }
+    }
+    calibration->hints = calloc((size_t)whole->count + 1, sizeof *calibration->hints);
+    if (calibration->hints == NULL) {
+        return OSW_NO_MEMORY(whole->error);
+    }
+    for (int32_t i = 0; i < whole->count; i++) {
+        calibration->hints[i] = whole->cameras[i].hints;
+        whole->cameras[i].hints = (osw_picture_hints){0};
+    }
+    calibration->hint_count = whole->count;
+    calibration->size_assumed = whole->size_assumed;
+    return OSW_OK;
+}
+
+static osw_status read_files(const osw_read_options *options, osw_calibration *calibration,
+                             osw_error *error) {
+    shelf files = {.documents = calloc(MAX_FILES, sizeof *files.documents),
+                   .formats = calloc(MAX_FILES, sizeof *files.formats)};
+    osw_import whole = {.options = options, .error = error};
+    osw_status status = files.documents != NULL && files.formats != NULL
+                            ? read_parts(&calibration->files, &files, &whole)
+                            : OSW_NO_MEMORY(error);
+    if (status == OSW_OK) {
+        status = make_rig(&whole, calibration);
+    }
+    free_import(&whole);
+    for (int32_t i = 0; i < files.count; i++) {
+        osw_document_free(&files.documents[i]);
+    }
+    free(files.documents);
+    free(files.formats);
+    return status;
+}
+
+osw_status osw_calibration_read(const char *const *paths, int32_t path_count,
+                                const osw_read_options *options, osw_calibration *calibration,
+                                osw_error *error) {
+    *calibration = (osw_calibration){0};
+    OSW_TRY(check_options(options, error));
+    /* The host program may have asked for decimal commas. This switches only the calling thread. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (plain == (locale_t)0) {
+        return OSW_NO_MEMORY(error);
+    }
+    locale_t theirs = uselocale(plain);
+    osw_status status = list_files(paths, path_count, options, &calibration->files, error);
+    if (status == OSW_OK) {
+        status = read_files(options, calibration, error);
+    }
+    uselocale(theirs);
+    freelocale(plain);
+    return status;
+}
+
+void osw_calibration_free(osw_calibration *calibration) {
+    osw_rig_destroy(calibration->rig);
+    for (int32_t i = 0; i < calibration->hint_count; i++) {
+        osw_picture_hints_free(&calibration->hints[i]);
+    }
+    free(calibration->hints);
+    osw_paths_free(&calibration->files);
+    *calibration = (osw_calibration){0};
+}
+
+osw_status osw_rig_read(const char *const *paths, int32_t path_count,
+                        const osw_read_options *options, osw_rig **rig, osw_error *error) {
+    if (paths == NULL || path_count < 1 || rig == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_rig_read needs a path and a place for the rig");
+    }
+    *rig = NULL;
+    osw_read_options ours;
+    OSW_TRY(osw_read_struct(options, &ours, sizeof ours, "osw_read_options", error));
+    osw_calibration calibration;
+    const osw_status status = osw_calibration_read(paths, path_count, &ours, &calibration, error);
+    if (status == OSW_OK) {
+        *rig = calibration.rig;
+        calibration.rig = NULL;
+    }
+    osw_calibration_free(&calibration);
+    return status;
+}

@@ -1,0 +1,215 @@
+/* Kalibr's camchain, and EuRoC's sensor.yaml, which spells one camera in nearly the same way. */
+#include "io/formats/formats.h"
+
+#include "geometry/pose.h"
+#include "io/files/notes.h"
+#include "io/formats/lenses.h"
+#include "io/formats/poses.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Their own parameters come before fu fv pu pv. */
+static const struct {
+    const char *name;
+    osw_lens_model model;
+    int own_count;
+} models[] = {{"pinhole", OSW_LENS_PINHOLE, 0},
+              {"omni", OSW_LENS_UNIFIED, 1},
+              {"ds", OSW_LENS_DOUBLE_SPHERE, 2},
+              {"eucm", OSW_LENS_EXTENDED_UNIFIED, 2}};
+
+static osw_status read_distortion(const osw_import *import, const osw_fields *fields,
+                                  osw_camera *camera) {
+    const char *key = osw_json_has(fields->object, "distortion_coefficients")
+                          ? "distortion_coefficients"
+                          : "distortion_coeffs";
+    const char *name = json_string_value(json_object_get(fields->object, "distortion_model"));
+    if (name != NULL ? osw_same_word(name, "none") : !osw_json_has(fields->object, key)) {
+        return OSW_OK;
+    }
+    double values[OSW_MAX_COEFFICIENTS];
+    const int count =
+        osw_json_numbers(json_object_get(fields->object, key), values, OSW_MAX_COEFFICIENTS);
+    if (count < 0) {
+        return OSW_BAD_FIELD(fields, key, "a list of the lens's coefficients");
+    }
+    const osw_distortion kind = name != NULL ? osw_distortion_named(name) : OSW_DISTORTION_UNSTATED;
+    const bool is_pinhole = camera->model == OSW_LENS_PINHOLE;
+    if (is_pinhole && (name == NULL || kind != OSW_DISTORTION_UNSTATED)) {
+        return osw_lens_distort(import, fields->place, kind, values, count, camera);
+    }
+    if (is_pinhole && osw_same_word(name, "fov")) {
+        camera->model = OSW_LENS_FOV;
+    } else if (name != NULL && count > 0 &&
+               (camera->model != OSW_LENS_UNIFIED || kind != OSW_DISTORTION_PINHOLE)) {
+        return OSW_REFUSE(fields,
+                          "the distortion model \"%.100s\" is not supported for this camera model; "
+                          "pinhole takes radtan, equidistant, fov or none, and omni takes radtan",
+                          name);
+    }
+    osw_lens_append(camera, values, count);
+    return OSW_OK;
+}
+
+static osw_status read_lens(const osw_import *import, const osw_fields *fields,
+                            osw_camera *camera) {
+    const char *name = NULL;
+    OSW_TRY(osw_fields_text(fields, "camera_model", &name));
+    size_t i = 0;
+    while (!osw_same_word(name, models[i].name)) {
+        if (++i == sizeof models / sizeof *models) {
+            return OSW_REFUSE(fields,
+                              "the camera model \"%.100s\" is not supported; calibrate as pinhole, "
+                              "omni, ds or eucm",
+                              name);
+        }
+    }
+    double values[6] = {0};
+    OSW_TRY(osw_fields_list(fields, "intrinsics", models[i].own_count + 4, values));
+    camera->model = models[i].model;
+    osw_lens_append(camera, values + models[i].own_count, 4);
+    osw_lens_append(camera, values, models[i].own_count);
+    OSW_TRY(read_distortion(import, fields, camera));
+    return osw_fields_size(fields, "resolution", &camera->width, &camera->height);
+}
+
+static bool has_lens(const json_t *object) {
+    return json_is_array(json_object_get(object, "intrinsics")) &&
+           (osw_json_has(object, "camera_model") || osw_json_has(object, "distortion_model"));
+}
+
+static osw_match recognise_kalibr(const osw_document *document) {
+    for (int i = 0; i < 2; i++) {
+        const json_t *camera = json_object_get(document->json, i == 0 ? "cam0" : "cam1");
+        if (has_lens(camera) || osw_json_has(camera, "distortion_coeffs") ||
+            osw_json_has(camera, "T_cam_imu") || osw_json_has(camera, "T_cn_cnm1")) {
+            return OSW_MATCH;
+        }
+    }
+    return OSW_NO_MATCH;
+}
+
+/* Leaves `found` false if the camera has no pose on the IMU. */
+static osw_status read_imu_pose(const osw_fields *fields, osw_pose *pose, bool *found) {
+    *found = true;
+    if (osw_json_has(fields->object, "T_cam_imu")) {
+        OSW_TRY(osw_fields_pose(fields, "T_cam_imu", pose));
+        *pose = osw_pose_inverse(pose);
+        return OSW_OK;
+    }
+    *found = osw_json_has(fields->object, "T_imu_cam");
+    return *found ? osw_fields_pose(fields, "T_imu_cam", pose) : OSW_OK;
+}
+
+/* What the cameras' poses on the IMU have shown so far. */
+typedef struct imu_frame {
+    bool in_use;     /* the first camera has one */
+    double distance; /* the most that any differs from the chain */
+    double angle;
+} imu_frame;
+
+/* The chain is what the cameras' calibration measured, so it outranks their poses on the IMU. */
+static osw_status read_pose(const osw_import *import, const osw_fields *fields, imu_frame *imu,
+                            osw_pose *pose) {
+    osw_pose own = OSW_IDENTITY_POSE;
+    bool has_own = false;
+    OSW_TRY(read_imu_pose(fields, &own, &has_own));
+    imu->in_use = import->count == 0 ? has_own : imu->in_use;
+    has_own = has_own && imu->in_use;
+    if (import->count == 0 || (has_own && !osw_json_has(fields->object, "T_cn_cnm1"))) {
+        *pose = own;
+        return OSW_OK;
+    }
+    if (!osw_json_has(fields->object, "T_cn_cnm1")) {
+        return OSW_REFUSE(fields, "the camera has no pose; add %s, or T_cam_imu for every camera",
+                          "T_cn_cnm1 (from the previous camera to this one)");
+    }
+    osw_pose step;
+    OSW_TRY(osw_fields_pose(fields, "T_cn_cnm1", &step));
+    step = osw_pose_inverse(&step);
+    *pose = osw_pose_product(&import->cameras[import->count - 1].camera.pose, &step);
+    if (has_own) {
+        imu->distance = fmax(imu->distance, osw_pose_distance(pose, &own));
+        imu->angle = fmax(imu->angle, osw_pose_angle(pose, &own));
+    }
+    return OSW_OK;
+}
+
+/* Poses on the IMU that contradict the chain were edited in, often inverted, so none is trusted. */
+static void settle_frame(osw_import *import, const imu_frame *imu) {
+    if (imu->distance <= 0.002 && imu->angle <= 0.2) {
+        return;
+    }
+    osw_note(import->options,
+             "%s: the poses on the IMU are ignored, since they differ from T_cn_cnm1 by up to %.3g "
+             "m and %.3g degrees; remove T_cn_cnm1 to use them",
+             import->documents->path, imu->distance, imu->angle);
+    const osw_pose first = import->cameras[0].camera.pose;
+    for (int32_t i = 0; i < import->count; i++) {
+        osw_pose *pose = &import->cameras[i].camera.pose;
+        *pose = i == 0 ? OSW_IDENTITY_POSE : osw_pose_relative(pose, &first);
+    }
+}
+
+static osw_status read_kalibr(osw_import *import) {
+    const osw_document *document = import->documents;
+    imu_frame imu = {0};
+    for (int32_t number = 0, previous = -1; number <= OSW_MAX_CALIBRATED_CAMERAS; number++) {
+        char key[16];
+        (void)snprintf(key, sizeof key, "cam%d", number);
+        osw_error place;
+        const osw_fields fields = {json_object_get(document->json, key), place.message,
+                                   import->error};
+        if (fields.object == NULL) {
+            continue;
+        }
+        osw_set_message(&place, "%s: %s", document->path, key);
+        if (previous >= 0 && previous != number - 1 && osw_json_has(fields.object, "T_cn_cnm1")) {
+            return OSW_REFUSE(&fields, "T_cn_cnm1 leads from cam%d, which is missing; add it",
+                              number - 1);
+        }
+        osw_camera camera = {0};
+        OSW_TRY(read_lens(import, &fields, &camera));
+        OSW_TRY(read_pose(import, &fields, &imu, &camera.pose));
+        osw_name_camera(&camera, key);
+        OSW_TRY(osw_import_camera(import, document->path, &camera));
+        previous = number;
+    }
+    settle_frame(import, &imu);
+    return OSW_OK;
+}
+
+const osw_rig_format osw_kalibr_format = {.recognise = recognise_kalibr, .read = read_kalibr};
+
+/* An IMU's sensor.yaml has a T_BS too. */
+static osw_match recognise_euroc(const osw_document *document) {
+    return has_lens(document->json) || (osw_json_has(document->json, "T_BS") &&
+                                        osw_json_has(document->json, "resolution"))
+               ? OSW_MATCH
+               : OSW_NO_MATCH;
+}
+
+static osw_status read_euroc(osw_import *import) {
+    for (int32_t i = 0; i < import->document_count; i++) {
+        const osw_fields fields = {import->documents[i].json, import->documents[i].path,
+                                   import->error};
+        osw_camera camera = {.pose = OSW_IDENTITY_POSE};
+        OSW_TRY(read_lens(import, &fields, &camera));
+        if (import->document_count > 1 || osw_json_has(fields.object, "T_BS")) {
+            OSW_TRY(osw_fields_pose(&fields, "T_BS", &camera.pose));
+        }
+        osw_name_camera(&camera, json_string_value(json_object_get(fields.object, "camera_id")));
+        OSW_TRY(osw_import_camera(import, fields.place, &camera));
+    }
+    if (import->document_count == 1) {
+        osw_note(import->options,
+                 "%s: the file holds one camera; for a rig, give every camera's file, or the "
+                 "folder that holds them",
+                 import->documents->path);
+    }
+    return OSW_OK;
+}
+
+const osw_rig_format osw_euroc_format = {
+    .recognise = recognise_euroc, .read = read_euroc, .spread = true, .named_by_file = true};

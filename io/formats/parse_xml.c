@@ -1,0 +1,161 @@
+/* XML as OpenCV's FileStorage writes it. Elements become members, and those named "_" a list's
+ * entries. Text becomes a number, a list of numbers or a string. Attributes are ignored. */
+#include "io/formats/document.h"
+#include "io/formats/lines.h"
+
+#include <expat.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SPACES " \t\n"
+
+typedef struct builder {
+    osw_document *document;
+    osw_error *error;
+    osw_status status;
+    XML_Parser parser;
+    json_t *children[OSW_MAX_DOCUMENT_DEPTH + 1]; /* of each open element; NULL if none so far */
+    int depth;
+    char *text; /* since the last tag; never longer than the document */
+    size_t length;
+} builder;
+
+static osw_status refuse(const builder *tree, const char *problem, const char *word) {
+    return OSW_FAIL(
+        tree->error, OSW_FILE_ERROR, "%s: line %lu: invalid XML: %s%.100s; correct the file there",
+        tree->document->path, (unsigned long)XML_GetCurrentLineNumber(tree->parser), problem, word);
+}
+
+/* Expat may call a handler or two after it is told to stop. */
+static void stop_unless_ok(builder *tree, osw_status status) {
+    if (status != OSW_OK) {
+        tree->status = status;
+        XML_StopParser(tree->parser, XML_FALSE);
+    }
+}
+
+static json_t *string_of(const char *text) {
+    size_t length = strlen(text);
+    while (length > 0 && strchr(SPACES, text[length - 1]) != NULL) {
+        length--;
+    }
+    const bool quoted = length >= 2 && text[0] == '"' && text[length - 1] == '"';
+    return quoted ? json_stringn(text + 1, length - 2) : json_stringn(text, length);
+}
+
+static json_t *value_of_text(builder *tree) {
+    tree->text[tree->length] = '\0';
+    const char *start = tree->text + strspn(tree->text, SPACES);
+    json_t *numbers = json_array();
+    for (const char *word = start;
+         *word != '\0' && tree->document->values++ <= OSW_MAX_DOCUMENT_VALUES;
+         word += strspn(word, SPACES)) {
+        const size_t length = strcspn(word, SPACES);
+        double number = 0;
+        const bool is_number = osw_parse_number(word, length, &number);
+        if (!is_number || json_array_append_new(numbers, json_real(number)) != 0) {
+            json_decref(numbers);
+            return is_number ? NULL : string_of(start);
+        }
+        word += length;
+    }
+    json_t *value =
+        json_incref(json_array_size(numbers) == 1 ? json_array_get(numbers, 0) : numbers);
+    json_decref(numbers);
+    return value;
+}
+
+static osw_status add_child(builder *tree, const char *name, json_t *value) {
+    json_t **siblings = &tree->children[tree->depth];
+    if (*siblings == NULL) {
+        *siblings = strcmp(name, "_") == 0 ? json_array() : json_object();
+    }
+    if (json_object_get(*siblings, name) != NULL) {
+        return refuse(tree, "duplicate element ", name);
+    }
+    const int failed = json_is_array(*siblings) ? json_array_append(*siblings, value)
+                                                : json_object_set(*siblings, name, value);
+    return failed ? OSW_NO_MEMORY(tree->error)
+                  : osw_document_check_tree(tree->document, 0, tree->error);
+}
+
+static void XMLCALL open_element(void *user, const char *name, const char **attributes) {
+    (void)name;
+    (void)attributes;
+    builder *tree = user;
+    if (tree->status == OSW_OK) {
+        tree->document->values++;
+        stop_unless_ok(tree, osw_document_check_tree(tree->document, tree->depth + 1, tree->error));
+    }
+    tree->depth += tree->status == OSW_OK;
+    tree->length = 0;
+}
+
+static void XMLCALL close_element(void *user, const char *name) {
+    builder *tree = user;
+    if (tree->status != OSW_OK) {
+        return;
+    }
+    json_t *value = tree->children[tree->depth];
+    tree->children[tree->depth--] = NULL;
+    value = value != NULL ? value : value_of_text(tree);
+    stop_unless_ok(tree, add_child(tree, name, value));
+    if (tree->depth == 0) {
+        tree->document->json = json_incref(value);
+    }
+    json_decref(value);
+    tree->length = 0;
+}
+
+static void XMLCALL add_text(void *user, const char *text, int length) {
+    builder *tree = user;
+    memcpy(tree->text + tree->length, text, (size_t)length);
+    tree->length += (size_t)length;
+}
+
+/* Without a document type there are no entities to expand or to fetch. */
+static void XMLCALL refuse_doctype(void *user, const char *name, const char *system_id,
+                                   const char *public_id, int has_subset) {
+    (void)name;
+    (void)system_id;
+    (void)public_id;
+    (void)has_subset;
+    builder *tree = user;
+    stop_unless_ok(tree, refuse(tree, "a calibration may have no DOCTYPE or entities", ""));
+}
+
+/* Expat gathers all of a tag's attributes before any handler can count them. */
+static osw_status count_attributes(osw_document *document, osw_error *error) {
+    for (const char *letter = document->text; *letter != '\0'; letter++) {
+        document->values += *letter == '=';
+    }
+    return osw_document_check_tree(document, 0, error);
+}
+
+osw_status osw_parse_xml(osw_document *document, osw_error *error) {
+    OSW_TRY(count_attributes(document, error));
+    const char *start = document->text + strspn(document->text, SPACES);
+    const size_t length = strlen(start);
+    builder tree = {.document = document,
+                    .error = error,
+                    .parser = XML_ParserCreate("UTF-8"),
+                    .text = malloc(length + 1)};
+    if (tree.parser == NULL || tree.text == NULL) {
+        tree.status = OSW_NO_MEMORY(error);
+    } else {
+        XML_SetUserData(tree.parser, &tree);
+        XML_SetElementHandler(tree.parser, open_element, close_element);
+        XML_SetCharacterDataHandler(tree.parser, add_text);
+        XML_SetStartDoctypeDeclHandler(tree.parser, refuse_doctype);
+        if (XML_Parse(tree.parser, start, (int)length, XML_TRUE) != XML_STATUS_OK &&
+            tree.status == OSW_OK) {
+            tree.status = refuse(&tree, XML_ErrorString(XML_GetErrorCode(tree.parser)), "");
+        }
+    }
+    for (int i = 0; i <= tree.depth; i++) {
+        json_decref(tree.children[i]);
+    }
+    XML_ParserFree(tree.parser);
+    free(tree.text);
+    return tree.status;
+}

@@ -1,0 +1,214 @@
+/* YAML, and OpenCV's dialect of it. Tags are ignored, and the documents of one file are merged. */
+#include "io/formats/document.h"
+#include "io/formats/lines.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <yaml.h>
+
+/* A list or mapping that is still open. */
+typedef struct level {
+    json_t *node;
+    json_t *key; /* that awaits its value */
+    json_t *anchor;
+    size_t values_before;
+} level;
+
+typedef struct builder {
+    osw_document *document;
+    osw_error *error;
+    json_t *anchors; /* each name's node, and the number of values in it */
+    level levels[OSW_MAX_DOCUMENT_DEPTH];
+    int depth;
+    size_t line;
+} builder;
+
+static osw_status refuse(const builder *tree, const char *problem, const char *word) {
+    return OSW_FAIL(tree->error, OSW_FILE_ERROR,
+                    "%s: line %zu: invalid YAML: %s%.100s; correct the file there",
+                    tree->document->path, tree->line, problem, word);
+}
+
+static bool awaits_key(const builder *tree) {
+    return tree->depth > 0 && json_is_object(tree->levels[tree->depth - 1].node) &&
+           tree->levels[tree->depth - 1].key == NULL;
+}
+
+static osw_status add_member(builder *tree, level *parent, json_t *node) {
+    const char *key = json_string_value(parent->key);
+    if (json_object_get(parent->node, key) != NULL && json_object_get(parent->node, "<<") == NULL) {
+        return refuse(tree, "duplicate key ", key);
+    }
+    /* "<<" borrows another mapping's members, which later keys may replace. */
+    const bool borrows = strcmp(key, "<<") == 0 && json_is_object(node);
+    if (json_object_set(parent->node, key, node) != 0 ||
+        (borrows && json_object_update_missing(parent->node, node) != 0)) {
+        return OSW_NO_MEMORY(tree->error);
+    }
+    json_decref(parent->key);
+    parent->key = NULL;
+    return OSW_OK;
+}
+
+static osw_status place(builder *tree, json_t *node) {
+    if (tree->depth == 0) {
+        if (tree->document->json == NULL || json_is_null(tree->document->json)) {
+            tree->document->json = json_incref(node);
+        } else {
+            (void)json_object_update_missing(tree->document->json, node);
+        }
+        return OSW_OK;
+    }
+    level *parent = &tree->levels[tree->depth - 1];
+    if (json_is_array(parent->node)) {
+        return json_array_append(parent->node, node) == 0 ? OSW_OK : OSW_NO_MEMORY(tree->error);
+    }
+    if (parent->key != NULL) {
+        return add_member(tree, parent, node);
+    }
+    if (!json_is_string(node)) {
+        return refuse(tree, "a key must be plain text", "");
+    }
+    parent->key = json_incref(node);
+    return OSW_OK;
+}
+
+/* Takes over the node, which may be NULL for want of memory. */
+static osw_status finish(builder *tree, json_t *node, const char *anchor, size_t values) {
+    osw_status status = node != NULL ? place(tree, node) : OSW_NO_MEMORY(tree->error);
+    if (status == OSW_OK && anchor != NULL) {
+        tree->document->values++;
+        if (json_object_set_new(tree->anchors, anchor, json_pack("[Of]", node, (double)values))) {
+            status = OSW_NO_MEMORY(tree->error);
+        }
+    }
+    json_decref(node);
+    return status;
+}
+
+static json_t *scalar_of(const builder *tree, const yaml_event_t *event) {
+    const char *text = (const char *)event->data.scalar.value;
+    double number = 0;
+    if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !awaits_key(tree)) {
+        if (osw_parse_number(text, event->data.scalar.length, &number)) {
+            return json_real(number);
+        }
+        if (osw_same_word(text, "true") || osw_same_word(text, "false")) {
+            return json_boolean(osw_same_word(text, "true"));
+        }
+        if (*text == '\0' || strcmp(text, "~") == 0 || osw_same_word(text, "null")) {
+            return json_null();
+        }
+    }
+    return json_string(text);
+}
+
+static osw_status open_level(builder *tree, json_t *node, const yaml_char_t *anchor) {
+    const osw_status status =
+        node != NULL ? osw_document_check_tree(tree->document, tree->depth + 1, tree->error)
+                     : OSW_NO_MEMORY(tree->error);
+    if (status != OSW_OK) {
+        json_decref(node);
+        return status;
+    }
+    tree->levels[tree->depth++] =
+        (level){node, NULL, json_string((const char *)anchor), tree->document->values++};
+    return OSW_OK;
+}
+
+static osw_status close_level(builder *tree) {
+    const level closed = tree->levels[--tree->depth];
+    const osw_status status = finish(tree, closed.node, json_string_value(closed.anchor),
+                                     tree->document->values - closed.values_before);
+    json_decref(closed.anchor);
+    return status;
+}
+
+/* An alias shares its anchor's node, but counts as a copy, since readers may walk through both. */
+static osw_status add_alias(builder *tree, const char *name) {
+    const json_t *anchored = json_object_get(tree->anchors, name);
+    if (anchored == NULL) {
+        return refuse(tree, "nothing earlier has the anchor ", name);
+    }
+    tree->document->values += (size_t)json_number_value(json_array_get(anchored, 1));
+    return finish(tree, json_incref(json_array_get(anchored, 0)), NULL, 0);
+}
+
+static osw_status handle(builder *tree, const yaml_event_t *event) {
+    tree->line = event->start_mark.line + 1;
+    OSW_TRY(osw_document_check_tree(tree->document, 0, tree->error));
+    switch (event->type) {
+    case YAML_SCALAR_EVENT:
+        tree->document->values++;
+        return finish(tree, scalar_of(tree, event), (const char *)event->data.scalar.anchor, 1);
+    case YAML_ALIAS_EVENT:
+        return add_alias(tree, (const char *)event->data.alias.anchor);
+    case YAML_SEQUENCE_START_EVENT:
+        return open_level(tree, json_array(), event->data.sequence_start.anchor);
+    case YAML_MAPPING_START_EVENT:
+        return open_level(tree, json_object(), event->data.mapping_start.anchor);
+    case YAML_SEQUENCE_END_EVENT:
+    case YAML_MAPPING_END_EVENT:
+        return tree->depth > 0 ? close_level(tree) : OSW_OK;
+    default:
+        return OSW_OK;
+    }
+}
+
+static osw_status build(builder *tree, yaml_parser_t *parser) {
+    for (bool ended = false; !ended;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(parser, &event)) {
+            tree->line = parser->problem_mark.line + 1;
+            return parser->problem != NULL ? refuse(tree, parser->problem, "")
+                                           : OSW_NO_MEMORY(tree->error);
+        }
+        ended = event.type == YAML_STREAM_END_EVENT;
+        const osw_status status = handle(tree, &event);
+        yaml_event_delete(&event);
+        OSW_TRY(status);
+    }
+    return OSW_OK;
+}
+
+/* Tabs may not indent YAML, so each becomes two spaces. Directives become comments: OpenCV's
+ * "%YAML:1.0" is malformed, and libyaml takes quadratic time over many tags. */
+static char *standardise(const char *text) {
+    char *standard = malloc(2 * strlen(text) + 1);
+    char *to = standard;
+    for (; standard != NULL && *text != '\0'; text++) {
+        if (*text == '\t') {
+            to = stpcpy(to, "  ");
+        } else if (osw_starts_with(text, "%YAML") || osw_starts_with(text, "%TAG")) {
+            *to++ = '#';
+        } else {
+            *to++ = *text;
+        }
+    }
+    if (standard != NULL) {
+        *to = '\0';
+    }
+    return standard;
+}
+
+osw_status osw_parse_yaml(osw_document *document, osw_error *error) {
+    builder tree = {.document = document, .error = error, .anchors = json_object()};
+    char *text = standardise(document->text);
+    yaml_parser_t parser;
+    osw_status status = OSW_OK;
+    if (text != NULL && tree.anchors != NULL && yaml_parser_initialize(&parser)) {
+        yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
+        status = build(&tree, &parser);
+        yaml_parser_delete(&parser);
+    } else {
+        status = OSW_NO_MEMORY(error);
+    }
+    for (int i = 0; i < tree.depth; i++) {
+        json_decref(tree.levels[i].node);
+        json_decref(tree.levels[i].key);
+        json_decref(tree.levels[i].anchor);
+    }
+    json_decref(tree.anchors);
+    free(text);
+    return status;
+}
