@@ -5,9 +5,10 @@ import tempfile
 from pathlib import Path
 
 import pairs
-import rays
 import stitching
 from command import Command
+
+import rays
 
 PARTS = {"stitch": stitching.report, "stereo": pairs.report, "rays": rays.report}
 

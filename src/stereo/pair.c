@@ -126,10 +126,11 @@ static osw_status survey_rig(osw_pair *pair, osw_error *error) {
     const osw_pose second = osw_pose_relative(&cameras[1].camera.pose, &cameras[0].camera.pose);
     pair->baseline = osw_length(second.position);
     if (pair->baseline < MIN_BASELINE) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "cameras \"%s\" and \"%s\" share one position, so there is no baseline; "
-                        "give each its position in metres",
-                        cameras[0].camera.name, cameras[1].camera.name);
+        return OSW_FAIL(
+            error, OSW_INVALID_ARGUMENT,
+            "cameras \"%s\" and \"%s\" share one position, so there is no baseline; "
+            "give each its position in metres, or pass --lens-spacing M for back-to-back lenses",
+            cameras[0].camera.name, cameras[1].camera.name);
     }
     choose_frame(pair, &second);
     osw_field fields[2];
