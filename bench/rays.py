@@ -29,16 +29,22 @@ def arrays(tensors: list[Any], room: int) -> Any:
 
 
 def peer_rays(torch: Any, position: Any, rotation: Any, focal: Any, centre: Any) -> list[Any]:
+    """An axis at a time, which compiles far better than sums over a last dimension of three."""
     steps = torch.arange(SIDE, dtype=position.dtype, device=position.device)
-    pixels = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
-    plane = (pixels - centre[:, None, None]) / focal[:, None, None]
-    own = torch.cat([plane, torch.ones_like(plane[..., :1])], -1)
-    own = own / own.norm(dim=-1, keepdim=True)
-    directions = (rotation[:, None, None] * own[..., None, :]).sum(-1)
-    origins = position[:, None, None].expand_as(directions).contiguous()
-    low, high = (-1 - origins) / directions, (1 - origins) / directions
-    entry = torch.minimum(low, high).amax(-1).clamp(min=0)
-    return [origins, directions, torch.stack([entry, torch.maximum(low, high).amin(-1)], -1)]
+    position, rotation, focal, centre = (
+        t[..., None, None] for t in (position, rotation, focal, centre)
+    )
+    x = (steps - centre[:, 0]) / focal[:, 0]
+    y = (steps[:, None] - centre[:, 1]) / focal[:, 1]
+    z = torch.rsqrt(x * x + y * y + 1)
+    along = [(row[:, 0] * x + row[:, 1] * y + row[:, 2]) * z for row in rotation.unbind(1)]
+    origin = [part.expand_as(z) for part in position.unbind(1)]
+    near, far = torch.zeros_like(z), torch.full_like(z, torch.inf)
+    for start, step in zip(origin, along, strict=True):
+        low, high = (-1 - start) / step, (1 - start) / step
+        near = torch.maximum(near, torch.minimum(low, high))
+        far = torch.minimum(far, torch.maximum(low, high))
+    return [torch.stack(parts, -1) for parts in (origin, along, [near, far])]
 
 
 def median_ms(call: Callable[[], object], wait: Callable[[], object], calls: int) -> float:

@@ -9,7 +9,7 @@
 
 #ifdef __CUDACC__
 #define OSW_INLINE static __device__ __forceinline__
-#define OSW_OUT_OF_LINE [[maybe_unused]] static __device__ __noinline__
+#define OSW_OUT_OF_LINE OSW_INLINE /* on a GPU a call costs more registers than it saves */
 #else
 #define OSW_INLINE static inline
 #define OSW_OUT_OF_LINE static __attribute__((noinline, unused))

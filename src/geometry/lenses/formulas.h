@@ -13,7 +13,7 @@
 
 #include "geometry/lenses/list.h"
 
-/* Out of line, so that a kernel's size and registers do not grow with the list. */
+/* Out of line, so that a CPU kernel's loop does not grow with the list. */
 OSW_OUT_OF_LINE POINT NAMED(project_any)(const LENS *lens, REAL x, REAL y, REAL z, REAL length) {
     const RAY ray = {x, y, z};
     switch (lens->model) {

@@ -10,7 +10,8 @@ enum { WARPS = OSW_RAY_COLUMNS / 32 };
 typedef osw_rays_args osw_rays_2_args;
 typedef osw_rays_back_args osw_rays_back_2_args;
 
-OSW_OUT_OF_LINE vf_rim try_rim(const osw_lens_f *lens, float from, float step, int32_t sample) {
+static __device__ __noinline__ vf_rim try_rim(const osw_lens_f *lens, float from, float step,
+                                              int32_t sample) {
     return osw_try_rim(lens, from, step, sample);
 }
 
