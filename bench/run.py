@@ -8,9 +8,15 @@ import pairs
 import stitching
 from command import Command
 
+import corners
 import rays
 
-PARTS = {"stitch": stitching.report, "stereo": pairs.report, "rays": rays.report}
+PARTS = {
+    "stitch": stitching.report,
+    "stereo": pairs.report,
+    "rays": rays.report,
+    "corners": corners.report,
+}
 
 
 def main() -> None:

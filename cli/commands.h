@@ -14,6 +14,7 @@ cli_command run_simulate;
 cli_command run_stitch;
 cli_command run_stereo;
 cli_command run_rig;
+cli_command run_corners;
 cli_command run_devices;
 
 /* Renders a capture into `settings->output`. */

@@ -91,7 +91,7 @@ static json_t *report_cameras(const osw_rig *rig) {
     return names;
 }
 
-osw_status job_add_report(const cli_job *job, json_t *details) {
+osw_status job_set_report(const cli_job *job, json_t *details) {
     cli_console *console = job->console;
     console->report = json_pack("{s:i, s:s, s:s, s:i, s:o, s:I}",                              //
                                 "version", 1,                                                  //
@@ -104,7 +104,13 @@ osw_status job_add_report(const cli_job *job, json_t *details) {
                        json_object_set_new(console->report, "timings", report_timings(job)) == 0 &&
                        json_object_set(console->report, "notes", console->notes) == 0;
     json_decref(details);
-    char *text = whole ? format_report(console->report) : NULL;
+    return whole ? OSW_OK : FAIL(console, OSW_OUT_OF_MEMORY, "out of memory for the report");
+}
+
+osw_status job_add_report(const cli_job *job, json_t *details) {
+    cli_console *console = job->console;
+    TRY(job_set_report(job, details));
+    char *text = format_report(console->report);
     if (text == NULL) {
         return FAIL(console, OSW_OUT_OF_MEMORY, "out of memory for result.json");
     }

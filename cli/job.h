@@ -32,8 +32,10 @@ osw_status job_blame_input(const cli_job *job, osw_status status);
 /* Says why the CPU is used, if a GPU might have been. */
 void job_note_device(const cli_job *job);
 
-/* Sets the console's report, and adds it as result.json. Takes `details`, an object of the
- * command's own keys. */
+/* Sets the console's report. Takes `details`, an object of the command's own keys. */
+osw_status job_set_report(const cli_job *job, json_t *details);
+
+/* The same, and adds it as result.json. */
 osw_status job_add_report(const cli_job *job, json_t *details);
 
 /* Gives the files added so far their names, unless the user has asked to stop. */

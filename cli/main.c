@@ -33,6 +33,9 @@ static const command_entry commands[] = {
      "and may also be a folder each, one file side by side, or a capture folder. DIR gets\n"
      "disparity.pfm, confidence.png, preview.png and result.json, and with a calibration\n"
      "depth.pfm in metres."},
+    {"corners", CORNERS, run_corners, " IMAGE -o FILE.csv", "Find the corners in an image",
+     "FILE.csv gets x,y,score, strongest first. The top-left pixel's centre is 0,0. The\n"
+     "default is the published FOAGDD detector; --max repeats better between views."},
     {"rig", RIG, run_rig, " FILE_OR_FOLDER...",
      "Describe a calibration, or save it in another format",
      "It prints the cameras, their fields of view, baselines and overlaps, how much of the\n"

@@ -33,12 +33,13 @@ double metres_per_unit(const cli_settings *settings) {
 enum {
     WORKERS = DEMO | SIMULATE | STITCH | STEREO,
     READERS = SIMULATE | STITCH | STEREO | RIG,
-    ALL = WORKERS | RIG | DEVICES
+    ALL = WORKERS | RIG | CORNERS | DEVICES
 };
 
 static const cli_option options[] = {
     {"--output", "DIR", WORKERS, OPTION_TEXT, AT(output), .help = "the folder to write"},
     {"--output", "FILE", RIG, OPTION_TEXT, AT(output), .help = "save the rig; a folder for colmap"},
+    {"--output", "FILE.csv", CORNERS, OPTION_TEXT, AT(output), .help = "the file to write"},
     {"--to", NULL, RIG, OPTION_CHOICE, AT(rig_format), "the format to save (native)",
      .choices = rig_format_names},
     {"--coverage", "FILE.png", RIG, OPTION_TEXT, AT(coverage),
@@ -118,6 +119,12 @@ static const cli_option options[] = {
      "further files of distance or panorama; repeatable", .choices = stitch_formats},
     {"--ply", NULL, DEMO | STITCH | STEREO, OPTION_FLAG, AT(ply),
      .help = "also write cloud.ply, a coloured point cloud"},
+    {"--max", "N", CORNERS, OPTION_INTEGER, AT(max_corners),
+     "the N best, between pixels (all that the published method finds)", 1, .highest = 1e9},
+    {"--threshold", "SCORE", CORNERS, OPTION_REAL, AT(threshold),
+     "what a score must exceed (2.5e8; with --max, 0)", 1e-30, .highest = 1e38},
+    {"--mask", "FILE", CORNERS, OPTION_TEXT, AT(masks[0]),
+     .help = "black where the image is unusable"},
     {"--scene", NULL, DEMO | SIMULATE, OPTION_CHOICE, AT(scene), "indoors, or under a sky (room)",
      .choices = scene_names},
     {"--seed", "N", DEMO | SIMULATE, OPTION_SEED, AT(seed),
@@ -128,11 +135,11 @@ static const cli_option options[] = {
      "the sensor noise's standard deviation, of 255 (1.5)", 0, .highest = 255},
     {"--fov", "DEGREES", SIMULATE, OPTION_REAL, AT(field_of_view),
      "limit each picture to an image circle this wide", 1, .highest = 360},
-    {"--device", "NAME", WORKERS, OPTION_TEXT, AT(device),
+    {"--device", "NAME", WORKERS | CORNERS, OPTION_TEXT, AT(device),
      .help = "auto, cpu, cuda, or a name from `omnisweep devices` (auto)"},
     {"--threads", "N", ALL, OPTION_INTEGER, AT(threads), "CPU threads (all that it may use)", 1,
      .highest = 1024},
-    {"--repeat", "N", DEMO | STITCH | STEREO, OPTION_INTEGER, AT(repeat),
+    {"--repeat", "N", DEMO | STITCH | STEREO | CORNERS, OPTION_INTEGER, AT(repeat),
      "compute N times, write once, report the median time", 1, .highest = 1000000},
     {"--json", NULL, ALL, OPTION_FLAG, AT(json), .help = "print one JSON object instead of text"},
     {"--quiet", NULL, ALL, OPTION_FLAG, AT(quiet), .help = "print no summary and no notes"},

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Bits, so that an option can name the commands that take it. */
-enum { DEMO = 1, SIMULATE = 2, STITCH = 4, STEREO = 8, DEVICES = 16, RIG = 32 };
+enum { DEMO = 1, SIMULATE = 2, STITCH = 4, STEREO = 8, DEVICES = 16, RIG = 32, CORNERS = 64 };
 
 enum { MOST_TEXTS = 256 };
 
@@ -72,6 +72,9 @@ typedef struct cli_settings {
     int32_t rig_format; /* an index into rig_format_names */
     const char *coverage;
     double match_error; /* pixels */
+
+    int32_t max_corners;
+    double threshold;
 
     uint64_t seed;
     int32_t frames; /* at least 1 */

@@ -5,6 +5,7 @@
 #ifndef OMNISWEEP_IO_H
 #define OMNISWEEP_IO_H
 
+#include <omnisweep/corners.h>
 #include <omnisweep/rig.h>
 #include <omnisweep/stereo.h>
 #include <omnisweep/stitch.h>
@@ -48,6 +49,14 @@ typedef struct osw_read_options {
 OSW_API osw_status osw_pair_read(const char *left, const char *right,
                                  const osw_read_options *options, osw_image *images,
                                  osw_error *error);
+
+/* The same for one picture. */
+OSW_API osw_status osw_picture_read(const char *path, const osw_read_options *options,
+                                    osw_image *image, osw_error *error);
+
+/* Writes a CSV file: the line `x,y,score`, then a line for each corner. No digit is lost. */
+OSW_API osw_status osw_corners_write(const char *path, const osw_corner *corners, int32_t count,
+                                     osw_error *error);
 
 /* Reads a picture of any format, and of any size with this shape, as an OSW_U8 mask of this size.
  * Black and transparent become 0. Release it with osw_image_free. */

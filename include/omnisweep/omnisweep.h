@@ -6,6 +6,7 @@
 #define OMNISWEEP_OMNISWEEP_H
 
 #include <omnisweep/context.h>
+#include <omnisweep/corners.h>
 #include <omnisweep/filters.h>
 #include <omnisweep/image.h>
 #include <omnisweep/rays.h>

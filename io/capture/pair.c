@@ -1,4 +1,4 @@
-/* A rectified pair and its masks, which need no calibration. */
+/* A picture, a rectified pair and masks, which need no calibration. */
 #include "io/capture/sizes.h"
 #include "io/files/jobs.h"
 #include "io/images/codecs.h"
@@ -12,6 +12,19 @@ typedef struct pair {
 static osw_status decode(void *argument, int32_t side, osw_error *error) {
     const pair *files = argument;
     return osw_image_read(files->paths[side], &files->images[side], error);
+}
+
+static osw_status promote(osw_image *images, const char *const *paths, int32_t count,
+                          const osw_read_options *options, osw_error *error) {
+    osw_common_format format = OSW_NARROWEST_FORMAT;
+    for (int32_t i = 0; i < count; i++) {
+        osw_format_widen(&format, &images[i], paths[i]);
+    }
+    osw_format_note_white(&format, options);
+    for (int32_t i = 0; i < count; i++) {
+        OSW_TRY(osw_image_promote(&images[i], format.channels, format.type, format.white, error));
+    }
+    return OSW_OK;
 }
 
 static osw_status read_pair(pair *files, const osw_read_options *options, osw_error *error) {
@@ -29,13 +42,7 @@ static osw_status read_pair(pair *files, const osw_read_options *options, osw_er
                         files->paths[0], images[0].width, images[0].height, files->paths[1],
                         images[1].width, images[1].height);
     }
-    osw_common_format format = OSW_NARROWEST_FORMAT;
-    for (int32_t side = 0; side < 2; side++) {
-        osw_format_widen(&format, &images[side], files->paths[side]);
-    }
-    osw_format_note_white(&format, options);
-    OSW_TRY(osw_image_promote(&images[0], format.channels, format.type, format.white, error));
-    return osw_image_promote(&images[1], format.channels, format.type, format.white, error);
+    return promote(images, files->paths, 2, options, error);
 }
 
 osw_status osw_pair_read(const char *left, const char *right, const osw_read_options *options,
@@ -51,6 +58,20 @@ osw_status osw_pair_read(const char *left, const char *right, const osw_read_opt
     if (status != OSW_OK) {
         osw_image_free(&images[0]);
         osw_image_free(&images[1]);
+    }
+    return status;
+}
+
+osw_status osw_picture_read(const char *path, const osw_read_options *options, osw_image *image,
+                            osw_error *error) {
+    OSW_TRY(osw_image_read(path, image, error));
+    osw_read_options ours;
+    osw_status status = osw_read_struct(options, &ours, sizeof ours, "osw_read_options", error);
+    if (status == OSW_OK) {
+        status = promote(image, &path, 1, &ours, error);
+    }
+    if (status != OSW_OK) {
+        osw_image_free(image);
     }
     return status;
 }

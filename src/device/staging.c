@@ -7,6 +7,11 @@ void *osw_staging_create(osw_arena *arena, size_t bytes) {
     return osw_context_is_gpu(arena->context) ? osw_arena_device(arena, bytes, 1) : NULL;
 }
 
+void *osw_staging_for(osw_arena *arena, const osw_image *image) {
+    const size_t bytes = osw_image_row_bytes(image) * image->height;
+    return image->memory == OSW_HOST ? osw_staging_create(arena, bytes) : NULL;
+}
+
 osw_status osw_staging_check(const osw_context *context, const osw_image *image, const char *name,
                              int32_t width, int32_t height, int32_t channels, osw_type type,
                              osw_error *error) {

@@ -13,6 +13,9 @@ static inline osw_format osw_format_of(int32_t channels, osw_type type) {
 /* Room for one image; NULL on the CPU, which needs none. */
 void *osw_staging_create(osw_arena *arena, size_t bytes);
 
+/* The same for just this image, and NULL too if it is on the device. */
+void *osw_staging_for(osw_arena *arena, const osw_image *image);
+
 /* osw_image_check, and that the context can reach the image. */
 osw_status osw_staging_check(const osw_context *context, const osw_image *image, const char *name,
                              int32_t width, int32_t height, int32_t channels, osw_type type,

@@ -75,6 +75,7 @@ const osw_operation osw_operations[OSW_OP_COUNT] = {
     BLOCK(sgm_columns, sgm)
     BLOCK(sgm_rows, sgm)
     OSW_BLOCKS_TABLE
+    OSW_CORNERS_TABLE
     OSW_RAYS_TABLE
     OSW_SPECKLE_TABLE
     OSW_WARP_TABLE

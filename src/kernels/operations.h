@@ -4,6 +4,7 @@
 #define OSW_KERNELS_OPERATIONS_H
 
 #include "kernels/arguments/blocks.h"
+#include "kernels/arguments/corners.h"
 #include "kernels/arguments/panorama.h"
 #include "kernels/arguments/rays.h"
 #include "kernels/arguments/speckle.h"
@@ -32,6 +33,7 @@
 #define OSW_BLOCK_OPERATIONS(X) \
     X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) \
     OSW_BLOCKS_BLOCK_OPERATIONS(X) \
+    OSW_CORNERS_BLOCK_OPERATIONS(X) \
     OSW_RAYS_BLOCK_OPERATIONS(X) \
     OSW_SPECKLE_BLOCK_OPERATIONS(X) \
     OSW_WARP_BLOCK_OPERATIONS(X) \

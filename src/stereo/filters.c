@@ -34,16 +34,11 @@ static osw_status check_images(const osw_context *context, const osw_image *grey
     return OSW_OK;
 }
 
-static void *staging_for(osw_arena *arena, const osw_image *image) {
-    const size_t bytes = osw_image_row_bytes(image) * image->height;
-    return image->memory == OSW_HOST ? osw_staging_create(arena, bytes) : NULL;
-}
-
 static filtering begin_filtering(osw_context *context, const osw_image *grey,
                                  const osw_image *result, void *stream, osw_error *error) {
     filtering call = {.arena = {.context = context, .error = error}};
-    call.grey_staging = staging_for(&call.arena, grey);
-    call.result_staging = staging_for(&call.arena, result);
+    call.grey_staging = osw_staging_for(&call.arena, grey);
+    call.result_staging = osw_staging_for(&call.arena, result);
     call.queue = call.arena.status == OSW_OK
                      ? osw_queue_begin(context, stream, error)
                      : (osw_queue){.context = context, .status = call.arena.status};

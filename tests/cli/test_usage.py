@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from running import run, succeed
 
-COMMANDS = ["demo", "simulate", "stitch", "stereo", "rig", "devices"]
+COMMANDS = ["demo", "simulate", "stitch", "stereo", "corners", "rig", "devices"]
 
 
 def test_version():

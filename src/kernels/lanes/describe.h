@@ -50,22 +50,22 @@ OSW_INLINE void osw_write_levels(const int32_t quantiles[OSW_QUANTILES], int32_t
     levels[1] = osw_min(quantiles[1], quantiles[3] + room);
 }
 
-OSW_INLINE void osw_grey_at(const osw_grey_args *args, int32_t x, int32_t y, int32_t layer) {
-    const osw_picture *picture = &args->pictures[layer];
-    vi grey;
+/* The last pixel repeats beyond the row. */
+OSW_INLINE vi osw_load_grey(const osw_picture *picture, osw_format format, int32_t x, int32_t y) {
     if (OSW_LANES > 1 && osw_within_row(x, picture->width)) {
-        const vrgb pixel =
-            osw_read_pixel(picture->data, args->format,
-                           osw_pixel_offset(picture, args->format, vi_counting(x), vi_of(y)));
-        grey = (77 * pixel.r + 150 * pixel.g + 29 * pixel.b + 128) >> 8;
-    } else {
-        int32_t lanes[OSW_LANES];
-        for (int32_t i = 0; i < OSW_LANES; i++) {
-            lanes[i] =
-                osw_grey_of_pixel(picture, args->format, osw_min(x + i, picture->width - 1), y);
-        }
-        grey = vi_load(lanes);
+        const vrgb pixel = osw_read_pixel(
+            picture->data, format, osw_pixel_offset(picture, format, vi_counting(x), vi_of(y)));
+        return (77 * pixel.r + 150 * pixel.g + 29 * pixel.b + 128) >> 8;
     }
+    int32_t lanes[OSW_LANES];
+    for (int32_t i = 0; i < OSW_LANES; i++) {
+        lanes[i] = osw_grey_of_pixel(picture, format, osw_min(x + i, picture->width - 1), y);
+    }
+    return vi_load(lanes);
+}
+
+OSW_INLINE void osw_grey_at(const osw_grey_args *args, int32_t x, int32_t y, int32_t layer) {
+    vi grey = osw_load_grey(&args->pictures[layer], args->format, x, y);
     if (args->levels != NULL) {
         const float gain = 255.0F / (float)osw_max(args->levels[1] - args->levels[0], 1);
         grey = vi_round(vf_clamp(vf_from(grey - args->levels[0]) * gain, 0, 255));

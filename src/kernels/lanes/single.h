@@ -46,6 +46,8 @@ OSW_INLINE vi vi_abs(vi a) { return osw_abs(a); }
 OSW_INLINE vf vf_min(vf a, vf b) { return a < b ? a : b; }
 OSW_INLINE vf vf_max(vf a, vf b) { return a > b ? a : b; }
 OSW_INLINE vf vf_sqrt(vf a) { return sqrtf(a); }
+OSW_INLINE vf vf_abs(vf a) { return fabsf(a); }
+OSW_INLINE vf vf_fma(vf a, vf b, vf c) { return fmaf(a, b, c); }
 OSW_INLINE vf vf_floor(vf a) { return floorf(a); }
 
 OSW_INLINE vmask vi_less(vi a, vi b) { return a < b; }
@@ -53,6 +55,7 @@ OSW_INLINE vmask vi_equal(vi a, vi b) { return a == b; }
 OSW_INLINE vmask vf_less(vf a, vf b) { return a < b; }
 OSW_INLINE vmask v_not(vmask a) { return !a; }
 OSW_INLINE bool v_any(vmask a) { return a != 0; }
+OSW_INLINE uint32_t v_bits(vmask a) { return a != 0; } /* the first lane's is the lowest */
 OSW_INLINE vi vi_if(vmask test, vi then, vi otherwise) { return test ? then : otherwise; }
 OSW_INLINE vf vf_if(vmask test, vf then, vf otherwise) { return test ? then : otherwise; }
 

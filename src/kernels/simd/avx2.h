@@ -24,6 +24,7 @@ OSW_INLINE vmask vi_less(vi a, vi b) { return a < b; }
 OSW_INLINE vmask vi_equal(vi a, vi b) { return a == b; }
 OSW_INLINE vmask vf_less(vf a, vf b) { return (vmask)_mm256_cmp_ps(a, b, _CMP_LT_OQ); }
 OSW_INLINE vmask v_not(vmask a) { return ~a; }
+OSW_INLINE uint32_t v_bits(vmask a) { return _mm256_movemask_ps((vf)a); }
 OSW_INLINE bool v_any(vmask a) { return _mm256_movemask_ps((vf)a) != 0; }
 
 OSW_INLINE vf vf_if(vmask test, vf then, vf otherwise) {

@@ -25,6 +25,7 @@ OSW_INLINE vmask vi_less(vi a, vi b) { return _mm512_cmplt_epi32_mask((whole)a, 
 OSW_INLINE vmask vi_equal(vi a, vi b) { return _mm512_cmpeq_epi32_mask((whole)a, (whole)b); }
 OSW_INLINE vmask vf_less(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
 OSW_INLINE vmask v_not(vmask a) { return (vmask)~a; }
+OSW_INLINE uint32_t v_bits(vmask a) { return a; }
 OSW_INLINE bool v_any(vmask a) { return a != 0; }
 
 OSW_INLINE vf vf_if(vmask test, vf then, vf otherwise) {

@@ -16,6 +16,8 @@ OSW_INLINE vi vi_abs(vi a) { return (vi)X86(abs_epi32)((whole)a); }
 OSW_INLINE vf vf_min(vf a, vf b) { return X86(min_ps)(a, b); }
 OSW_INLINE vf vf_max(vf a, vf b) { return X86(max_ps)(a, b); }
 OSW_INLINE vf vf_sqrt(vf a) { return X86(sqrt_ps)(a); }
+OSW_INLINE vf vf_abs(vf a) { return (vf)((vi)a & INT32_MAX); }
+OSW_INLINE vf vf_fma(vf a, vf b, vf c) { return X86(fmadd_ps)(a, b, c); }
 OSW_INLINE vi vi_load(const int32_t *from) { return (vi)load_whole(from); }
 OSW_INLINE vf vf_load(const float *from) { return X86(loadu_ps)(from); }
 OSW_INLINE void vi_store(int32_t *to, vi a) { store_whole(to, (whole)a); }
