@@ -11,7 +11,8 @@ add_library(test_environment INTERFACE)
 target_include_directories(test_environment INTERFACE src io tests ${PROJECT_SOURCE_DIR})
 target_include_directories(test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(test_environment INTERFACE
-                           OSW_COMMAND="${PROJECT_BINARY_DIR}/omnisweep" OSW_TEST_SKIPPED=77)
+                           OSW_COMMAND="${PROJECT_BINARY_DIR}/omnisweep" OSW_TEST_SKIPPED=77
+                           OSW_TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_environment INTERFACE $<TARGET_NAME_IF_EXISTS:omnisweep_io>
                       omnisweep_static ${CMOCKA_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
 
@@ -49,6 +50,13 @@ set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 C_VISI
 # The older kind of search path, which LD_LIBRARY_PATH does not override.
 target_link_options(mock_driver INTERFACE LINKER:--disable-new-dtags)
 
+# A locale with decimal commas, which few systems have compiled. Without it some tests are skipped.
+set(test_locales ${PROJECT_BINARY_DIR}/locales)
+if(OSW_IO AND NOT EXISTS ${test_locales}/de_DE.UTF-8/LC_NUMERIC)
+    file(MAKE_DIRECTORY ${test_locales})
+    execute_process(COMMAND localedef -i de_DE -f UTF-8 ${test_locales}/de_DE.UTF-8 ERROR_QUIET)
+endif()
+
 file(GLOB_RECURSE c_tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/test_*.c)
 if(NOT OSW_IO)
     list(FILTER c_tests EXCLUDE REGEX "^tests/(io|cli)/")
@@ -66,6 +74,8 @@ foreach(source IN LISTS c_tests)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
     if(name MATCHES "^device/mock_")
         target_link_libraries(${target} PUBLIC mock_driver)
+    elseif(name MATCHES "^io/")
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT LOCPATH=${test_locales})
     elseif(name MATCHES "^stereo/")
         osw_link_helpers(${target} tests/kernels) # for its list of devices
     endif()

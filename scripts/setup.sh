@@ -74,7 +74,7 @@ for purpose in "$@"; do
         packages+=(libtiff-dev libopenexr-dev)
         ;;
     test)
-        packages+=(libcmocka-dev)
+        packages+=(libcmocka-dev locales)
         need_python test
         ;;
     lint)

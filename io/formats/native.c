@@ -75,8 +75,13 @@ static osw_status read_model(const osw_fields *fields, osw_camera *camera) {
 static osw_status read_lens(const osw_fields *fields, osw_camera *camera) {
     OSW_TRY(read_model(fields, camera));
     const osw_lens_facts *lens = osw_lens_facts_of(camera->model);
+    /* PanoTools' lenses have all of their named coefficients, or none. */
+    bool bare = osw_lens_takes(lens, 0) && !osw_json_has(fields->object, "distortion");
+    for (int32_t i = 0; i < lens->named; i++) {
+        bare = bare && !osw_json_has(fields->object, lens->coefficients[i].name);
+    }
     int32_t count = 0;
-    for (; osw_native_key(lens, count) != NULL; count++) {
+    for (; count < 4 + (bare ? 0 : lens->named); count++) {
         OSW_TRY(osw_fields_number(fields, osw_native_key(lens, count), &camera->parameters[count]));
     }
     const int further =

@@ -82,7 +82,7 @@ static osw_status put_camera(FILE *file, const osw_camera *camera, osw_error *er
     put_side(file, "width", camera->width);
     put_side(file, "height", camera->height);
     int32_t named = 0;
-    for (; osw_native_key(lens, named) != NULL; named++) {
+    for (; named < camera->parameter_count && osw_native_key(lens, named) != NULL; named++) {
         put_key(file, osw_native_key(lens, named));
         put_number(file, camera->parameters[named]);
     }

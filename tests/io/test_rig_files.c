@@ -1,5 +1,8 @@
 #include "scratch.h"
 
+#include "geometry/lens_host.h"
+#include "support/cameras.h"
+
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -130,27 +133,53 @@ static void reads_a_native_file_written_by_hand(void **state) {
     assert_mentions(notes, "camera 1: \"distorsion\" is ignored");
 }
 
-static void assert_saved_without_loss(void) {
-    write_plain(basalt);
-    osw_camera cameras[4];
-    read_cameras("rig.json", NULL, cameras);
-    strcpy(cameras[0].name, "\"a\\b\"\n\xc3\xa9</script>");
-    osw_rig *rig = NULL;
-    expect_ok(osw_rig_create(&rig, &call_error));
-    for (int i = 0; i < 4; i++) {
-        for (int p = 0; p < cameras[i].parameter_count; p++) {
-            cameras[i].parameters[p] *= M_PI / 3;
-        }
-        cameras[i].pose.position[0] = i == 0 ? -0.0 : nextafter(0.1 * i, 1);
-        expect_ok(osw_rig_add_camera(rig, &cameras[i], &call_error));
+/* Numbers with all their digits, and every optional field in turn. */
+static osw_camera awkward_camera(osw_lens_model model, int32_t coefficients, int turn) {
+    osw_camera camera = {.size = sizeof camera,
+                         .model = model,
+                         .width = turn % 4 == 0 ? 0 : 640,
+                         .height = turn % 4 == 0 ? 0 : 480,
+                         .parameter_count = 4 + coefficients,
+                         .name = "\"a\\b\"\n\xc3\xa9</script>//#",
+                         .parameters = {100 * M_PI, 100 * M_E, 319.5, 1e3 / 3},
+                         .pose = {{turn == 0 ? -0.0 : nextafter(0.1 * turn, 9), -0.01, 0.5},
+                                  {0, 0, 1, 1, 0, 0, 0, 1, 0}},
+                         .skew = {turn % 2 / 700.0, turn % 3 / 900.0},
+                         .fov = turn % 2 * 500 / 3.0,
+                         .crop_shape = (osw_crop_shape)(turn % 3)};
+    for (int32_t i = 0; i < coefficients; i++) {
+        const osw_coefficient *range = &osw_lens_facts_of(model)->coefficients[i];
+        camera.parameters[4 + i] = range->most > 0 ? M_PI / 5 : M_PI / (3000 + 100 * i);
     }
-    expect_ok(osw_rig_write("saved.json", rig, NULL, &call_error));
-    assert_int_equal(osw_rig_write("other.json", rig, "hugin", NULL), OSW_INVALID_ARGUMENT);
-    osw_rig_destroy(rig);
-    assert_mentions(read_bytes("saved.json", NULL), ", -0.01, 0.5]");
-    osw_camera loaded[4];
-    read_cameras("saved.json", NULL, loaded);
-    assert_memory_equal(loaded, cameras, sizeof cameras);
+    for (int i = 0; i < 4 && camera.crop_shape != OSW_CROP_NONE; i++) {
+        camera.crop[i] = 500 * (i - 1) / 3.0;
+    }
+    return camera;
+}
+
+static void assert_saved_without_loss(void) {
+    int turn = 0;
+    for (osw_lens_model model = 0; osw_lens_facts_of(model) != NULL; model++) {
+        for (int32_t count = 0; count <= OSW_LENS_COEFFICIENTS; count++) {
+            if (!osw_lens_takes(osw_lens_facts_of(model), count)) {
+                continue;
+            }
+            const osw_camera camera = awkward_camera(model, count, turn++);
+            osw_rig *rig = rig_of(&camera, 1);
+            char *text = NULL;
+            expect_ok(osw_rig_write("saved.json", rig, NULL, &call_error));
+            expect_ok(osw_rig_to_json(rig, &text, &call_error));
+            assert_string_equal(read_bytes("saved.json", NULL), text);
+            assert_mentions(text, ", -0.01, 0.5]");
+            free(text);
+            osw_rig_destroy(rig);
+            osw_camera loaded[4];
+            read_cameras("saved.json", &noting, loaded);
+            assert_memory_equal(loaded, &camera, sizeof camera);
+        }
+    }
+    expect_at_least(turn, 40);
+    assert_string_equal(notes, "");
 }
 
 static void every_lens_is_saved_without_loss(void **state) {
