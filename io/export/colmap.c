@@ -1,15 +1,6 @@
 /* A COLMAP model in text: one rig, seen once, in a world that is the rig's frame. */
 #include "io/export/export.h"
 
-#include <math.h>
-
-static bool spans_the_sphere(const osw_camera *lens) {
-    const double *p = lens->parameters;
-    const double pixels = fabs(2 * M_PI * p[0] - lens->width) + fabs(M_PI * p[1] - lens->height) +
-                          fabs(2 * p[2] + 1 - lens->width) + fabs(2 * p[3] + 1 - lens->height);
-    return pixels < 1e-6;
-}
-
 static const osw_lens_form forms[] = {
     {"PINHOLE", OSW_LENS_PINHOLE, 4, NULL},
     {"OPENCV", OSW_LENS_PINHOLE, 8, NULL},
@@ -18,7 +9,7 @@ static const osw_lens_form forms[] = {
     {"THIN_PRISM_FISHEYE", OSW_LENS_THIN_PRISM_FISHEYE, 12, NULL},
     {"FOV", OSW_LENS_FOV, 5, NULL},
     {"EUCM", OSW_LENS_EXTENDED_UNIFIED, 6, NULL},
-    {"EQUIRECTANGULAR", OSW_LENS_EQUIRECTANGULAR, 4, spans_the_sphere},
+    {"EQUIRECTANGULAR", OSW_LENS_EQUIRECTANGULAR, 4, osw_spans_the_sphere},
     {0}};
 
 static void print_number(FILE *text, double number) {

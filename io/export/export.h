@@ -56,6 +56,9 @@ extern const osw_export_format osw_basalt_export;
 extern const osw_export_format osw_colmap_export;
 extern const osw_export_format osw_nerfstudio_export;
 
+/* Whether an equirectangular lens has exactly the whole sphere in its image. */
+bool osw_spans_the_sphere(const osw_camera *lens);
+
 /* Finds a form that projects exactly as the camera does, and rewrites the lens for it. */
 bool osw_fit_lens(const osw_camera *camera, const osw_lens_form *forms, osw_exported *exported);
 

@@ -1,6 +1,9 @@
 /* Exact equivalences between lens models. Nothing here approximates. */
 #include "io/export/export.h"
 
+#include "geometry/lens_host.h"
+
+#include <math.h>
 #include <string.h>
 
 /* Whether the parameters from `first` on are all zero. */
@@ -101,6 +104,13 @@ static bool generalise(osw_camera *lens) {
                            (lens_terms){xi / (1 + xi), 1});
 }
 
+bool osw_spans_the_sphere(const osw_camera *lens) {
+    const double *p = lens->parameters;
+    const double pixels = fabs(2 * M_PI * p[0] - lens->width) + fabs(M_PI * p[1] - lens->height) +
+                          fabs(2 * p[2] + 1 - lens->width) + fabs(2 * p[3] + 1 - lens->height);
+    return pixels < 1e-6;
+}
+
 static const osw_lens_form *form_for(const osw_camera *lens, const osw_lens_form *forms) {
     for (const osw_lens_form *form = forms; form->name != NULL; form++) {
         if (form->model == lens->model && ends_at(lens, form->parameter_count) &&
@@ -129,23 +139,7 @@ bool osw_fit_lens(const osw_camera *camera, const osw_lens_form *forms, osw_expo
 }
 
 const char *osw_describe_lens(const osw_camera *camera, char *text, size_t size) {
-    static const char *const names[] = {[OSW_LENS_PINHOLE] = "pinhole",
-                                        [OSW_LENS_KANNALA_BRANDT] = "Kannala-Brandt",
-                                        [OSW_LENS_DOUBLE_SPHERE] = "double sphere",
-                                        [OSW_LENS_UNIFIED] = "unified",
-                                        [OSW_LENS_EXTENDED_UNIFIED] = "extended unified",
-                                        [OSW_LENS_FOV] = "FOV",
-                                        [OSW_LENS_THIN_PRISM_FISHEYE] = "thin-prism fisheye",
-                                        [OSW_LENS_OCAM] = "OCamCalib polynomial",
-                                        [OSW_LENS_EQUIRECTANGULAR] = "equirectangular",
-                                        [OSW_LENS_RECTILINEAR] = "rectilinear",
-                                        [OSW_LENS_EQUIDISTANT] = "equidistant",
-                                        [OSW_LENS_STEREOGRAPHIC] = "stereographic",
-                                        [OSW_LENS_EQUISOLID] = "equisolid",
-                                        [OSW_LENS_ORTHOGRAPHIC] = "orthographic",
-                                        [OSW_LENS_THOBY] = "Thoby"};
-    const size_t model = (size_t)camera->model;
-    const char *name = model < sizeof names / sizeof *names ? names[model] : "another model";
+    const char *name = osw_lens_facts_of(camera->model)->name;
     const double *p = camera->parameters;
     int32_t count = 4;
     while (!ends_at(camera, count)) {

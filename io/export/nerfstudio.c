@@ -4,10 +4,11 @@
 #include <math.h>
 
 /* Its k4 multiplies r⁸, unlike OpenCV's, so a pinhole ends with k3. */
-static const osw_lens_form forms[] = {{"OPENCV", OSW_LENS_PINHOLE, 9, NULL},
-                                      {"OPENCV_FISHEYE", OSW_LENS_KANNALA_BRANDT, 8, NULL},
-                                      {"EQUIRECTANGULAR", OSW_LENS_EQUIRECTANGULAR, 4, NULL},
-                                      {0}};
+static const osw_lens_form forms[] = {
+    {"OPENCV", OSW_LENS_PINHOLE, 9, NULL},
+    {"OPENCV_FISHEYE", OSW_LENS_KANNALA_BRANDT, 8, NULL},
+    {"EQUIRECTANGULAR", OSW_LENS_EQUIRECTANGULAR, 4, osw_spans_the_sphere},
+    {0}};
 
 /* For each form, the names of the parameters after fx, fy, cx and cy. */
 static const char *const keys[][6] = {
@@ -61,7 +62,7 @@ static bool print_transforms(FILE *text, const osw_export *export) {
 
 const osw_export_format osw_nerfstudio_export = {
     .name = "nerfstudio",
-    .lenses = "pinhole up to k3, Kannala-Brandt and equirectangular",
+    .lenses = "pinhole up to k3, Kannala-Brandt and equirectangular of the whole sphere",
     .forms = forms,
     .one_form = true,
     .files = {{NULL, print_transforms}}};

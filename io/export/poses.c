@@ -1,5 +1,7 @@
 #include "io/export/export.h"
 
+#include "io/formats/poses.h"
+
 #include <math.h>
 
 void osw_export_quaternion(const osw_pose *pose, double quaternion[4]) {
@@ -22,7 +24,7 @@ void osw_export_quaternion(const osw_pose *pose, double quaternion[4]) {
 
 static osw_pose squared(const osw_pose *pose) {
     if (pose == NULL) {
-        return (osw_pose){.rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
+        return OSW_IDENTITY_POSE;
     }
     /* Each step of R (3 I - RᵀR) / 2 squares the error, and leaves an exact rotation alone. */
     osw_pose result = *pose;
@@ -44,15 +46,6 @@ static osw_pose squared(const osw_pose *pose) {
 osw_pose osw_export_between(const osw_pose *from, const osw_pose *to) {
     const osw_pose source = squared(from);
     const osw_pose target = squared(to);
-    osw_pose result = {0};
-    for (size_t i = 0; i < 3; i++) {
-        for (size_t k = 0; k < 3; k++) {
-            const double inverse = target.rotation[3 * k + i];
-            result.position[i] += inverse * (source.position[k] - target.position[k]);
-            for (size_t j = 0; j < 3; j++) {
-                result.rotation[3 * i + j] += inverse * source.rotation[3 * k + j];
-            }
-        }
-    }
-    return result;
+    const osw_pose inverse = osw_pose_inverse(&target);
+    return osw_pose_product(&inverse, &source);
 }

@@ -116,6 +116,11 @@ static void fov(double p[3], double w) {
     divide(p, r * w / atan(2 * tan(w / 2) * r / p[2]));
 }
 
+static void half_turns(double p[3]) {
+    p[1] = atan2(p[1], hypot(p[0], p[2])) / M_PI;
+    p[0] = atan2(p[0], p[2]) / M_PI;
+}
+
 /* Each format leaves m in `p`, and fx, fy, cx, cy in `k`. */
 
 static void kalibr(int camera, double p[3], double k[12]) {
@@ -192,9 +197,14 @@ static void colmap(int camera, double p[3], double k[12]) {
     char *line = strndup(model, strcspn(model, "\n"));
     scan(after(line, " ", 2), k, 12);
     free(line);
+    if (begins(model, "EQUIRECTANGULAR")) {
+        memcpy(k, (double[]){k[0] / 2, k[1], k[0] / 2, k[1] / 2}, 32);
+    }
     k[2] -= 0.5;
     k[3] -= 0.5;
-    if (begins(model, "OPENCV_FISHEYE")) {
+    if (begins(model, "EQUIRECTANGULAR")) {
+        half_turns(p);
+    } else if (begins(model, "OPENCV_FISHEYE")) {
         fisheye(p, k + 4);
     } else if (begins(model, "THIN_PRISM_FISHEYE")) {
         thin_prism(p, k + 4);
@@ -222,8 +232,7 @@ static void nerfstudio(int camera, double p[3], double k[12]) {
     k[2] -= 0.5;
     k[3] -= 0.5;
     if (strstr(text, "EQUIRECTANGULAR") != NULL) {
-        p[1] = atan2(p[1], hypot(p[0], p[2])) / M_PI;
-        p[0] = atan2(p[0], p[2]) / M_PI;
+        half_turns(p);
     } else if (strstr(text, "OPENCV_FISHEYE") != NULL) {
         fisheye(p, (double[]){k[4], k[5], k[8], k[9]});
     } else {

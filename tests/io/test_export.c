@@ -40,7 +40,7 @@ static const lens lenses[] = {
     {OSW_LENS_THIN_PRISM_FISHEYE, ALL, 8, {0.02, 0.01, 0, 0, 3e-3, 1e-3}},
     {OSW_LENS_OCAM, ALL - NERFSTUDIO, 2, {0, -0.3}},
     {OSW_LENS_OCAM, 0, 3, {0, -0.3, 0.01}},
-    {OSW_LENS_EQUIRECTANGULAR, NERFSTUDIO, 0, {0}},
+    {OSW_LENS_EQUIRECTANGULAR, COLMAP | NERFSTUDIO, 0, {0}},
     {OSW_LENS_RECTILINEAR, ALL, 4, {0, -0.02, 0, 0.8}},
     {OSW_LENS_RECTILINEAR, ALL - KALIBR, 7, {0, 0.02, 0, 0.8, 0.03, 0.02, 0.01}},
     {OSW_LENS_EQUIDISTANT, ALL, 0, {0}},
@@ -70,6 +70,9 @@ static osw_camera camera_with(const lens *l, int index) {
                          .parameters = {300 + index, 310, 322.25, 238},
                          .pose = poses[index]};
     memcpy(camera.parameters + 4, l->terms, sizeof l->terms);
+    if (l->model == OSW_LENS_EQUIRECTANGULAR) {
+        memcpy(camera.parameters, (double[]){320 / M_PI, 480 / M_PI, 319.5, 239.5}, 32);
+    }
     return camera;
 }
 
@@ -87,6 +90,32 @@ static osw_status export(const osw_camera *cameras, int count, const char *forma
     const osw_status status = osw_rig_write(format, rig, format, &call_error);
     osw_rig_destroy(rig);
     return status;
+}
+
+static void assert_same_view(const osw_rig *rig, const osw_rig *other, int index) {
+    static const double point[3] = {-1, 0.5, 1.5};
+    osw_camera cameras[2] = {{.size = sizeof *cameras}, {.size = sizeof *cameras}};
+    double pixels[2][2];
+    for (int i = 0; i < 2; i++) {
+        expect_ok(osw_rig_get_camera(i ? other : rig, index, &cameras[i], &call_error));
+        expect_ok(osw_rig_project(i ? other : rig, index, point, 1, pixels[i], &call_error));
+    }
+    assert_true(cameras[0].width == cameras[1].width && cameras[0].height == cameras[1].height);
+    expect_at_most(hypot(pixels[0][0] - pixels[1][0], pixels[0][1] - pixels[1][1]), 1e-8);
+    for (int i = 0; i < 9; i++) {
+        expect_near(cameras[1].pose.rotation[i], cameras[0].pose.rotation[i], 1e-12);
+        expect_near(cameras[1].pose.position[i / 3], cameras[0].pose.position[i / 3], 1e-12);
+    }
+}
+
+static void assert_read_back(const char *path, const osw_rig *rig) {
+    osw_rig *back = NULL;
+    expect_ok(osw_rig_read(&path, 1, NULL, &back, &call_error));
+    assert_int_equal(osw_rig_camera_count(back), osw_rig_camera_count(rig));
+    for (int i = 0; i < osw_rig_camera_count(rig); i++) {
+        assert_same_view(rig, back, i);
+    }
+    osw_rig_destroy(back);
 }
 
 static void every_lens_is_exact_or_refused(void **state) {
@@ -123,11 +152,12 @@ static void every_lens_is_exact_or_refused(void **state) {
             expect_near(found[0], wanted[0], 1e-8);
             expect_near(found[1], wanted[1], 1e-8);
         }
+        assert_read_back(format, rig);
         osw_rig_destroy(rig);
     }
 }
 
-static void skew_and_a_missing_size_are_refused(void **state) {
+static void what_no_format_holds_is_refused(void **state) {
     (void)state;
     for (int i = 0; i < 8; i++) {
         osw_camera camera = camera_with(lenses, 0);
@@ -137,6 +167,9 @@ static void skew_and_a_missing_size_are_refused(void **state) {
         camera.skew[i / 4] = camera.width = camera.height = 0;
         expect_refused(export(&camera, 1, formats[i % 4]), "needs the image size");
     }
+    osw_camera part = camera_with(&(lens){.model = OSW_LENS_EQUIRECTANGULAR}, 0);
+    part.height--;
+    expect_refused(export(&part, 1, "colmap"), "whole sphere; write this rig as native");
     expect_refused(export(NULL, 0, "kalibr"), "no cameras");
     expect_refused(export(NULL, 0, "hugin"), "use native, kalibr");
     assert_int_equal(count_entries("."), 0);
@@ -212,11 +245,8 @@ static void colmap_keeps_names_whole_and_spares_a_reconstruction(void **state) {
     osw_camera cameras[] = {camera_with(lenses, 0), camera_with(lenses, 1)};
     strcpy(cameras[0].name, "front left");
     strcpy(cameras[1].name, "7.jpg");
-    cameras[1].model = OSW_LENS_EQUIRECTANGULAR;
-    memcpy(cameras[1].parameters, (double[]){320 / M_PI, 480 / M_PI, 319.5, 239.5}, 32);
     expect_ok(export(cameras, 2, "colmap"));
     assert_int_equal(count_entries("colmap"), 5);
-    assert_mentions(read_bytes("colmap/cameras.txt", NULL), "2 EQUIRECTANGULAR 640 480 640 480\n");
     assert_mentions(read_bytes("colmap/images.txt", NULL), " 1 front_left/000000.png\n\n2 ");
     assert_mentions(read_bytes("colmap/images.txt", NULL), " 2 7.jpg\n\n");
     write_text("colmap/points3D.txt", "# none\n\n");
@@ -247,7 +277,7 @@ static void a_decimal_comma_locale_changes_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_lens_is_exact_or_refused),
-        SCRATCH_TEST(skew_and_a_missing_size_are_refused),
+        SCRATCH_TEST(what_no_format_holds_is_refused),
         SCRATCH_TEST(nerfstudio_takes_one_model),
         SCRATCH_TEST(names_stay_text),
         SCRATCH_TEST(files_say_what_they_leave_out),
