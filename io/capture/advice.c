@@ -1,7 +1,8 @@
 /* The command that settles an ambiguous folder, quoted for a POSIX shell. */
 #include "io/capture/layout.h"
 
-#include <stdio.h>
+#include "io/images/codecs.h"
+
 #include <string.h>
 
 typedef struct line {
@@ -33,9 +34,10 @@ static void put_word(line *out, const char *word, bool is_path) {
     put_text(out, "'");
 }
 
-/* The inputs follow the program and its command, and come before the options. */
-static void put_command(line *out, const osw_search *search, const osw_paths *inputs) {
-    const char *const *word = search->options->command;
+/* The inputs follow the program and its verb, and come before the options. */
+static void put_command(line *out, const osw_read_options *options, const osw_paths *inputs,
+                        const char *rig_path) {
+    const char *const *word = options->command;
     put_text(out, word != NULL ? "run:" : "give these arguments:");
     for (; word != NULL && *word != NULL && **word != '-'; word++) {
         put_word(out, *word, false);
@@ -43,29 +45,64 @@ static void put_command(line *out, const osw_search *search, const osw_paths *in
     for (int32_t i = 0; i < inputs->count; i++) {
         put_word(out, inputs->items[i], true);
     }
-    if (search->rig_path != NULL) {
+    if (rig_path != NULL) {
         put_text(out, " --rig");
-        put_word(out, search->rig_path, true);
+        put_word(out, rig_path, true);
     }
     for (; word != NULL && *word != NULL; word++) {
         put_word(out, *word, false);
     }
 }
 
+/* Part of a command is worse than none, so one that does not fit is left out. */
+static bool append_command(osw_error *error, const char *lead, const osw_read_options *options,
+                           const osw_paths *inputs, const char *rig_path) {
+    line out = {0};
+    put_text(&out, error->message);
+    put_text(&out, lead);
+    put_command(&out, options, inputs, rig_path);
+    if (out.length < sizeof out.text) {
+        memcpy(error->message, out.text, sizeof out.text);
+    }
+    return out.length < sizeof out.text;
+}
+
 osw_status osw_refuse_ambiguous(const osw_search *search, const char *folder,
                                 const osw_paths *choices, const osw_paths *inputs) {
     char names[200];
-    line out = {0};
-    put_text(&out, folder);
-    put_text(&out, ": the cameras' images could be any of ");
-    put_text(&out, osw_paths_describe(choices, names, sizeof names));
-    const int cause_length = (int)out.length;
-    put_text(&out, "; for the first, ");
-    put_command(&out, search, inputs);
-    if (out.length >= sizeof out.text) { /* part of a command is worse than none */
-        return OSW_FAIL(search->error, OSW_FILE_ERROR,
-                        "%.*s; give the right ones as the inputs, with --rig FILE", cause_length,
-                        out.text);
+    osw_error cause;
+    osw_set_message(&cause, "%s: the cameras' images could be any of %s", folder,
+                    osw_paths_describe(choices, names, sizeof names));
+    const bool advised =
+        append_command(&cause, "; for the first, ", search->options, inputs, search->rig_path);
+    return OSW_FAIL(search->error, OSW_FILE_ERROR, "%s%s", cause.message,
+                    advised ? "" : "; give the right ones as the inputs, with --rig FILE");
+}
+
+static bool is_whole_rig(const char *path, const void *options) {
+    if (!osw_is_file(path) || osw_is_image_name(path)) {
+        return false;
     }
-    return OSW_FAIL(search->error, OSW_FILE_ERROR, "%s", out.text);
+    osw_read_options quiet = *(const osw_read_options *)options;
+    quiet.note = NULL;
+    osw_rig *rig = NULL;
+    const bool whole =
+        osw_rig_read(&path, 1, &quiet, &rig, NULL) == OSW_OK && osw_rig_camera_count(rig) > 1;
+    osw_rig_destroy(rig);
+    return whole;
+}
+
+void osw_advise_on_calibrations(const char *folder, const osw_read_options *options,
+                                osw_error *error) {
+    osw_paths files = {0};
+    osw_paths inputs = {0};
+    if (error != NULL && osw_list_folder(folder, &files, NULL) == OSW_OK &&
+        osw_paths_add(&inputs, folder, NULL) == OSW_OK) {
+        osw_paths_keep(&files, is_whole_rig, options);
+        if (files.count > 1) {
+            append_command(error, "; for example, ", options, &inputs, files.items[0]);
+        }
+    }
+    osw_paths_free(&files);
+    osw_paths_free(&inputs);
 }

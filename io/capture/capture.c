@@ -190,6 +190,8 @@ osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
         osw_source_read(&source, inputs, input_count, rig_paths, rig_path_count, options, error);
     if (status == OSW_OK) {
         status = osw_capture_load(&source, capture, error);
+    } else if (status == OSW_FILE_ERROR && !source.rig_apart) {
+        osw_advise_on_calibrations(inputs[0], &source.options, error);
     }
     osw_source_free(&source);
     if (status != OSW_OK) {

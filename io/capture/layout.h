@@ -72,4 +72,9 @@ osw_status osw_pair_frames(osw_track *tracks, int32_t track_count, const osw_rea
 osw_status osw_refuse_ambiguous(const osw_search *search, const char *folder,
                                 const osw_paths *choices, const osw_paths *inputs);
 
+/* Where a folder whose calibration was refused holds several sound ones, adds the command that
+ * takes the first to the message. */
+void osw_advise_on_calibrations(const char *folder, const osw_read_options *options,
+                                osw_error *error);
+
 #endif

@@ -176,3 +176,40 @@ def test_an_ambiguous_folder_gets_a_command_that_works(dual, tmp_path):
     assert shlex.split(command)[1:3] == ["stitch", str(dual / "finished.png")]
     subprocess.run(["sh", "-c", command], check=True, capture_output=True)
     assert read(out / "panorama.png").shape[1] == WIDTH
+
+
+def test_two_calibrations_get_a_command_too(capture, out):
+    (capture / "rig.json").rename(capture / "new one.json")
+    write_json(capture / "old one.json", ring_rig(radius=1))
+    command = refusal(capture, "-o", out).split("run: ")[1]
+    subprocess.run(["sh", "-c", command], check=True, capture_output=True)
+    assert is_faithful(out, capture / "truth")
+
+
+def test_a_colmap_model_is_not_saved_over_itself(capture, tmp_path):
+    succeed("rig", capture, "--to", "colmap", "-o", tmp_path / "model")
+    before = contents(tmp_path / "model")
+    done = run("rig", tmp_path / "model", "--to", "colmap", "-o", tmp_path / "model")
+    assert "would replace the input" in done.stderr
+    assert contents(tmp_path / "model") == before
+
+
+def test_a_calibration_may_name_pictures_and_masks_and_wait_for_their_size(tmp_path):
+    frames = []
+    for index, name in enumerate(["west", "east"]):
+        mask = np.full((60, 80), 255 * index, np.uint8)
+        cv2.rectangle(mask, (20, 10), (59 - 10 * index, 49), 255 * (1 - index), cv2.FILLED)
+        cv2.imwrite(str(tmp_path / f"m{index}.png"), mask)
+        cv2.imwrite(str(tmp_path / f"{name}.png"), np.full((60, 80), 99, np.uint8))
+        pose = np.eye(4)
+        pose[0, 3] = index / 10
+        files = {"file_path": f"./{name}", "mask_path": f"m{index}.png"}
+        frames.append(files | {"transform_matrix": pose.tolist()})
+    write_json(tmp_path / "transforms.json", {"camera_angle_x": math.pi / 2, "frames": frames})
+    report = describe(tmp_path, "--units", "m")
+    assert report["cameras"][1]["fx"] == pytest.approx(40)
+    half, quarter = (math.degrees(math.atan(pixels / 40)) for pixels in (20, 10))
+    fields = [view["horizontal_fov"] for view in report["views"]]
+    assert fields == pytest.approx([2 * half, half + quarter], abs=0.01)
+    assert len(report["notes"]) == 1
+    assert "m1.png is black in the middle" in report["notes"][0]
