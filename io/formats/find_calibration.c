@@ -16,6 +16,7 @@ enum { MAX_LEVELS = 4, MAX_FOLDERS = 512, MAX_TEXTS_IN_SUBFOLDER = 64, MAX_CLAIM
 typedef enum claim {
     NO_CLAIM,
     BROKEN,
+    BROKEN_PART, /* it has the words of one of a rig's several files */
     USUAL_NAME_ONLY,
     SUPPLEMENT,
     KNOWN_CONTENT,
@@ -33,17 +34,30 @@ typedef struct search {
     osw_error *error;
 } search;
 
+static claim judge_broken(const osw_document *document) {
+    static const char *const words[] = {"opencv", "matrix", "intrinsics", "T_BS"};
+    if (!osw_is_tree_name(document->path)) {
+        return NO_CLAIM;
+    }
+    for (size_t i = 0; i < sizeof words / sizeof *words && document->text != NULL; i++) {
+        if (strstr(document->text, words[i]) != NULL) {
+            return BROKEN_PART;
+        }
+    }
+    return BROKEN;
+}
+
 static osw_status judge(search *found, const char *path) {
     osw_document document;
     const osw_rig_format *format = NULL;
     osw_match match = OSW_NO_MATCH;
     const osw_status status = osw_identify(path, &document, &format, &match, NULL);
+    claim strength = status != OSW_OK ? judge_broken(&document) : NO_CLAIM;
     osw_document_free(&document);
     if (status == OSW_OUT_OF_MEMORY) {
         return OSW_NO_MEMORY(found->error);
     }
     const char *name = osw_path_name(path);
-    claim strength = status != OSW_OK && osw_is_tree_name(path) ? BROKEN : NO_CLAIM;
     if (match == OSW_SUPPLEMENT) {
         strength = SUPPLEMENT;
     } else if (osw_same_word(name, "rig.json") || osw_same_word(name, "calibration.json")) {
@@ -169,9 +183,8 @@ static osw_status choose(const search *found, const char *folder, const osw_read
     }
     const osw_rig_format *format = found->claims[found->best].format;
     for (int32_t i = 0; i < found->paths.count; i++) {
-        /* A broken file beside the parts of a rig may well be one more. */
         const bool is_broken_part =
-            found->claims[i].strength == BROKEN && format != NULL && format->spread &&
+            found->claims[i].strength == BROKEN_PART && format != NULL && format->spread &&
             osw_same_word(osw_path_extension(found->paths.items[i]), osw_path_extension(path));
         if (is_chosen(found, i) || is_broken_part) {
             OSW_TRY(osw_paths_add(files, found->paths.items[i], found->error));

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORD_SIZE = 48, MAX_DEPTH = 4 };
+/* How far a file is searched. */
+enum { WORD_SIZE = 48, MAX_DEPTH = 4, MAX_KEYS = 10000 };
 
 /* In lower case and without punctuation, each between spaces. */
 static const char *const vocabulary[OSW_ROLE_COUNT] = {
@@ -159,12 +160,13 @@ void osw_storage_gather(osw_storage *storage, const osw_document *document, osw_
     branch branches[MAX_DEPTH] = {{.node = document->json,
                                    .member = json_object_iter(document->json),
                                    .label = OSW_LABEL_NONE}};
-    for (int depth = 0; depth >= 0;) {
+    for (int depth = 0, keys = 0; depth >= 0 && keys < MAX_KEYS;) {
         branch *current = &branches[depth];
         if (current->member == NULL && current->index == json_array_size(current->node)) {
             depth--;
             continue;
         }
+        keys += current->member != NULL;
         branch next = visit(storage, current, document->path, error);
         if (depth + 1 < MAX_DEPTH) {
             next.member = json_object_iter(next.node);

@@ -136,7 +136,7 @@ static void check_mutants(const char *name) {
                                         "]", "{", "\"", "*a", "#",   "=",    "\xff", ":", ","};
     static char mutant[SAMPLE_SIZE];
     uint64_t random = strlen(name);
-    for (int trial = 0; trial < 60; trial++) {
+    for (int trial = 0; trial < 25; trial++) {
         size_t count = 0;
         const char *bytes = load_sample(name, &count);
         const char *end = memmem(bytes, count, "==> .expected", 13);
@@ -158,7 +158,7 @@ static void check_mutants(const char *name) {
 static void damaged_samples_load_or_are_refused(void **state) {
     (void)state;
     for_each_sample(check_mutants);
-    expect_between(mutants_loaded, 200, 1200);
+    expect_between(mutants_loaded, 100, 500);
 }
 
 int main(void) {

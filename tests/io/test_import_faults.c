@@ -92,6 +92,7 @@ static void a_folder_holds_one_calibration(void **state) {
     copy_file("sample/left.yaml", "sample/left.yaml.bak");
     copy_file("sample/left.yaml", "sample/earlier/left.yaml");
     write_text("sample/notes.txt", "Taken: [at noon\n");
+    write_text("sample/settings.yaml", "level: [");
     write_text("sample/times.txt", "0 0 0 0 0 0\n");
     assert_as_expected(import_rig(WHOLE, NULL));
     assert_string_equal(notes, "");

@@ -13,9 +13,15 @@ static const char *path_of(const osw_colmap_model *model, osw_colmap_file kind) 
     return model->files[kind] != NULL ? model->files[kind]->path : NULL;
 }
 
+/* Names share long beginnings, which need no careful comparison. */
 static int compare_names(const void *a, const void *b) {
-    return osw_compare_naturally(((const osw_colmap_image *)a)->name,
-                                 ((const osw_colmap_image *)b)->name);
+    const char *first = ((const osw_colmap_image *)a)->name;
+    const char *second = ((const osw_colmap_image *)b)->name;
+    size_t skipped = 0;
+    for (size_t i = 0; first[i] != '\0' && first[i] == second[i]; i++) {
+        skipped = osw_is_digit(first[i]) ? skipped : i + 1;
+    }
+    return osw_compare_naturally(first + skipped, second + skipped);
 }
 
 static int compare_cameras(const void *a, const void *b) {

@@ -15,7 +15,7 @@ typedef enum osw_colmap_file {
 } osw_colmap_file;
 
 /* A rig over a long sequence has many more images than cameras. */
-enum { OSW_COLMAP_MAX_IMAGES = 100000, OSW_COLMAP_MAX_MEMBERS = 256, OSW_COLMAP_NAME_SIZE = 512 };
+enum { OSW_COLMAP_MAX_IMAGES = 50000, OSW_COLMAP_MAX_MEMBERS = 256, OSW_COLMAP_NAME_SIZE = 256 };
 
 typedef struct osw_colmap_camera {
     int32_t id;

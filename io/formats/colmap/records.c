@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Blank lines and comments must not keep the reader busy either. */
-enum { MAX_LINES = 4 * OSW_COLMAP_MAX_IMAGES, POINT_BYTES = 24 };
+enum { MAX_LINES = 4 * OSW_COLMAP_MAX_IMAGES, MAX_WORD = 64, POINT_BYTES = 24 };
 
 static uint64_t take_bits(osw_records *records, size_t count) {
     unsigned char bytes[8] = {0};
@@ -89,6 +89,7 @@ static size_t take_letters(osw_records *records, const char **start) {
     *start = records->next;
     const size_t length = records->faulty ? 0 : strcspn(*start, OSW_COLMAP_SEPARATORS);
     records->next += length;
+    records->faulty |= length > MAX_WORD;
     return length;
 }
 
