@@ -2,6 +2,7 @@
  *
  * The sizes are those of a default stitch of four fisheyes. The contents are synthetic, so this
  * compares variants; bench_stages says where a real frame's time goes. */
+#include "base/median.h"
 #include "kernels/devices.h"
 #include "kernels/verdict.h"
 
@@ -14,10 +15,6 @@ enum { MAX_RUNS = 15 };
 /* Slow kernels get fewer runs. */
 static const double SECONDS_PER_KERNEL = 0.5;
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median_seconds(trial *t) {
     double seconds[MAX_RUNS];
     double spent = 0;
@@ -26,8 +23,7 @@ static double median_seconds(trial *t) {
         seconds[runs] = run_trial(t);
         spent += seconds[runs++];
     }
-    qsort(seconds, runs, sizeof *seconds, ascending);
-    return seconds[runs / 2];
+    return osw_median_of(seconds, runs);
 }
 
 /* The first device is the reference. Returns whether the others gave its bytes. */

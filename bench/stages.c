@@ -1,6 +1,7 @@
 /* Where a frame's time goes: bench_stages CAPTURE [DEVICE [THREADS [METHOD [STEPS]]]]. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/median.h"
 #include "device/device.h"
 
 #include <omnisweep/io.h>
@@ -47,12 +48,8 @@ static osw_status load(workload *work, const char *path, osw_stitch_options opti
                                     error);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median_ms(double seconds[RUNS]) {
-    qsort(seconds, RUNS, sizeof *seconds, ascending);
+    qsort(seconds, RUNS, sizeof *seconds, osw_ascending);
     return 1000 * seconds[RUNS / 2];
 }
 

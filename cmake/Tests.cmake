@@ -14,6 +14,7 @@ target_compile_definitions(test_environment INTERFACE
                            OSW_COMMAND="${PROJECT_BINARY_DIR}/omnisweep" OSW_TEST_SKIPPED=77
                            OSW_TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_environment INTERFACE $<TARGET_NAME_IF_EXISTS:omnisweep_io>
+                      $<TARGET_NAME_IF_EXISTS:omnisweep_calibrate>
                       omnisweep_static ${CMOCKA_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Links `target` with the C files of `folder` that are not tests. Those are compiled once.
@@ -59,7 +60,7 @@ endif()
 
 file(GLOB_RECURSE c_tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/test_*.c)
 if(NOT OSW_IO)
-    list(FILTER c_tests EXCLUDE REGEX "^tests/(io|cli)/")
+    list(FILTER c_tests EXCLUDE REGEX "^tests/(calibrate|io|cli)/")
 endif()
 foreach(source IN LISTS c_tests)
     # tests/base/test_pool.c is the test base/pool, and the target test_base_pool.
@@ -76,6 +77,8 @@ foreach(source IN LISTS c_tests)
         target_link_libraries(${target} PUBLIC mock_driver)
     elseif(name MATCHES "^io/")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT LOCPATH=${test_locales})
+    elseif(name MATCHES "^calibrate/")
+        osw_link_helpers(${target} tests/stitch) # for its simulated captures
     elseif(name MATCHES "^stereo/")
         osw_link_helpers(${target} tests/kernels) # for its list of devices
     endif()

@@ -70,7 +70,7 @@ for purpose in "$@"; do
             need_program g++ g++
         fi
         packages+=(libc6-dev libpng-dev libjpeg-dev libdeflate-dev libjansson-dev)
-        packages+=(libyaml-dev libexpat1-dev)
+        packages+=(libyaml-dev libexpat1-dev libcminpack-dev)
         packages+=(libtiff-dev libopenexr-dev)
         ;;
     test)

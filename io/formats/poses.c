@@ -1,7 +1,5 @@
 #include "io/formats/poses.h"
 
-#include "geometry/pose.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -17,12 +15,6 @@ osw_pose osw_pose_product(const osw_pose *outer, const osw_pose *inner) {
         osw_rotate_back(inner->rotation, outer->rotation + 3 * i, product.rotation + 3 * i);
     }
     return product;
-}
-
-double osw_pose_distance(const osw_pose *a, const osw_pose *b) {
-    double offset[3];
-    osw_subtract(a->position, b->position, offset);
-    return osw_length(offset);
 }
 
 /* Unlike the trace, the difference is not thrown by matrices that were rounded. */

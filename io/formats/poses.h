@@ -4,7 +4,7 @@
 
 #include "io/formats/fields.h"
 
-#include <omnisweep/rig.h>
+#include "geometry/pose.h"
 
 #define OSW_IDENTITY_POSE ((osw_pose){.rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}})
 
@@ -13,8 +13,7 @@ osw_pose osw_pose_inverse(const osw_pose *pose);
 /* Applies `inner`, then `outer`. */
 osw_pose osw_pose_product(const osw_pose *outer, const osw_pose *inner);
 
-/* How far apart two poses are: in their own units, and in degrees. */
-double osw_pose_distance(const osw_pose *a, const osw_pose *b);
+/* How far apart two poses are turned, in degrees. */
 double osw_pose_angle(const osw_pose *a, const osw_pose *b);
 
 /* The quaternion is w, x, y, z. Refuses one whose length is far from 1. */

@@ -31,6 +31,11 @@ bool osw_lens_takes(const osw_lens_facts *facts, int32_t coefficient_count) {
     return found;
 }
 
+double *osw_lens_parameter(osw_lens *lens, int32_t index) {
+    double *const first[] = {&lens->fx, &lens->fy, &lens->cx, &lens->cy};
+    return index < 4 ? first[index] : &lens->k[index - 4];
+}
+
 void osw_lens_find_domain(osw_lens *lens) {
     enum { SAMPLES = 4096, HALVINGS = 26 };
     const double step = (OSW_PI - OSW_SINGULARITY_MARGIN) / SAMPLES;

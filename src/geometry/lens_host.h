@@ -24,6 +24,9 @@ const osw_lens_facts *osw_lens_facts_of(osw_lens_model model);
 
 bool osw_lens_takes(const osw_lens_facts *facts, int32_t coefficient_count);
 
+/* One of the camera's parameters, by its place in osw_camera. */
+double *osw_lens_parameter(osw_lens *lens, int32_t index);
+
 /* Sets the domain from the model and its coefficients. */
 void osw_lens_find_domain(osw_lens *lens);
 

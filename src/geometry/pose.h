@@ -45,6 +45,19 @@ static inline void osw_rotate_back(const double rotation[9], const double a[3], 
     }
 }
 
+static inline double osw_pose_distance(const osw_pose *a, const osw_pose *b) {
+    double offset[3];
+    osw_subtract(a->position, b->position, offset);
+    return osw_length(offset);
+}
+
+/* Some unit vector at right angles to a unit one. */
+static inline void osw_perpendicular(const double a[3], double out[3]) {
+    const double other[3] = {fabs(a[0]) < 0.5, fabs(a[0]) >= 0.5, 0};
+    osw_cross(a, other, out);
+    osw_normalise(out);
+}
+
 /* Where `pose` stands in the frame of `frame`. */
 static inline osw_pose osw_pose_relative(const osw_pose *pose, const osw_pose *frame) {
     osw_pose relative;

@@ -2,6 +2,7 @@
  * unit ray r, its pixel in another moves by |J r|, where J is that pixel's derivative by the point.
  * An error of one pixel is then worth 1 / |J r| metres. */
 #include "base/error.h"
+#include "base/median.h"
 #include "base/memory.h"
 #include "geometry/pose.h"
 #include "rig/summary_sight.h"

@@ -1,22 +1,12 @@
 #include "rig/survey.h"
 
 #include "base/error.h"
+#include "base/median.h"
 #include "base/memory.h"
 #include "geometry/pose.h"
 
-#include <stdlib.h>
-
 /* Each picture is tried at this many points each way. */
 enum { LATTICE = 40 };
-
-int osw_ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, int32_t count) {
-    qsort(values, count, sizeof *values, osw_ascending);
-    return count > 0 ? values[count / 2] : 0;
-}
 
 double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const double ray[3],
                            double normal[3]) {
@@ -88,12 +78,12 @@ osw_status osw_survey_rig(const osw_array *array, osw_survey *survey, osw_error 
         densities[camera] = array->cameras[camera].density;
         half_views[camera] = array->cameras[camera].half_view;
     }
-    *survey = (osw_survey){.density = median(densities, array->count),
-                           .half_view = median(half_views, array->count)};
+    *survey = (osw_survey){.density = osw_median_of(densities, array->count),
+                           .half_view = osw_median_of(half_views, array->count)};
     /* Cameras that are turned towards each other share only nearer points. */
     for (int32_t attempt = 0; attempt < 5 && survey->baseline == 0; attempt++) {
         const int32_t found = survey_at(array, 0.25 * attempt / extent, survey, baselines);
-        survey->baseline = median(baselines, found);
+        survey->baseline = found > 0 ? osw_median_of(baselines, found) : 0;
     }
     survey->solid_angle = fmin(fmax(survey->solid_angle, 1e-6), 4 * OSW_PI);
     osw_free(baselines);

@@ -21,7 +21,4 @@ osw_status osw_survey_rig(const osw_array *array, osw_survey *survey, osw_error 
 double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const double ray[3],
                            double normal[3]);
 
-/* Orders doubles for qsort. */
-int osw_ascending(const void *a, const void *b);
-
 #endif

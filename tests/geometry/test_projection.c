@@ -50,8 +50,7 @@ static void expect_true_parameter_slopes(const osw_lens *lens, const double poin
         double pixels[2][2];
         for (int side = 0; side < 2; side++) {
             osw_lens moved = *lens;
-            double *const first[] = {&moved.fx, &moved.fy, &moved.cx, &moved.cy};
-            *(i < 4 ? first[i] : &moved.k[i - 4]) += side == 0 ? -step : step;
+            *osw_lens_parameter(&moved, i) += side == 0 ? -step : step;
             assert_true(osw_lens_project(&moved, point, pixels[side]));
         }
         for (int row = 0; row < 2; row++) {

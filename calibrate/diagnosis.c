@@ -1,0 +1,126 @@
+#include "calibrate/diagnosis.h"
+
+#include "base/error.h"
+#include "base/median.h"
+#include "base/memory.h"
+#include "geometry/pose.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+osw_status osw_diagnosis_create(osw_diagnosis **diagnosis, osw_error *error) {
+    *diagnosis = osw_allocate(1, sizeof **diagnosis);
+    return *diagnosis != NULL ? OSW_OK
+                              : OSW_FAIL(error, OSW_OUT_OF_MEMORY, "no memory for a diagnosis");
+}
+
+void osw_diagnosis_destroy(osw_diagnosis *diagnosis) { osw_free(diagnosis); }
+
+void osw_find(osw_diagnosis *diagnosis, const char *kind, int32_t camera, const char *format, ...) {
+    if (diagnosis->info.finding_count == OSW_MAX_FINDINGS) {
+        return;
+    }
+    osw_finding *finding = &diagnosis->findings[diagnosis->info.finding_count++];
+    *finding = (osw_finding){.size = sizeof *finding, .camera = camera};
+    (void)snprintf(finding->kind, sizeof finding->kind, "%s", kind);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(finding->message, sizeof finding->message, format, arguments);
+    va_end(arguments);
+}
+
+/* Over one pair's matches, or with NULL over all that are held out. Returns how many there are. */
+static int32_t median_error(const osw_evidence *evidence, const osw_eye *eyes, const int32_t *pair,
+                            double *room, double *degrees) {
+    int32_t count = 0;
+    for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
+        const osw_observation *run = &evidence->observations[i];
+        for (int32_t k = 1; k < run->count; k++) {
+            if (pair != NULL ? run->camera == pair[0] && run[k].camera == pair[1] : run->held_out) {
+                room[count++] = osw_epipolar_error(eyes, run, &run[k]);
+            }
+        }
+    }
+    *degrees = osw_median_of(room, count) / OSW_DEGREE;
+    return count;
+}
+
+osw_status osw_diagnosis_measure(osw_diagnosis *diagnosis, osw_arena *arena,
+                                 const osw_evidence *evidence, const osw_fit *fit) {
+    double *room = osw_arena_host(arena, (size_t)evidence->count + 1, sizeof *room);
+    OSW_TRY(arena->status);
+    osw_diagnosis_info *info = &diagnosis->info;
+    *info = (osw_diagnosis_info){
+        .size = sizeof *info, .finding_count = info->finding_count, .frames = evidence->frames};
+    info->held_out = median_error(evidence, evidence->eyes, NULL, room, &info->error_before);
+    median_error(evidence, fit->eyes, NULL, room, &info->error_after);
+    diagnosis->camera_count = evidence->cameras;
+    for (int32_t a = 0; a < evidence->cameras; a++) {
+        const double *covariance = fit->cameras[a].covariance;
+        diagnosis->cameras[a] = (osw_camera_figures){
+            .size = sizeof(osw_camera_figures),
+            .turn = osw_length(fit->cameras[a].turn) / OSW_DEGREE,
+            .uncertainty = sqrt(covariance[0] + covariance[4] + covariance[8]) / OSW_DEGREE,
+            .shift = osw_pose_distance(&evidence->eyes[a].pose, &fit->eyes[a].pose)};
+    }
+    for (int32_t a = 0; a < evidence->cameras; a++) {
+        for (int32_t b = a + 1; b < evidence->cameras; b++) {
+            if (evidence->overlaps[a][b] == 0) {
+                continue;
+            }
+            osw_pair_figures *pair = &diagnosis->pairs[info->pair_count++];
+            *pair = (osw_pair_figures){
+                .size = sizeof *pair,
+                .cameras = {a, b},
+                .overlap = evidence->overlaps[a][b],
+                .baseline = osw_pose_distance(&evidence->eyes[a].pose, &evidence->eyes[b].pose)};
+            pair->matches =
+                median_error(evidence, evidence->eyes, pair->cameras, room, &pair->error_before);
+            median_error(evidence, fit->eyes, pair->cameras, room, &pair->error_after);
+            info->matches += pair->matches;
+            diagnosis->cameras[a].matches += pair->matches;
+            diagnosis->cameras[b].matches += pair->matches;
+        }
+    }
+    osw_measure_gains(diagnosis, evidence, fit, room);
+    return OSW_OK;
+}
+
+static osw_status check_index(const osw_diagnosis *diagnosis, int32_t index, int32_t count,
+                              const char *what, osw_error *error) {
+    return diagnosis != NULL && index >= 0 && index < count
+               ? OSW_OK
+               : OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the diagnosis has no %s %d", what, index);
+}
+
+osw_status osw_diagnosis_describe(const osw_diagnosis *diagnosis, osw_diagnosis_info *info,
+                                  osw_error *error) {
+    if (diagnosis == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the diagnosis is NULL");
+    }
+    return osw_write_struct(info, &diagnosis->info, sizeof *info, "osw_diagnosis_info", error);
+}
+
+osw_status osw_diagnosis_finding(const osw_diagnosis *diagnosis, int32_t index,
+                                 osw_finding *finding, osw_error *error) {
+    OSW_TRY(check_index(diagnosis, index, diagnosis ? diagnosis->info.finding_count : 0, "finding",
+                        error));
+    return osw_write_struct(finding, &diagnosis->findings[index], sizeof *finding, "osw_finding",
+                            error);
+}
+
+osw_status osw_diagnosis_pair(const osw_diagnosis *diagnosis, int32_t index, osw_pair_figures *pair,
+                              osw_error *error) {
+    OSW_TRY(
+        check_index(diagnosis, index, diagnosis ? diagnosis->info.pair_count : 0, "pair", error));
+    return osw_write_struct(pair, &diagnosis->pairs[index], sizeof *pair, "osw_pair_figures",
+                            error);
+}
+
+osw_status osw_diagnosis_camera(const osw_diagnosis *diagnosis, int32_t index,
+                                osw_camera_figures *camera, osw_error *error) {
+    OSW_TRY(
+        check_index(diagnosis, index, diagnosis ? diagnosis->camera_count : 0, "camera", error));
+    return osw_write_struct(camera, &diagnosis->cameras[index], sizeof *camera,
+                            "osw_camera_figures", error);
+}

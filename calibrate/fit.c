@@ -1,0 +1,203 @@
+#include "calibrate/fit.h"
+
+#include "base/error.h"
+#include "base/median.h"
+#include "calibrate/cholesky.h"
+#include "calibrate/solver.h"
+#include "geometry/pose.h"
+
+#include <string.h>
+
+/* In pixels: the robust scale's least, and the bounds on the error of a point that agrees. */
+static const double FINEST_SCALE = 0.15;
+static const double AGREEING[2] = {0.75, 2.5};
+
+/* Turning further cameras must lower the cost by this share, beyond what chance would. Real lenses
+ * are never quite their models, and that much of a gain says nothing about a turn. */
+static const double WORTHWHILE_SHARE = 0.04;
+
+static double median_error(const osw_solver *solver, double *room) {
+    const osw_evidence *evidence = solver->bundle.evidence;
+    size_t count = 0;
+    for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
+        if (!evidence->observations[i].held_out) {
+            room[count++] = solver->sums.errors[i];
+        }
+    }
+    return count > 0 ? osw_median_of(room, count) : 0;
+}
+
+/* The scale begins wide, or the matches of one turned camera among many would all be outliers. */
+static void solve_gradually(osw_solver *solver, double *room) {
+    const osw_evidence *evidence = solver->bundle.evidence;
+    double *scale = &solver->bundle.robust_scale;
+    *scale = OSW_DEGREE * osw_lens_density(&evidence->eyes[0].lens) / evidence->pixel_size[0];
+    for (bool last = false; !last;) {
+        osw_solver_run(solver, 1e-3);
+        const double finest = fmax(3 * median_error(solver, room), FINEST_SCALE);
+        last = *scale / 3 <= finest;
+        *scale = fmax(*scale / 3, finest);
+    }
+    osw_solver_run(solver, 1e-5);
+}
+
+static void count_agreeing(const osw_solver *solver, osw_fit *fit) {
+    const osw_evidence *evidence = solver->bundle.evidence;
+    osw_bundle_sums held_out = {.held_out = true, .errors = solver->sums.errors};
+    osw_bundle_sum(&solver->bundle, solver->x, &held_out);
+    fit->held_out_costs[1] = held_out.cost;
+    fit->errors = held_out.errors;
+    fit->worst_agreeing = fmin(fmax(2 * solver->bundle.robust_scale, AGREEING[0]), AGREEING[1]);
+    for (int32_t camera = 0; camera < evidence->cameras; camera++) {
+        fit->cameras[camera].agreeing = 0;
+    }
+    for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
+        for (int32_t k = 0; k < evidence->observations[i].count; k++) {
+            fit->cameras[evidence->observations[i + k].camera].agreeing +=
+                fit->errors[i] < fit->worst_agreeing;
+        }
+    }
+}
+
+static void hold(osw_solver *solver, int32_t camera, int32_t unknowns, bool held) {
+    for (int32_t k = 0; k < unknowns; k++) {
+        solver->held[solver->bundle.cameras[camera].first + k] = held;
+    }
+}
+
+/* By how much the cost would rise from its least at x, were the held unknowns 0 and the others at
+ * their best, which it leaves in `trial`. */
+static double excess_cost(osw_solver *solver) {
+    const int32_t n = solver->bundle.count;
+    double *pull = solver->vectors;
+    double *step = solver->vectors + n;
+    double excess = 0;
+    for (int32_t i = 0; i < n; i++) {
+        pull[i] = 0;
+        for (int32_t j = 0; j < n; j++) {
+            pull[i] +=
+                solver->held[j] ? solver->sums.curvature[(size_t)i * n + j] * solver->x[j] : 0;
+        }
+        excess += solver->held[i] ? pull[i] * solver->x[i] : 0;
+    }
+    osw_solver_factor(solver);
+    for (int32_t k = 0; k < solver->free_count; k++) {
+        step[k] = pull[solver->free[k]];
+    }
+    osw_cholesky_solve(solver->matrix, solver->free_count, step);
+    memset(solver->trial, 0, n * sizeof(double));
+    for (int32_t k = 0; k < solver->free_count; k++) {
+        excess -= step[k] * pull[solver->free[k]];
+        solver->trial[solver->free[k]] = solver->x[solver->free[k]] + step[k];
+    }
+    return excess;
+}
+
+/* Matches say little about a turn of all the cameras together, and a plain fit would share one
+ * camera's knock among them. So all are held, and let go one by one for as long as that pays. */
+static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
+    const int32_t count = solver->bundle.evidence->cameras;
+    const double variance = solver->sums.cost / fmax(solver->sums.freedom, 1);
+    for (int32_t camera = 0; camera < count; camera++) {
+        const bool weak = fit->cameras[camera].agreeing < OSW_FEWEST_AGREEING;
+        hold(solver, camera, weak ? solver->bundle.cameras[camera].count : 3, true);
+    }
+    const double worthwhile = WORTHWHILE_SHARE * solver->sums.cost + 30 * variance;
+    for (int32_t held = count; excess_cost(solver) > worthwhile + 6 * held * variance; held--) {
+        int32_t best = -1;
+        double least = INFINITY;
+        for (int32_t camera = 0; camera < count; camera++) {
+            if (!fit->cameras[camera].turned &&
+                fit->cameras[camera].agreeing >= OSW_FEWEST_AGREEING) {
+                hold(solver, camera, 3, false);
+                const double excess = excess_cost(solver);
+                hold(solver, camera, 3, true);
+                /* Of two that cannot be told apart, the earlier is more likely the reference. */
+                best = excess < least + 4 * variance ? camera : best;
+                least = fmin(least, excess);
+            }
+        }
+        if (best < 0) {
+            break;
+        }
+        hold(solver, best, 3, false);
+        fit->cameras[best].turned = true;
+    }
+    excess_cost(solver);
+    memcpy(solver->x, solver->trial, solver->bundle.count * sizeof(double));
+}
+
+static void describe_turn(osw_solver *solver, int32_t camera, osw_fitted_camera *fitted) {
+    const osw_unknowns *unknowns = &solver->bundle.cameras[camera];
+    const double unit = unknowns->units[0];
+    const double variance = fmax(solver->sums.cost / fmax(solver->sums.freedom, 1), 1e-3);
+    hold(solver, camera, 3, false);
+    osw_solver_factor(solver);
+    hold(solver, camera, 3, !fitted->turned);
+    int32_t first = 0;
+    while (solver->free[first] != unknowns->first) {
+        first++;
+    }
+    for (int32_t i = 0; i < 3; i++) {
+        double *column = memset(solver->vectors, 0, solver->free_count * sizeof(double));
+        column[first + i] = 1;
+        osw_cholesky_solve(solver->matrix, solver->free_count, column);
+        for (int32_t j = 0; j < 3; j++) {
+            /* The cost understates the noise, and points seen from several cameras count twice. */
+            fitted->covariance[3 * i + j] = 4 * variance * unit * unit * column[first + j];
+        }
+        fitted->turn[i] = solver->x[unknowns->first + i] * unit;
+    }
+}
+
+static double spread_of(const osw_eye *eyes, int32_t count, double centroid[3]) {
+    double squares = 0;
+    for (int32_t k = 0; k < 3; k++) {
+        centroid[k] = 0;
+        for (int32_t i = 0; i < count; i++) {
+            centroid[k] += eyes[i].pose.position[k] / count;
+        }
+        for (int32_t i = 0; i < count; i++) {
+            squares += pow(eyes[i].pose.position[k] - centroid[k], 2);
+        }
+    }
+    return sqrt(squares);
+}
+
+/* No match can tell a rig from a larger one elsewhere. */
+static void restore_scale(const osw_evidence *evidence, osw_eye *eyes) {
+    double centroids[2][3];
+    const double scale = spread_of(evidence->eyes, evidence->cameras, centroids[0]) /
+                         spread_of(eyes, evidence->cameras, centroids[1]);
+    for (int32_t i = 0; i < 3 * evidence->cameras; i++) {
+        double *at = &eyes[i / 3].pose.position[i % 3];
+        *at = centroids[0][i % 3] + scale * (*at - centroids[1][i % 3]);
+    }
+}
+
+osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool positions,
+                            bool lenses, osw_fit *fit) {
+    const osw_bundle bundle = osw_bundle_of(evidence, positions, lenses);
+    osw_solver solver;
+    OSW_TRY(osw_solver_create(arena, &bundle, &solver));
+    double *room = osw_arena_host(arena, (size_t)evidence->count + bundle.count, sizeof *room);
+    OSW_TRY(arena->status);
+    memset(fit, 0, sizeof *fit);
+
+    solve_gradually(&solver, room);
+    count_agreeing(&solver, fit);
+    choose_turned_cameras(&solver, fit);
+    osw_solver_run(&solver, 1e-6);
+    count_agreeing(&solver, fit);
+    for (int32_t camera = 0; camera < evidence->cameras; camera++) {
+        describe_turn(&solver, camera, &fit->cameras[camera]);
+    }
+    osw_bundle_eyes(&solver.bundle, solver.x, fit->eyes);
+    if (bundle.shifts) {
+        restore_scale(evidence, fit->eyes);
+    }
+    osw_bundle_sums before = {.held_out = true};
+    osw_bundle_sum(&solver.bundle, memset(room, 0, bundle.count * sizeof *room), &before);
+    fit->held_out_costs[0] = before.cost;
+    return OSW_OK;
+}

@@ -1,0 +1,28 @@
+/* The calibration that suits the evidence, with as few cameras turned as will do. */
+#ifndef OSW_CALIBRATE_FIT_H
+#define OSW_CALIBRATE_FIT_H
+
+#include "calibrate/bundle.h"
+
+typedef struct osw_fitted_camera {
+    int32_t agreeing; /* how many of its observations the fit explains */
+    bool turned;
+    double turn[3];       /* about the rig's axes, in radians */
+    double covariance[9]; /* of the turn */
+} osw_fitted_camera;
+
+typedef struct osw_fit {
+    osw_eye eyes[OSW_CAMERAS];
+    osw_fitted_camera cameras[OSW_CAMERAS];
+    const double *errors;     /* in pixels, at each run's first observation. In the arena */
+    double worst_agreeing;    /* the error up to which a point counts as explained */
+    double held_out_costs[2]; /* before and after */
+} osw_fit;
+
+/* A camera with fewer agreeing observations keeps its calibration. */
+enum { OSW_FEWEST_AGREEING = 20 };
+
+osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool positions,
+                            bool lenses, osw_fit *fit);
+
+#endif

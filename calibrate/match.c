@@ -1,0 +1,220 @@
+#include "calibrate/match.h"
+
+#include "base/error.h"
+#include "calibrate/swatch.h"
+#include "geometry/pose.h"
+
+/* Radians. Beyond it two views hardly look alike. */
+static const double WIDEST_PARALLAX = 0.45;
+
+/* Near the baseline, the turn round it says little about a swatch's orientation. */
+static const double LEAST_SINE = 0.2;
+
+static const double LEAST_LIKENESS = 0.6;
+
+/* The best candidate's distance from a perfect likeness, over the next one's, at most. */
+static const double CLEAREST_RIVAL = 0.6;
+
+/* A corner in a frame whose pole is the baseline, where a match has the same bearing. */
+typedef struct feature {
+    float bearing[2]; /* its cosine and sine */
+    float angle;      /* from the baseline */
+    float sine;
+    int32_t corner;
+    int32_t suitor; /* of a candidate: the feature that is most like it, and by how much */
+    float likeness;
+} feature;
+
+typedef struct side {
+    const osw_eye *eye;
+    int32_t count;
+    feature features[OSW_MAX_VIEW_CORNERS];
+    osw_swatch swatches[OSW_MAX_VIEW_CORNERS];
+    osw_descriptor descriptors[OSW_MAX_VIEW_CORNERS];
+} side;
+
+typedef struct workspace {
+    double frame[9]; /* its last row is the pole */
+    double spacing;  /* of a swatch's samples, in radians */
+    double parallax;
+    double tolerance;
+    side sides[2];
+} workspace;
+
+/* Cameras at one position have no baseline, and any pole outside their overlap will do. */
+static void aim(const osw_eye *first, const osw_eye *second, workspace *work) {
+    double *pole = work->frame + 6;
+    osw_subtract(second->pose.position, first->pose.position, pole);
+    work->parallax = osw_normalise(pole) > OSW_LEAST_BASELINE ? WIDEST_PARALLAX : 0;
+    const double *a = first->pose.rotation;
+    const double *b = second->pose.rotation;
+    for (int i = 0; i < 3 && work->parallax == 0; i++) {
+        pole[i] = b[3 * i + 2] - a[3 * i + 2] + 0.01 * a[3 * i + 1];
+    }
+    osw_normalise(pole);
+    osw_perpendicular(pole, work->frame);
+    osw_cross(pole, work->frame, work->frame + 3);
+}
+
+/* A square on the sphere, with its sides along and round the baseline. */
+static bool lay_swatch(const workspace *work, const osw_eye *eye, const double ray[3],
+                       osw_swatch *swatch) {
+    double sides[2][3];
+    osw_cross(work->frame + 6, ray, sides[1]);
+    osw_normalise(sides[1]);
+    osw_cross(sides[1], ray, sides[0]);
+    double own[3];
+    double jacobian[6];
+    osw_rotate_back(eye->pose.rotation, ray, own);
+    if (!osw_lens_jacobian(&eye->lens, own, jacobian)) {
+        return false;
+    }
+    for (int k = 0; k < 2; k++) {
+        osw_rotate_back(eye->pose.rotation, sides[k], own);
+        swatch->axes[k][0] = work->spacing * osw_dot(jacobian, own);
+        swatch->axes[k][1] = work->spacing * osw_dot(jacobian + 3, own);
+    }
+    return true;
+}
+
+static bool may_be_shared(const workspace *work, const osw_eye *eye, const osw_eye *other,
+                          const double ray[3]) {
+    bool shared = osw_also_sees(eye, other, ray, 0);
+    for (int step = 1; step <= 3 && !shared && work->parallax > 0; step++) {
+        shared = osw_also_sees(eye, other, ray, work->parallax * step * step / 12);
+    }
+    return shared;
+}
+
+static void gather(workspace *work, int which, int32_t most) {
+    side *own = &work->sides[which];
+    const osw_view *view = own->eye->view;
+    own->count = 0;
+    for (int32_t i = 0; i < view->corner_count && own->count < most; i++) {
+        osw_swatch *swatch = &own->swatches[own->count];
+        swatch->centre[0] = view->corners[i].x;
+        swatch->centre[1] = view->corners[i].y;
+        double ray[3];
+        double turned[3];
+        if (!osw_eye_ray(own->eye, swatch->centre, ray) ||
+            !may_be_shared(work, own->eye, work->sides[1 - which].eye, ray)) {
+            continue;
+        }
+        osw_rotate(work->frame, ray, turned);
+        const double sine = hypot(turned[0], turned[1]);
+        if (sine > LEAST_SINE && lay_swatch(work, own->eye, ray, swatch) &&
+            osw_describe_swatch(view, swatch, own->descriptors[own->count])) {
+            own->features[own->count++] =
+                (feature){{(float)(turned[0] / sine), (float)(turned[1] / sine)},
+                          (float)atan2(sine, turned[2]),
+                          (float)sine,
+                          i,
+                          -1,
+                          0};
+        }
+    }
+}
+
+static bool are_apart(const side *candidates, int32_t a, int32_t b) {
+    const double *p = candidates->swatches[a].centre;
+    const double *q = candidates->swatches[b].centre;
+    return hypot(p[0] - q[0], p[1] - q[1]) > 3.5 * candidates->eye->view->reduction;
+}
+
+/* Makes the feature the suitor of its clearly best candidate, unless that has a better one. */
+static void propose(workspace *work, int32_t index) {
+    const feature own = work->sides[0].features[index];
+    side *candidates = &work->sides[1];
+    const float least = own.angle - (float)work->tolerance;
+    const float most = own.angle + (float)(work->tolerance + work->parallax * own.sine);
+    const float widest = (float)work->tolerance / own.sine;
+    int32_t best = -1;
+    double likeness[2] = {0, 0};
+    for (int32_t i = 0; i < candidates->count; i++) {
+        const feature *other = &candidates->features[i];
+        const float x = other->bearing[0] - own.bearing[0];
+        const float y = other->bearing[1] - own.bearing[1];
+        if (x * x + y * y > widest * widest || other->angle < least || other->angle > most) {
+            continue;
+        }
+        const double found =
+            osw_likeness(work->sides[0].descriptors[index], candidates->descriptors[i]);
+        if (found > likeness[1] && best >= 0 && are_apart(candidates, i, best)) {
+            likeness[1] = fmin(found, likeness[0]);
+        }
+        if (found > likeness[0]) {
+            likeness[0] = found;
+            best = i;
+        }
+    }
+    if (best >= 0 && likeness[0] > LEAST_LIKENESS &&
+        1 - likeness[0] < CLEAREST_RIVAL * (1 - likeness[1]) &&
+        likeness[0] > candidates->features[best].likeness) {
+        candidates->features[best].suitor = index;
+        candidates->features[best].likeness = (float)likeness[0];
+    }
+}
+
+static void confirm(const workspace *work, int32_t index, osw_pairing *pairing) {
+    const side *sides = work->sides;
+    const int32_t suitor = sides[1].features[index].suitor;
+    if (suitor < 0) {
+        return;
+    }
+    const osw_view *views[2] = {sides[0].eye->view, sides[1].eye->view};
+    osw_swatch swatches[2] = {sides[0].swatches[suitor], sides[1].swatches[index]};
+    if (!osw_align_swatch(views[0], &swatches[0], views[1], &swatches[1])) {
+        return;
+    }
+    if (pairing->matches != NULL) {
+        double colours[2][3];
+        const bool lit = osw_swatch_colour(views[0], &swatches[0], colours[0]) &&
+                         osw_swatch_colour(views[1], &swatches[1], colours[1]);
+        osw_match *match = &pairing->matches[pairing->count];
+        *match = (osw_match){{sides[0].features[suitor].corner, sides[1].features[index].corner},
+                             {{swatches[0].centre[0], swatches[0].centre[1]},
+                              {swatches[1].centre[0], swatches[1].centre[1]}},
+                             {NAN, NAN, NAN}};
+        for (int c = 0; c < 3 && lit; c++) {
+            match->gain[c] = colours[1][c] - colours[0][c];
+        }
+    }
+    pairing->count++;
+}
+
+typedef struct matching {
+    const osw_pool *pool;
+    const osw_eye *eyes;
+    osw_search search;
+    osw_pairing *pairings;
+} matching;
+
+static void match_pair(void *argument, int32_t item, int32_t worker) {
+    const matching *job = argument;
+    osw_pairing *pairing = &job->pairings[item];
+    workspace *work = osw_pool_scratch(job->pool, worker);
+    const osw_eye *first = work->sides[0].eye = &job->eyes[pairing->cameras[0]];
+    const osw_eye *second = work->sides[1].eye = &job->eyes[pairing->cameras[1]];
+    aim(first, second, work);
+    work->spacing = 1 / fmin(osw_eye_density(first), osw_eye_density(second));
+    work->tolerance = job->search.angle + job->search.pixels * work->spacing;
+    gather(work, 0, job->search.corners);
+    gather(work, 1, work->sides[0].count > 0 ? OSW_MAX_VIEW_CORNERS : 0);
+    pairing->tried = osw_min(work->sides[0].count, work->sides[1].count);
+    pairing->count = 0;
+    for (int32_t i = 0; i < work->sides[0].count; i++) {
+        propose(work, i);
+    }
+    for (int32_t i = 0; i < work->sides[1].count; i++) {
+        confirm(work, i, pairing);
+    }
+}
+
+osw_status osw_match_pairs(osw_context *context, const osw_eye *eyes, osw_search search,
+                           osw_pairing *pairings, int32_t count, osw_error *error) {
+    osw_pool *pool = osw_context_pool(context);
+    OSW_TRY(osw_pool_reserve_scratch(pool, sizeof(workspace), error));
+    matching job = {pool, eyes, search, pairings};
+    osw_pool_run(pool, count, match_pair, &job);
+    return OSW_OK;
+}

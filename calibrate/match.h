@@ -1,0 +1,32 @@
+/* Matching the corners of two eyes, near the epipolar lines that their calibration gives. */
+#ifndef OSW_CALIBRATE_MATCH_H
+#define OSW_CALIBRATE_MATCH_H
+
+#include "calibrate/view.h"
+
+enum { OSW_MAX_PAIRS = OSW_CAMERAS * (OSW_CAMERAS - 1) / 2 };
+
+typedef struct osw_match {
+    int32_t corners[2];
+    double pixels[2][2];
+    double gain[3]; /* the logarithm of the second's colour over the first's, or NaN */
+} osw_match;
+
+typedef struct osw_pairing {
+    int32_t cameras[2];
+    int32_t tried; /* of the first camera's corners: those that the second should see too */
+    int32_t count;
+    osw_match *matches; /* room for `corners`; may be NULL, to count only */
+} osw_pairing;
+
+typedef struct osw_search {
+    int32_t corners; /* the most that a pair tries */
+    /* How far a match may lie off its line, or beyond infinity: so many radians and pixels. */
+    double angle;
+    double pixels;
+} osw_search;
+
+osw_status osw_match_pairs(osw_context *context, const osw_eye *eyes, osw_search search,
+                           osw_pairing *pairings, int32_t count, osw_error *error);
+
+#endif

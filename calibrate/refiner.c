@@ -1,0 +1,200 @@
+/* The public calls for refining a calibration. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "calibrate/diagnosis.h"
+
+#include <string.h>
+
+/* Degrees. */
+static const double DEFAULT_MAX_TURN = 4;
+static const double WIDEST_MAX_TURN = 20;
+static const double LOOSE_TURN = 0.25;
+
+/* Where fewer matches agree, the fit may be a chance arrangement of false ones. */
+static const double LEAST_AGREEING_SHARE = 0.4;
+
+struct osw_refiner {
+    osw_context *context;
+    osw_refine_options options;
+    osw_rig *rig;
+    osw_evidence evidence;
+};
+
+/* With the fit's lenses and poses, if there is one. */
+static osw_status copy_cameras(const osw_rig *from, const osw_fit *fit, osw_rig *to,
+                               osw_error *error) {
+    for (int32_t i = 0; i < from->count; i++) {
+        osw_camera camera = from->cameras[i].camera;
+        if (fit != NULL) {
+            osw_lens lens = fit->eyes[i].lens;
+            camera.pose = fit->eyes[i].pose;
+            for (int32_t k = 0; k < camera.parameter_count; k++) {
+                camera.parameters[k] = *osw_lens_parameter(&lens, k);
+            }
+        }
+        OSW_TRY(osw_rig_add_camera(to, &camera, error));
+        const osw_image mask = {.data = from->cameras[i].mask,
+                                .stride = camera.width,
+                                .width = camera.width,
+                                .height = camera.height,
+                                .channels = 1};
+        OSW_TRY(osw_rig_set_mask(to, i, &mask, error));
+    }
+    return OSW_OK;
+}
+
+static osw_status copy_rig(const osw_rig *from, const osw_fit *fit, osw_rig **to,
+                           osw_error *error) {
+    OSW_TRY(osw_rig_create(to, error));
+    const osw_status status = copy_cameras(from, fit, *to, error);
+    if (status != OSW_OK) {
+        osw_rig_destroy(*to);
+        *to = NULL;
+    }
+    return status;
+}
+
+osw_status osw_refiner_create(osw_context *context, const osw_rig *rig,
+                              const osw_refine_options *options, osw_refiner **refiner,
+                              osw_error *error) {
+    if (refiner == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the place for the new refiner is NULL");
+    }
+    *refiner = NULL;
+    osw_refine_options ours;
+    OSW_TRY(osw_check_matchable(context, rig, error));
+    OSW_TRY(osw_read_struct(options, &ours, sizeof ours, "osw_refine_options", error));
+    if (!(ours.max_turn >= 0 && ours.max_turn <= WIDEST_MAX_TURN)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the largest turn is %g degrees, but must lie between 0 and %g",
+                        ours.max_turn, WIDEST_MAX_TURN);
+    }
+    ours.max_turn = ours.max_turn > 0 ? ours.max_turn : DEFAULT_MAX_TURN;
+    osw_refiner *made = osw_allocate(1, sizeof *made);
+    if (made == NULL) {
+        return OSW_FAIL(error, OSW_OUT_OF_MEMORY, "no memory for a refiner");
+    }
+    made->context = context;
+    made->options = ours;
+    const osw_status status = copy_rig(rig, NULL, &made->rig, error);
+    if (status == OSW_OK) {
+        *refiner = made;
+    } else {
+        osw_refiner_destroy(made);
+    }
+    return status;
+}
+
+void osw_refiner_destroy(osw_refiner *refiner) {
+    if (refiner != NULL) {
+        osw_rig_destroy(refiner->rig);
+        osw_evidence_free(&refiner->evidence);
+        osw_free(refiner);
+    }
+}
+
+osw_status osw_refiner_add_frame(osw_refiner *refiner, const osw_image *images, osw_error *error) {
+    if (refiner == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the refiner is NULL");
+    }
+    osw_arena arena = {.context = refiner->context, .error = error};
+    osw_eye eyes[OSW_CAMERAS];
+    osw_status status = osw_look(&arena, refiner->rig, images, eyes);
+    if (status == OSW_OK) {
+        status = osw_evidence_add(&refiner->evidence, &arena, eyes, refiner->rig->count,
+                                  refiner->options.max_turn * OSW_DEGREE);
+    }
+    osw_arena_release(&arena);
+    return status;
+}
+
+/* Gives the advice, and returns whether the evidence will do. */
+static bool weigh(const osw_refiner *refiner, const osw_fit *fit, osw_diagnosis *diagnosis) {
+    const int32_t count = refiner->rig->count;
+    int32_t weak = 0;
+    int32_t agreeing = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const char *name = refiner->rig->cameras[i].camera.name;
+        const osw_fitted_camera *camera = &fit->cameras[i];
+        agreeing += camera->agreeing;
+        weak += camera->agreeing < OSW_FEWEST_AGREEING;
+        if (camera->agreeing < OSW_FEWEST_AGREEING) {
+            osw_find(diagnosis, "evidence", i,
+                     "Camera %s has %d matches that agree, and needs %d to be adjusted. Film "
+                     "textured things where its view overlaps another's, and give more frames.",
+                     name, camera->agreeing, OSW_FEWEST_AGREEING);
+        } else if (camera->turned && diagnosis->cameras[i].uncertainty > LOOSE_TURN) {
+            osw_find(diagnosis, "evidence", i,
+                     "Camera %s's rotation is known only to %.2g degrees. Give more frames, with "
+                     "texture all along its overlaps, both near and far.",
+                     name, diagnosis->cameras[i].uncertainty);
+        }
+    }
+    const bool too_few = 3 * weak > count;
+    if (too_few || agreeing < LEAST_AGREEING_SHARE * refiner->evidence.count) {
+        osw_find(diagnosis, "evidence", -1,
+                 "%s If the overlaps are not blank, the cameras may be more than %g degrees out: "
+                 "raise --max-turn, and run omnisweep check for swapped cameras or inverted poses.",
+                 too_few ? "Too few cameras have enough matches."
+                         : "Most matches fit no calibration near this one.",
+                 refiner->options.max_turn);
+        return false;
+    }
+    return true;
+}
+
+/* A turn along the epipolar lines shows only in the cost, and leaves the error to chance. */
+static bool is_better(const osw_fit *fit, const osw_diagnosis_info *info) {
+    const double *costs = fit->held_out_costs;
+    return costs[1] < costs[0] &&
+           (info->error_after <= info->error_before || costs[1] < 0.8 * costs[0]);
+}
+
+static osw_status solve(const osw_refiner *refiner, osw_arena *arena, osw_rig **refined,
+                        osw_diagnosis *diagnosis) {
+    const osw_evidence *evidence = &refiner->evidence;
+    osw_fit fit;
+    OSW_TRY(osw_fit_evidence(arena, evidence, refiner->options.positions, refiner->options.lenses,
+                             &fit));
+    OSW_TRY(osw_diagnosis_measure(diagnosis, arena, evidence, &fit));
+    if (!weigh(refiner, &fit, diagnosis)) {
+        return OSW_OK;
+    }
+    if (is_better(&fit, &diagnosis->info)) {
+        osw_error cause;
+        const osw_status status = copy_rig(refiner->rig, &fit, refined, &cause);
+        if (status == OSW_INVALID_ARGUMENT) {
+            osw_find(diagnosis, "evidence", -1,
+                     "The fit gives no possible rig (%.800s). Refine without --lenses, or give "
+                     "more frames.",
+                     cause.message);
+            return OSW_OK;
+        }
+        return status == OSW_OK ? OSW_OK : OSW_FAIL(arena->error, status, "%s", cause.message);
+    }
+    for (int32_t i = 0; i < evidence->cameras; i++) {
+        fit.eyes[i] = evidence->eyes[i];
+        memset(fit.cameras[i].turn, 0, sizeof fit.cameras[i].turn);
+    }
+    OSW_TRY(osw_diagnosis_measure(diagnosis, arena, evidence, &fit));
+    return copy_rig(refiner->rig, NULL, refined, arena->error);
+}
+
+osw_status osw_refiner_solve(const osw_refiner *refiner, osw_rig **refined,
+                             osw_diagnosis **diagnosis, osw_error *error) {
+    if (refiner == NULL || refined == NULL || diagnosis == NULL || refiner->evidence.frames == 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_refiner_solve needs a refiner with a frame, and places for the rig "
+                        "and the diagnosis");
+    }
+    *refined = NULL;
+    OSW_TRY(osw_diagnosis_create(diagnosis, error));
+    osw_arena arena = {.context = refiner->context, .error = error};
+    const osw_status status = solve(refiner, &arena, refined, *diagnosis);
+    osw_arena_release(&arena);
+    if (status != OSW_OK) {
+        osw_diagnosis_destroy(*diagnosis);
+        *diagnosis = NULL;
+    }
+    return status;
+}

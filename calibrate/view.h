@@ -1,0 +1,60 @@
+/* A camera's image made ready for matching: grey, reduced if it is large, and with its corners. */
+#ifndef OSW_CALIBRATE_VIEW_H
+#define OSW_CALIBRATE_VIEW_H
+
+#include "device/device.h"
+#include "rig/survey.h"
+
+#include <omnisweep/corners.h>
+
+#define OSW_DEGREE (OSW_PI / 180)
+
+enum { OSW_MAX_VIEW_CORNERS = 4000 };
+
+typedef struct osw_view {
+    const osw_image *image;
+    int32_t reduction;
+    int32_t width; /* of `grey` and `usable` */
+    int32_t height;
+    uint8_t *grey;
+    uint8_t *usable;
+    /* In the image's own pixels. Every part of the picture has its best before any has its next. */
+    osw_corner *corners;
+    int32_t corner_count;
+} osw_view;
+
+/* A view with the calibration that it is supposed to have. */
+typedef struct osw_eye {
+    const osw_view *view;
+    osw_lens lens;
+    osw_pose pose;
+} osw_eye;
+
+/* Refuses a rig that cannot be checked or refined. */
+osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, osw_error *error);
+
+/* The factor by which a camera's images are reduced. */
+int32_t osw_view_reduction(const osw_rig *rig, int32_t camera);
+
+/* Makes a view and an eye of each camera's image. */
+osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images, osw_eye *eyes);
+
+/* Metres to the nearest of the other eyes. */
+double osw_nearest_neighbour(const osw_eye *eyes, int32_t count, int32_t index);
+
+/* In the view's pixels per radian. */
+double osw_eye_density(const osw_eye *eye);
+
+bool osw_view_shows(const osw_view *view, const double pixel[2]);
+
+/* A pixel's unit ray in the rig's axes. */
+bool osw_eye_ray(const osw_eye *eye, const double pixel[2], double ray[3]);
+
+/* Whether `other` sees the point of one of the eye's rays whose parallax would be this, were the
+ * baseline across the ray. */
+bool osw_also_sees(const osw_eye *eye, const osw_eye *other, const double ray[3], double parallax);
+
+/* The share of the eye's view, by solid angle, that `other` sees at the best of a few distances. */
+double osw_shared_view(const osw_eye *eye, const osw_eye *other);
+
+#endif
