@@ -84,7 +84,7 @@ static void XMLCALL open_element(void *user, const char *name, const char **attr
     (void)attributes;
     builder *tree = user;
     if (tree->status == OSW_OK) {
-        tree->document->values++;
+        tree->document->values += 2; /* its name and its content */
         stop_unless_ok(tree, osw_document_check_tree(tree->document, tree->depth + 1, tree->error));
     }
     tree->depth += tree->status == OSW_OK;

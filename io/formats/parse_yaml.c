@@ -171,14 +171,22 @@ static osw_status build(builder *tree, yaml_parser_t *parser) {
     return OSW_OK;
 }
 
-/* Tabs may not indent YAML, so each becomes two spaces. Directives become comments: OpenCV's
+/* Lines that still have their spaces show what a tab stands for. */
+static size_t tab_width(const char *text) {
+    const char *indented = strstr(text, "\n ");
+    const size_t spaces = indented != NULL ? strspn(indented + 1, " ") : 0;
+    return spaces == 3 || spaces == 4 ? spaces : 2;
+}
+
+/* Tabs may not indent YAML, so they become spaces. Directives become comments: OpenCV's
  * "%YAML:1.0" is malformed, and libyaml takes quadratic time over many tags. */
 static char *standardise(const char *text) {
-    char *standard = malloc(2 * strlen(text) + 1);
+    const size_t width = tab_width(text);
+    char *standard = malloc(width * strlen(text) + 1);
     char *to = standard;
     for (; standard != NULL && *text != '\0'; text++) {
         if (*text == '\t') {
-            to = stpcpy(to, "  ");
+            to = mempcpy(to, "    ", width);
         } else if (osw_starts_with(text, "%YAML") || osw_starts_with(text, "%TAG")) {
             *to++ = '#';
         } else {

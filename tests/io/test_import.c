@@ -85,6 +85,7 @@ static void other_spellings_give_the_same_rig(void **state) {
         {"ocamcalib", "0.1 2.2 -0.05", "0.1, 2.2,\t-5e-2"},
         {"opencv_xml", "<rows>", "<!-- of the matrix --><rows>"},
         {"opencv_yml", "%YAML:1.0\n---", "%YAML:1.0"},
+        {"opencv_yml", "   cols:", "\tcols:"},
         {"opencv_yml", "\nM2:", "\n...\n---\nM2:"},
         {"facebook", "\"cameras\"", "/* \"the\" */ // rig\n\"cameras\""},
         {"videostitch", "a.mp4", "C://#shots/*/a.mp4"}};
