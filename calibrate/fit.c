@@ -16,6 +16,10 @@ static const double AGREEING[2] = {0.75, 2.5};
  * are never quite their models, and that much of a gain says nothing about a turn. */
 static const double WORTHWHILE_SHARE = 0.04;
 
+/* A turn of them all shows only in near points' parallax, where small faults of the lenses and
+ * positions pass for large ones. */
+static const double WORTHWHILE_FOR_ALL = 1;
+
 static double median_error(const osw_solver *solver, double *room) {
     const osw_evidence *evidence = solver->bundle.evidence;
     size_t count = 0;
@@ -65,6 +69,17 @@ static void hold(osw_solver *solver, int32_t camera, int32_t unknowns, bool held
     }
 }
 
+/* Their few matches may all be false, and may have dragged the rest along. */
+static bool hold_weak_cameras(osw_solver *solver, const osw_fit *fit) {
+    bool any = false;
+    for (int32_t camera = 0; camera < solver->bundle.evidence->cameras; camera++) {
+        const bool weak = fit->cameras[camera].agreeing < OSW_FEWEST_AGREEING;
+        hold(solver, camera, solver->bundle.cameras[camera].count, weak);
+        any |= weak;
+    }
+    return any;
+}
+
 /* By how much the cost would rise from its least at x, were the held unknowns 0 and the others at
  * their best, which it leaves in `trial`. */
 static double excess_cost(osw_solver *solver) {
@@ -98,12 +113,16 @@ static double excess_cost(osw_solver *solver) {
 static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
     const int32_t count = solver->bundle.evidence->cameras;
     const double variance = solver->sums.cost / fmax(solver->sums.freedom, 1);
+    int32_t held = 0;
     for (int32_t camera = 0; camera < count; camera++) {
-        const bool weak = fit->cameras[camera].agreeing < OSW_FEWEST_AGREEING;
-        hold(solver, camera, weak ? solver->bundle.cameras[camera].count : 3, true);
+        hold(solver, camera, 3, true);
+        held += fit->cameras[camera].agreeing >= OSW_FEWEST_AGREEING;
     }
-    const double worthwhile = WORTHWHILE_SHARE * solver->sums.cost + 30 * variance;
-    for (int32_t held = count; excess_cost(solver) > worthwhile + 6 * held * variance; held--) {
+    for (; held > 0; held--) {
+        const double share = held > 1 ? WORTHWHILE_SHARE : WORTHWHILE_FOR_ALL;
+        if (excess_cost(solver) <= share * solver->sums.cost + (30 + 6 * held) * variance) {
+            break;
+        }
         int32_t best = -1;
         double least = INFINITY;
         for (int32_t camera = 0; camera < count; camera++) {
@@ -127,13 +146,17 @@ static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
     memcpy(solver->x, solver->trial, solver->bundle.count * sizeof(double));
 }
 
-static void describe_turn(osw_solver *solver, int32_t camera, osw_fitted_camera *fitted) {
+static void describe_turn(osw_solver *solver, const bool *held, int32_t camera,
+                          osw_fitted_camera *fitted) {
     const osw_unknowns *unknowns = &solver->bundle.cameras[camera];
     const double unit = unknowns->units[0];
     const double variance = fmax(solver->sums.cost / fmax(solver->sums.freedom, 1), 1e-3);
-    hold(solver, camera, 3, false);
+    /* A camera that was not turned is judged against the others as they now stand. */
+    for (int32_t k = 0; k < solver->bundle.count; k++) {
+        const bool own = k >= unknowns->first && k < unknowns->first + 3;
+        solver->held[k] = !own && (held[k] || !fitted->turned);
+    }
     osw_solver_factor(solver);
-    hold(solver, camera, 3, !fitted->turned);
     int32_t first = 0;
     while (solver->free[first] != unknowns->first) {
         first++;
@@ -181,16 +204,22 @@ osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool
     osw_solver solver;
     OSW_TRY(osw_solver_create(arena, &bundle, &solver));
     double *room = osw_arena_host(arena, (size_t)evidence->count + bundle.count, sizeof *room);
+    bool *held = osw_arena_host(arena, bundle.count, sizeof *held);
     OSW_TRY(arena->status);
     memset(fit, 0, sizeof *fit);
 
     solve_gradually(&solver, room);
     count_agreeing(&solver, fit);
+    if (hold_weak_cameras(&solver, fit)) {
+        memset(solver.x, 0, bundle.count * sizeof(double));
+        solve_gradually(&solver, room);
+    }
     choose_turned_cameras(&solver, fit);
     osw_solver_run(&solver, 1e-6);
+    memcpy(held, solver.held, bundle.count * sizeof *held);
     count_agreeing(&solver, fit);
     for (int32_t camera = 0; camera < evidence->cameras; camera++) {
-        describe_turn(&solver, camera, &fit->cameras[camera]);
+        describe_turn(&solver, held, camera, &fit->cameras[camera]);
     }
     osw_bundle_eyes(&solver.bundle, solver.x, fit->eyes);
     if (bundle.shifts) {

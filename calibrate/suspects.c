@@ -28,7 +28,6 @@ typedef struct trial {
     int32_t count;
     osw_eye *eyes;
     tally on_the_line;
-    tally near_the_line;
     osw_diagnosis *diagnosis;
 } trial;
 
@@ -72,7 +71,6 @@ static int32_t sum_over(const trial *t, const int32_t table[OSW_CAMERAS][OSW_CAM
 
 static void recount(trial *t, camera_set changed) {
     count_matches(t, t->eyes, changed, ON_THE_LINE, &t->on_the_line);
-    count_matches(t, t->eyes, changed, NEAR_THE_LINE, &t->near_the_line);
 }
 
 static camera_set poor_cameras(const trial *t) {
@@ -94,7 +92,7 @@ static camera_set poor_cameras(const trial *t) {
 typedef struct suspect {
     osw_eye eyes[OSW_CAMERAS];
     camera_set changed;
-    int32_t gain; /* in matches; 0 unless that is convincing */
+    int32_t gain; /* in matches */
 } suspect;
 
 static suspect begin_suspect(const trial *t, camera_set changed) {
@@ -103,18 +101,20 @@ static suspect begin_suspect(const trial *t, camera_set changed) {
     return s;
 }
 
-/* Makes it the `best` if it gains more. */
+/* Makes it the `best` if it is convincing, and gains more. */
 static bool try_suspect(const trial *t, suspect *s, suspect *best) {
     tally counts;
     count_matches(t, s->eyes, s->changed, ON_THE_LINE, &counts);
     const tally *found = &counts;
     const int32_t after = sum_over(t, found->matches, s->changed);
     const int32_t before = sum_over(t, t->on_the_line.matches, s->changed);
-    const bool convincing = after >= 1.6 * before + 15 &&
-                            after >= 0.8 * sum_over(t, t->near_the_line.matches, s->changed) &&
-                            after >= 0.08 * sum_over(t, found->tried, s->changed);
-    s->gain = convincing ? after - before : 0;
-    if (s->gain <= best->gain) {
+    s->gain = after - before;
+    if (s->gain <= best->gain || after < 1.6 * before + 15 ||
+        after < 0.08 * sum_over(t, found->tried, s->changed)) {
+        return false;
+    }
+    count_matches(t, t->eyes, s->changed, NEAR_THE_LINE, &counts);
+    if (after < 0.8 * sum_over(t, found->matches, s->changed)) {
         return false;
     }
     *best = *s;
@@ -353,7 +353,8 @@ osw_status osw_try_suspects(osw_arena *arena, const osw_rig *rig, const osw_rig 
         try_unstated_sizes(&t);
     }
     for (int32_t round = 0; round < t.count; round++) {
-        const camera_set poor = poor_cameras(&t);
+        /* A pair has no other camera to be compared with. */
+        const camera_set poor = t.count == 2 ? everyone(&t) : poor_cameras(&t);
         verdict v = {.inversion = -1};
         if (poor != 0 && round == 0) {
             try_inversions(&t, poor, &v);
