@@ -5,6 +5,7 @@
 
 #include "io/formats/lenses.h"
 #include "io/formats/lines.h"
+#include "io/formats/ocam_fit.h"
 #include "io/formats/poses.h"
 
 #include <math.h>
@@ -157,6 +158,18 @@ static osw_match recognise_config(const osw_document *document) {
                                                                           : OSW_NO_MATCH;
 }
 
+/* A fitted polynomial holds only up to the field of view, so there must be one. */
+static void follow_inverse(const osw_fields *fields, double fov, ocam_lens *lens) {
+    double inverse[MAX_LINE] = {0};
+    const int length =
+        osw_json_numbers(json_object_get(fields->object, "inv_poly"), inverse, MAX_LINE);
+    if (fov > 0 && length > 1 && inverse[0] == length - 1 && lens->length > 1 &&
+        lens->polynomial[0] == lens->length - 1) {
+        osw_ocam_follow_inverse(lens->polynomial, inverse, fov * M_PI / 360);
+        lens->length = (int)lens->polynomial[0] + 1;
+    }
+}
+
 static osw_status read_config_camera(osw_import *import, const osw_fields *fields) {
     ocam_lens lens = {0};
     osw_camera camera = {0};
@@ -165,9 +178,10 @@ static osw_status read_config_camera(osw_import *import, const osw_fields *field
         osw_json_numbers(json_object_get(fields->object, "poly"), lens.polynomial, MAX_LINE);
     OSW_TRY(osw_fields_list(fields, "center", 2, lens.centre));
     OSW_TRY(osw_fields_list(fields, "affine", 3, lens.affine));
+    OSW_TRY(osw_fields_optional(fields, "max_fov", &camera.fov));
+    follow_inverse(fields, camera.fov, &lens);
     OSW_TRY(convert(&lens, fields->place, &camera, import->error));
     OSW_TRY(osw_fields_size(fields, "image_size", &camera.height, &camera.width));
-    OSW_TRY(osw_fields_optional(fields, "max_fov", &camera.fov));
     OSW_TRY(osw_fields_list(fields, "pose", 6, pose));
     camera.pose = osw_pose_from_vector(pose, pose + 3);
 

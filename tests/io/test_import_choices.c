@@ -171,6 +171,24 @@ static void crops_and_fields_of_view_are_kept(void **state) {
     expect_near(import_camera(WHOLE, NULL, 0).fov, 220, 0);
 }
 
+/* The inverse is exactly 200 θ, and the direct polynomial a rough fit. */
+static void omnimvs_follows_its_inverse_polynomial(void **state) {
+    (void)state;
+    write_text("config.yaml",
+               "cameras: [{poly: [5, -200, 0, 1.6667e-3, 0, 3.7e-9], center: [240, 320],\n"
+               "  inv_poly: [2, 314.159265359, 200], affine: [1, 0, 0], max_fov: 200,\n"
+               "  pose: [0, 0, 0, 0, 0, 0]}]");
+    osw_rig *rig = import_rig(PATHS("config.yaml"), NULL);
+    for (int degrees = 0; degrees < 100; degrees += 9) {
+        const double angle = degrees * M_PI / 180;
+        double pixel[2];
+        expect_ok(
+            osw_rig_project(rig, 0, (double[]){sin(angle), 0, cos(angle)}, 1, pixel, &call_error));
+        expect_near(pixel[0], 320 + 200 * angle, 0.01);
+    }
+    osw_rig_destroy(rig);
+}
+
 static void pictures_are_hinted_at(void **state) {
     (void)state;
     static const char *const cases[][4] = {
@@ -240,6 +258,7 @@ int main(void) {
         SCRATCH_TEST(lens_spacing_needs_cameras_at_one_position),
         SCRATCH_TEST(bad_options_are_refused),
         SCRATCH_TEST(crops_and_fields_of_view_are_kept),
+        SCRATCH_TEST(omnimvs_follows_its_inverse_polynomial),
         SCRATCH_TEST(pictures_are_hinted_at),
         SCRATCH_TEST(colmap_cameras_are_a_rig_only_if_they_move_together),
     };
