@@ -1,5 +1,6 @@
 """The corner detector: agreement with the published one, repeatability, and time."""
 
+import ctypes
 import os
 import statistics
 from functools import partial
@@ -16,6 +17,7 @@ Points = NDArray[np.float64]
 
 BEST = 500
 ASKED = 3000  # so that BEST remain in the region that two views share
+MARGIN = 8  # pixels at the edges of either image that do not count as shared
 ROUNDS = 5
 MODES: dict[str, tuple[object, ...]] = {"The default": (), f"`--max {BEST}`": ("--max", BEST)}
 
@@ -56,11 +58,11 @@ def repeatability(first: Points, second: Points, homography: Points, shape: tupl
         return np.asarray(cv2.perspectiveTransform(points[None], matrix)[0], np.float64)
 
     def visible(points: Points) -> NDArray[np.bool_]:
-        return np.asarray(((points >= 0) & (points <= (shape[1] - 1, shape[0] - 1))).all(1))
+        return np.asarray(((points >= MARGIN) & (points + MARGIN < shape[::-1])).all(1))
 
-    first = carried(first, homography)
-    second = second[visible(carried(second, np.asarray(np.linalg.inv(homography), np.float64)))]
-    apart = distances(first[visible(first)][:BEST], second[:BEST])
+    first = carried(first[visible(first)], homography)
+    back = carried(second, np.asarray(np.linalg.inv(homography), np.float64))
+    apart = distances(first[visible(first)][:BEST], second[visible(second) & visible(back)][:BEST])
     mutual = apart.argmin(0)[apart.argmin(1)] == np.arange(len(apart))
     errors = apart.min(1)[mutual & (apart.min(1) <= 1.5)]
     return f"{100 * len(errors) / min(apart.shape):.1f}, {np.median(errors):.2f}"
@@ -122,8 +124,60 @@ def report_times(command: Command, folder: Path) -> None:
     print_table("Milliseconds, and as a multiple of goodFeaturesToTrack's", header, rows)
 
 
+class Image(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("stride", ctypes.c_int64),
+        *(
+            (name, ctypes.c_int32)
+            for name in ("width", "height", "channels", "type", "memory", "_")
+        ),
+    )
+
+
+def measure_ms(library: ctypes.CDLL, device: str) -> float:
+    """The public call and the wait for it, on eight random responses in the device's memory."""
+
+    def call(name: str, *arguments: object) -> None:
+        if getattr(library, name)(*arguments, None):
+            raise SystemExit(f"{name} failed on {device}")
+
+    context = ctypes.c_void_p()
+    name = ctypes.create_string_buffer(device.encode())
+    options = (ctypes.c_uint64 * 2)(16 | 1 << 32, ctypes.addressof(name))  # with one thread
+    call("osw_context_create", options, ctypes.byref(context))
+    width, height = peer.FULL_HD
+    floats = 2
+    images = (Image * 9)()
+    for seed, image in enumerate(images):
+        values = np.random.default_rng(seed).random((height, width), np.float32)
+        host = Image(values.ctypes.data, 4 * width, width, height, 1, floats)
+        call("osw_context_create_image", context, width, height, 1, floats, ctypes.byref(image))
+        call("osw_context_copy_image", context, ctypes.byref(host), ctypes.byref(image), None)
+        call("osw_context_wait", context, None)
+    arguments = (context, images, 8, 7, ctypes.c_double(2.22e-16), ctypes.byref(images[8]), None)
+
+    def run() -> None:
+        call("osw_corner_measure", *arguments)
+        call("osw_context_wait", context, None)
+
+    ms = peer.median_ms(run, 200 if device.startswith("cuda") else 5)
+    for image in images:
+        library.osw_context_free_image(context, ctypes.byref(image))
+    library.osw_context_destroy(context)
+    return ms
+
+
+def report_measure(command: Command) -> None:
+    library = ctypes.CDLL(str(command.program.parent / "libomnisweep.so"))
+    devices = [name for name in command.usable_devices() if name != "cpu:reference"]
+    row = [f"{measure_ms(library, device):.3f}" for device in devices]
+    print_table("The measure alone at 1920×1080, in milliseconds on one thread", devices, [row])
+
+
 def report(command: Command, data: Path) -> None:
     folder = data / "corners"
     report_agreement(command, folder)
     report_repeatability(command, folder)
     report_times(command, folder)
+    report_measure(command)

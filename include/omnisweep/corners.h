@@ -66,8 +66,8 @@ OSW_API void osw_corners_destroy(osw_corners *corners);
 /* The most corners that a run can give, and at least 1. A list is not touched beyond that many. */
 OSW_API int32_t osw_corners_capacity(const osw_corners *corners);
 
-/* `mask` is OSW_U8 and may be left out; 0 is unusable. The 11×11 pixels round a corner are all
- * usable and inside the image. Allocates nothing. See osw_context_copy_image for `stream`. */
+/* `mask` is OSW_U8 and may be left out; 0 is unusable. The 11×11 pixels round a corner's peak are
+ * all usable and inside the image. Allocates nothing. See osw_context_copy_image for `stream`. */
 OSW_API osw_status osw_corners_run(osw_corners *corners, const osw_image *image,
                                    const osw_image *mask, const osw_corner_list *list, void *stream,
                                    osw_error *error);

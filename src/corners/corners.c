@@ -7,6 +7,7 @@
 #include <float.h>
 
 static const double SCALES[] = {1.5, 3, 4.5};
+static const double BEST_SCALE = 1.2;
 static const double PUBLISHED_THRESHOLD = 251188643.150958; /* 10^8.4 */
 
 /* Keeps a list's bytes, and so every count, within 31 bits. */
@@ -79,7 +80,7 @@ static const float *plan_scores(osw_corners *plan, osw_extent extent) {
                                  .threshold = best ? 0 : (float)options->threshold,
                                  .grey = plan->grey.grey,
                                  .scores = create_scores(arena, extent, 1)};
-    osw_corner_filters_fill(SCALES[0], &plan->scores.filters);
+    osw_corner_filters_fill(best ? BEST_SCALE : SCALES[0], &plan->scores.filters);
     if (osw_context_is_gpu(arena->context)) {
         plan->scores.workspace = create_scores(arena, extent, plan->scores.harmonics);
     }

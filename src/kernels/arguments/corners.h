@@ -133,7 +133,7 @@ typedef struct osw_corner_rank_args {
 
 /* A CPU work item of the measure and the scores is a ribbon of this size. */
 #define OSW_RIBBON_WIDTH 64
-#define OSW_RIBBON_HEIGHT 128
+#define OSW_RIBBON_HEIGHT 64
 #define OSW_RIBBON_PITCH (OSW_RIBBON_WIDTH + OSW_MAX_LANES)
 #define OSW_MAX_CORNER_WINDOW 7
 
@@ -141,9 +141,16 @@ typedef struct osw_corner_rank_args {
 #define OSW_ENTRY(row, column) ((row) * ((row) + 1) / 2 + (column))
 #define OSW_ENTRIES OSW_ENTRY(OSW_DIRECTIONS, 0)
 
+/* Its responses' rows, with one more since the filters take them in pairs. */
+#define OSW_RIBBON_ROWS (OSW_RIBBON_HEIGHT + OSW_MAX_CORNER_WINDOW)
+
+typedef float osw_response_row[OSW_DIRECTIONS * OSW_RIBBON_PITCH];
+
 typedef struct osw_ribbon_scratch {
-    float responses[OSW_MAX_CORNER_WINDOW][OSW_DIRECTIONS][OSW_RIBBON_PITCH]; /* a ring of rows */
-    float columns[OSW_ENTRIES][3][OSW_RIBBON_PITCH];
+    osw_response_row responses[OSW_RIBBON_ROWS];
+    float columns[OSW_ENTRIES * 3 * OSW_RIBBON_PITCH]; /* each entry at three heights */
+    float
+        folds[(OSW_RIBBON_ROWS + 2 * OSW_FINE_RADIUS) * (2 * OSW_FINE_RADIUS + 1) * OSW_MAX_LANES];
 } osw_ribbon_scratch;
 
 /* On a GPU a warp walks down so many rows of the measure, and a block sorts a run of keys. */

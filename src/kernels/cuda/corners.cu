@@ -95,6 +95,19 @@ OSW_KERNEL(corner_grey, OSW_CORNER_THREADS) {
     }
 }
 
+/* Both parts' taps on the four pixels at (±x, ±y) from `grey`. */
+OSW_INLINE void add_taps(osw_filter_parts &parts, const osw_corner_filters *filters,
+                         const float *grey, int32_t pitch, int32_t x, int32_t y) {
+    const float *above = grey - y * pitch;
+    const float *below = grey + y * pitch;
+    if (x > 0) {
+        osw_add_tap(parts.across, filters, x, y, (below[x] - below[-x]) + (above[x] - above[-x]));
+    }
+    if (y > 0) {
+        osw_add_tap(parts.down, filters, y, x, (below[x] + below[-x]) - (above[x] + above[-x]));
+    }
+}
+
 OSW_INLINE float *harmonic_at(const osw_corner_scores_args &args, int32_t k, int32_t x, int32_t y) {
     return args.workspace + osw_score_index(args.extent.width, x, k * args.extent.height + y);
 }
@@ -105,9 +118,19 @@ OSW_KERNEL(corner_scores, OSW_CORNER_THREADS) {
     if (!within(args.extent, x, y)) {
         return;
     }
+    const float *grey = args.grey + osw_grey_index(args.extent.width, x, y);
+    osw_filter_parts parts = {};
+#pragma unroll
+    for (int32_t i = 0; i <= OSW_FINE_RADIUS; i++) {
+#pragma unroll
+        for (int32_t j = 0; j <= OSW_FINE_RADIUS; j++) {
+            if (i * i + j * j <= OSW_FINE_REACH) {
+                add_taps(parts, &args.filters, grey, osw_grey_pitch(args.extent.width), i, j);
+            }
+        }
+    }
     float harmonics[OSW_DIRECTIONS];
-    osw_fine_harmonics(&args.filters, args.grey + osw_grey_index(args.extent.width, x, y),
-                       osw_grey_pitch(args.extent.width), harmonics);
+    osw_harmonics_of(&parts, harmonics);
 #pragma unroll
     for (int32_t k = 0; k < OSW_DIRECTIONS; k++) {
         if (k < args.harmonics) {
@@ -121,9 +144,12 @@ template <int32_t COUNT, int32_t WINDOW> OSW_INLINE void score(const osw_corner_
         args.extent,
         [&](int32_t k, int32_t x, int32_t y) { return __ldg(harmonic_at(args, k, x, y)); },
         [&](float *matrix, int32_t x, int32_t y) {
+            const float score = COUNT == OSW_DIRECTIONS
+                                    ? osw_measure_of(matrix, COUNT, OSW_CORNER_EPSILON)
+                                    : osw_leading_score(matrix);
             args.scores[osw_score_index(args.extent.width, x, y)] =
                 osw_row_within_margin(y, args.extent, WINDOW / 2 + 1)
-                    ? osw_score_of(&args, COUNT, matrix, x)
+                    ? osw_kept_score(&args, COUNT, score, x)
                     : 0;
         });
 }
@@ -190,13 +216,20 @@ OSW_INLINE float sum_entry(const patch &shared, int32_t entry) {
 
 /* The lanes take the window's cells, then the matrix's entries, and all find the determinant. */
 OSW_INLINE bool holds_at_scale(const osw_corner_confirm_args &args, int32_t scale, patch &shared) {
+    const int32_t reach = osw_wide_reach(scale);
     for (int32_t cell = threadIdx.x; cell < SIDE * SIDE; cell += 32) {
         const int32_t x = cell % SIDE;
         const int32_t y = cell / SIDE;
         const float *grey =
             shared.grey + (y + OSW_FILTER_RADIUS) * PATCH_PITCH + x + OSW_FILTER_RADIUS;
+        osw_filter_parts parts = {};
+        for (int32_t i = 0; i * i <= reach; i++) {
+            for (int32_t j = 0; i * i + j * j <= reach; j++) {
+                add_taps(parts, &args.filters[scale], grey, PATCH_PITCH, i, j);
+            }
+        }
         float harmonics[OSW_DIRECTIONS];
-        osw_wide_harmonics(&args, scale, grey, PATCH_PITCH, harmonics);
+        osw_harmonics_of(&parts, harmonics);
 #pragma unroll
         for (int32_t k = 0; k < OSW_DIRECTIONS; k++) {
             shared.harmonics[k][x * SIDE + y] = harmonics[k];

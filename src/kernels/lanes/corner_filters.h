@@ -7,8 +7,10 @@
 
 #ifdef __CUDACC__
 #define OSW_UNROLL _Pragma("unroll")
+#elif OSW_LANES > 1
+#define OSW_UNROLL _Pragma("GCC unroll 12")
 #else
-#define OSW_UNROLL _Pragma("GCC unroll 8")
+#define OSW_UNROLL
 #endif
 
 /* Negative beyond the mirrored border. */
@@ -45,44 +47,28 @@ OSW_INLINE void osw_corner_grey_at(const osw_corner_grey_args *args, int32_t col
     vf_store(args->grey + (ptrdiff_t)row * args->extent.width + column, level);
 }
 
-/* The filters' parts that are odd in x, and their transposes. */
+/* The filters' parts that are odd in x, and their transposes. Every back end adds their taps by
+ * distance in x, then in y. Mirrored pixels are combined first, so what is flat gives exactly 0. */
 typedef struct osw_filter_parts {
     vf across[OSW_DIRECTIONS / 2];
     vf down[OSW_DIRECTIONS / 2];
 } osw_filter_parts;
 
-OSW_INLINE osw_filter_parts osw_no_filter_parts(void) {
-    const vf zero = vf_of(0);
-    const osw_filter_parts parts = {{zero, zero, zero, zero}, {zero, zero, zero, zero}};
-    return parts;
-}
-
-OSW_INLINE void osw_add_tap(osw_filter_parts *parts, const float weights[OSW_DIRECTIONS / 2],
-                            vf across, vf down) {
+OSW_INLINE void osw_add_tap(vf part[OSW_DIRECTIONS / 2], const osw_corner_filters *filters,
+                            int32_t odd, int32_t even, vf pixels) {
     OSW_UNROLL
     for (int32_t k = 0; k < OSW_DIRECTIONS / 2; k++) {
-        parts->across[k] = vf_fma(across, vf_of(weights[k]), parts->across[k]);
-        parts->down[k] = vf_fma(down, vf_of(weights[k]), parts->down[k]);
+        part[k] = vf_fma(pixels, vf_of(filters->weights[even][odd - 1][k]), part[k]);
     }
 }
 
-/* Differences come before weights, so that what is flat gives exactly 0. */
-OSW_INLINE void osw_add_tap_at(osw_filter_parts *parts, const osw_corner_filters *filters,
-                               const float *grey, ptrdiff_t pitch, int32_t odd, int32_t even) {
-    const float *above = grey - even * pitch;
-    const float *below = grey + even * pitch;
-    const vf across = (vf_load(below + odd) + vf_load(above + odd)) -
-                      (vf_load(below - odd) + vf_load(above - odd));
-    above = grey - odd * pitch;
-    below = grey + odd * pitch;
-    const vf down = (vf_load(below + even) - vf_load(above + even)) +
-                    (vf_load(below - even) - vf_load(above - even));
-    osw_add_tap(parts, filters->weights[even][odd - 1], across, down);
+OSW_INLINE int32_t osw_wide_reach(int32_t scale) {
+    return scale == 0 ? OSW_MIDDLE_REACH : OSW_COARSE_REACH;
 }
 
 /* The absolute responses' orthonormal Fourier series over direction. That changes neither the
- * determinant nor the trace of their matrix, but leaves it nearly diagonal: elimination then loses
- * few digits, and the diagonal's product is a close bound. */
+ * determinant nor the trace of their matrix, but leaves it nearly diagonal, so that elimination
+ * loses few digits. */
 OSW_INLINE void osw_harmonics_of(const osw_filter_parts *parts, vf harmonics[OSW_DIRECTIONS]) {
     const vf *across = parts->across;
     const vf *down = parts->down;
@@ -111,35 +97,6 @@ OSW_INLINE void osw_harmonics_of(const osw_filter_parts *parts, vf harmonics[OSW
     harmonics[5] = differences[0] - cosines;
     harmonics[6] = sines - differences[2];
     harmonics[7] = ((sums[0] + sums[2]) - (sums[1] + sums[3])) * 0.35355339F;
-}
-
-/* `grey` points at the pixel. */
-OSW_INLINE void osw_fine_harmonics(const osw_corner_filters *filters, const float *grey,
-                                   ptrdiff_t pitch, vf harmonics[OSW_DIRECTIONS]) {
-    osw_filter_parts parts = osw_no_filter_parts();
-    OSW_UNROLL
-    for (int32_t even = 0; even <= OSW_FINE_RADIUS; even++) {
-        OSW_UNROLL
-        for (int32_t odd = 1; odd <= OSW_FINE_RADIUS; odd++) {
-            if (odd * odd + even * even <= OSW_FINE_REACH) {
-                osw_add_tap_at(&parts, filters, grey, pitch, odd, even);
-            }
-        }
-    }
-    osw_harmonics_of(&parts, harmonics);
-}
-
-OSW_INLINE void osw_wide_harmonics(const osw_corner_confirm_args *args, int32_t scale,
-                                   const float *grey, ptrdiff_t pitch,
-                                   vf harmonics[OSW_DIRECTIONS]) {
-    const int32_t reach = scale == 0 ? OSW_MIDDLE_REACH : OSW_COARSE_REACH;
-    osw_filter_parts parts = osw_no_filter_parts();
-    for (int32_t even = 0; even * even < reach; even++) {
-        for (int32_t odd = 1; odd * odd + even * even <= reach; odd++) {
-            osw_add_tap_at(&parts, &args->filters[scale], grey, pitch, odd, even);
-        }
-    }
-    osw_harmonics_of(&parts, harmonics);
 }
 
 #endif

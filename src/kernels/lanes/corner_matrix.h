@@ -37,26 +37,6 @@ OSW_INLINE vf osw_sum_window(const vf *columns, int32_t window) {
     return outer + ((columns[2] + columns[4]) + columns[3]);
 }
 
-OSW_INLINE vf osw_trace(const vf matrix[OSW_ENTRIES]) {
-    vf trace = matrix[0];
-    OSW_UNROLL
-    for (int32_t i = 1; i < OSW_DIRECTIONS; i++) {
-        trace += matrix[OSW_ENTRY(i, i)];
-    }
-    return trace;
-}
-
-/* Hadamard's bound on osw_determinant. No pivot exceeds its diagonal entry, and this multiplies in
- * the same order, so it holds after rounding too. */
-OSW_INLINE vf osw_determinant_bound(const vf matrix[OSW_ENTRIES], vf divisor) {
-    vf product = matrix[0] / divisor;
-    OSW_UNROLL
-    for (int32_t i = 1; i < OSW_DIRECTIONS; i++) {
-        product *= matrix[OSW_ENTRY(i, i)];
-    }
-    return product;
-}
-
 /* Of the first `size` rows, over `divisor`, by LDLᵀ in place. A lane with a bad pivot goes on with
  * meaningless numbers, and ends as 0. */
 OSW_INLINE vf osw_determinant(vf matrix[OSW_ENTRIES], int32_t size, vf divisor) {
@@ -84,14 +64,15 @@ OSW_INLINE vf osw_determinant(vf matrix[OSW_ENTRIES], int32_t size, vf divisor) 
 
 /* Rows from `count` on must be zero. They become the identity's, which changes nothing. */
 OSW_INLINE vf osw_measure_of(vf matrix[OSW_ENTRIES], int32_t count, float epsilon) {
-    const vf divisor = osw_trace(matrix) + epsilon;
+    vf trace = matrix[0];
     OSW_UNROLL
     for (int32_t i = 1; i < OSW_DIRECTIONS; i++) {
+        trace += matrix[OSW_ENTRY(i, i)];
         if (i >= count) {
             matrix[OSW_ENTRY(i, i)] = vf_of(1);
         }
     }
-    return osw_determinant(matrix, OSW_DIRECTIONS, divisor);
+    return osw_determinant(matrix, OSW_DIRECTIONS, trace + epsilon);
 }
 
 OSW_INLINE vmask osw_within_margin(vi at, int32_t size, int32_t margin) {
@@ -106,12 +87,13 @@ OSW_INLINE int32_t osw_score_window(int32_t harmonics) {
     return harmonics == OSW_DIRECTIONS ? 7 : 5;
 }
 
+OSW_INLINE vf osw_leading_score(vf matrix[OSW_ENTRIES]) {
+    return vf_sqrt(osw_determinant(matrix, OSW_LEADING_HARMONICS, vf_of(1)));
+}
+
 /* For a row within the margin. */
-OSW_INLINE vf osw_score_of(const osw_corner_scores_args *args, int32_t harmonics,
-                           vf matrix[OSW_ENTRIES], int32_t x) {
-    const vf score = harmonics == OSW_DIRECTIONS
-                         ? osw_measure_of(matrix, harmonics, OSW_CORNER_EPSILON)
-                         : vf_sqrt(osw_determinant(matrix, harmonics, vf_of(1)));
+OSW_INLINE vf osw_kept_score(const osw_corner_scores_args *args, int32_t harmonics, vf score,
+                             int32_t x) {
     const vmask needed =
         osw_within_margin(vi_counting(x), args->extent.width, osw_score_window(harmonics) / 2 + 1);
     return vf_if(needed & vf_less(vf_of(args->threshold), score), score, vf_of(0));

@@ -76,11 +76,21 @@ OSW_INLINE uint64_t osw_peak_key(const osw_corner_rank_args *args, int32_t word,
     return (uint64_t)vf_bits(score) << 32 | ~(uint32_t)(y << 16 | x);
 }
 
-/* The top of the parabola through a peak and its two neighbours. The first is the lower. */
-OSW_INLINE float osw_vertex(const float *peak, ptrdiff_t step) {
-    const float rise = peak[0] - peak[-step];
-    const float fall = peak[0] - peak[step];
-    return 0.5F * (rise - fall) / (rise + fall);
+/* Moves a corner to the top of the quadratic through its 3×3 scores, by at most a pixel each way.
+ * A peak is above the neighbours before it, so both bends are positive. */
+OSW_INLINE void osw_move_to_vertex(const float *peak, ptrdiff_t pitch, osw_corner *corner) {
+    const float bend_x = (peak[0] - peak[-1]) + (peak[0] - peak[1]);
+    const float bend_y = (peak[0] - peak[-pitch]) + (peak[0] - peak[pitch]);
+    const float x = (peak[1] - peak[-1]) / (2 * bend_x);
+    const float y = (peak[pitch] - peak[-pitch]) / (2 * bend_y);
+    /* From the four pixels round the top. */
+    const float *square = peak - (x < 0) - (y < 0) * pitch;
+    const float twist = (square[pitch + 1] - square[pitch]) - (square[1] - square[0]);
+    const float coupling = (twist / bend_x) * (twist / bend_y);
+    /* A ridge has no top, so there each axis goes alone. */
+    const bool ridge = !(coupling < 0.8F);
+    corner->x += vf_clamp(ridge ? x : (x + twist / bend_x * y) / (1 - coupling), -1, 1);
+    corner->y += vf_clamp(ridge ? y : (y + twist / bend_y * x) / (1 - coupling), -1, 1);
 }
 
 OSW_INLINE osw_corner osw_corner_of(const osw_corner_rank_args *args, uint64_t key) {
@@ -89,8 +99,7 @@ OSW_INLINE osw_corner osw_corner_of(const osw_corner_rank_args *args, uint64_t k
     const float *peak = args->scores + osw_score_index(args->extent.width, x, y);
     osw_corner corner = {(float)x, (float)y, *peak};
     if (args->subpixel) {
-        corner.x += osw_vertex(peak, 1);
-        corner.y += osw_vertex(peak, osw_score_pitch(args->extent.width));
+        osw_move_to_vertex(peak, osw_score_pitch(args->extent.width), &corner);
     }
     return corner;
 }

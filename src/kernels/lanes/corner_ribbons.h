@@ -1,12 +1,13 @@
 /* The corner operations' work items on a CPU, for any width of lanes.
  *
- * The measure walks down a ribbon of the picture with its window's rows in a ring, so that
- * responses never leave the cache. Column 0 of the ring is the left of the ribbon's first window.
- */
+ * The measure takes a ribbon of the picture at a time, so that responses never leave the cache. In
+ * the scratch, their row and column 0 are the top left of the ribbon's first window. */
 #ifndef OSW_KERNELS_LANES_CORNER_RIBBONS_H
 #define OSW_KERNELS_LANES_CORNER_RIBBONS_H
 
+#include "kernels/lanes/corner_folds.h"
 #include "kernels/lanes/corner_peaks.h"
+#include "kernels/lanes/corner_windows.h"
 #include "kernels/variants.h"
 
 #include <string.h>
@@ -31,83 +32,7 @@ OSW_INLINE int32_t osw_ribbon_columns(int32_t width, int32_t window) {
     return osw_round_up(width, OSW_LANES) + osw_round_up(window - 1, OSW_LANES);
 }
 
-/* A row's responses, OSW_RIBBON_PITCH apart. Rows from -OSW_MAX_CORNER_WINDOW on have a place. */
-OSW_INLINE float *osw_ring_row(osw_ribbon_scratch *scratch, int32_t y) {
-    return (float *)scratch->responses[(y + OSW_MAX_CORNER_WINDOW) % OSW_MAX_CORNER_WINDOW];
-}
-
-OSW_INLINE void osw_store_harmonics(float *row, const vf *harmonics, int32_t count) {
-    OSW_UNROLL
-    for (int32_t k = 0; k < count; k++) {
-        vf_store(row + k * OSW_RIBBON_PITCH, harmonics[k]);
-    }
-}
-
-typedef struct osw_window_rows {
-    const float *rows[OSW_MAX_CORNER_WINDOW];
-} osw_window_rows;
-
-OSW_INLINE osw_window_rows osw_rows_about(osw_ribbon_scratch *scratch, int32_t y, int32_t window) {
-    osw_window_rows ring = {{NULL}};
-    for (int32_t j = 0; j < window; j++) {
-        ring.rows[j] = osw_ring_row(scratch, y + j - window / 2);
-    }
-    return ring;
-}
-
-OSW_INLINE void osw_load_column(const osw_window_rows *ring, int32_t window, int32_t response,
-                                int32_t x, vf *column) {
-    OSW_UNROLL
-    for (int32_t j = 0; j < window; j++) {
-        column[j] = vf_load(ring->rows[j] + response * OSW_RIBBON_PITCH + x);
-    }
-}
-
-typedef enum osw_entries { OSW_ON_DIAGONAL = 1, OSW_OFF_DIAGONAL = 2, OSW_ALL_ENTRIES } osw_entries;
-
-OSW_INLINE int32_t osw_first_entry(osw_entries entries, int32_t row) {
-    return entries & OSW_OFF_DIAGONAL ? 0 : row;
-}
-
-OSW_INLINE int32_t osw_end_entry(osw_entries entries, int32_t row) {
-    return entries & OSW_ON_DIAGONAL ? row + 1 : row;
-}
-
-/* One vector of columns, for the matrix's first `count` rows. */
-OSW_INLINE void osw_sum_columns(osw_ribbon_scratch *scratch, const osw_window_rows *ring,
-                                int32_t window, int32_t count, osw_entries entries, int32_t x) {
-    for (int32_t i = 0; i < count; i++) {
-        vf first[OSW_MAX_CORNER_WINDOW];
-        osw_load_column(ring, window, i, x, first);
-        for (int32_t j = osw_first_entry(entries, i); j < osw_end_entry(entries, i); j++) {
-            vf second[OSW_MAX_CORNER_WINDOW];
-            vf sums[3];
-            osw_load_column(ring, window, j, x, second);
-            osw_sum_column(first, second, window, sums);
-            OSW_UNROLL
-            for (int32_t height = 0; height < 3; height++) {
-                vf_store(scratch->columns[OSW_ENTRY(i, j)][height] + x, sums[height]);
-            }
-        }
-    }
-}
-
-OSW_INLINE void osw_sum_windows(const osw_ribbon_scratch *scratch, int32_t window, int32_t count,
-                                osw_entries entries, int32_t x, vf matrix[OSW_ENTRIES]) {
-    for (int32_t i = 0; i < count; i++) {
-        for (int32_t j = osw_first_entry(entries, i); j < osw_end_entry(entries, i); j++) {
-            vf columns[OSW_MAX_CORNER_WINDOW];
-            OSW_UNROLL
-            for (int32_t k = 0; k < window; k++) {
-                const int32_t height = osw_column_height(k, window);
-                columns[k] = vf_load(scratch->columns[OSW_ENTRY(i, j)][height] + x + k);
-            }
-            matrix[OSW_ENTRY(i, j)] = osw_sum_window(columns, window);
-        }
-    }
-}
-
-/* The row's part from `left` on, with zeros beyond the picture. */
+/* The row's part from `left` on, with zeros beyond the picture or without one. */
 OSW_INLINE void osw_copy_response(const osw_picture *response, int32_t left, int32_t y, float *to) {
     const int32_t first = osw_max(left, 0);
     const int32_t count = osw_min(left + OSW_RIBBON_PITCH, response->width) - first;
@@ -125,82 +50,131 @@ OSW_INLINE void osw_measure_ribbon(const osw_corner_measure_args *args, int32_t 
                                    int32_t item, osw_ribbon_scratch *scratch) {
     const osw_ribbon ribbon = osw_find_ribbon(args->measure.width, args->measure.height, item);
     const int32_t half = window / 2;
-    for (int32_t y = ribbon.top - 2 * half; y < ribbon.bottom; y++) {
-        for (int32_t k = 0; k < args->count; k++) {
-            osw_copy_response(&args->responses[k], ribbon.left - half, y + half,
-                              osw_ring_row(scratch, y + half) + k * OSW_RIBBON_PITCH);
+    for (int32_t y = ribbon.top - half; y < ribbon.bottom + half; y++) {
+        for (int32_t k = 0; k < OSW_DIRECTIONS; k++) {
+            osw_copy_response(&args->responses[k], ribbon.left - half, k < args->count ? y : -1,
+                              scratch->responses[y - ribbon.top + half] + k * OSW_RIBBON_PITCH);
         }
-        if (y < ribbon.top) {
-            continue;
-        }
-        const osw_window_rows ring = osw_rows_about(scratch, y, window);
+    }
+    for (int32_t y = ribbon.top; y < ribbon.bottom; y++) {
         for (int32_t x = 0; x < osw_ribbon_columns(ribbon.width, window); x += OSW_LANES) {
-            osw_sum_columns(scratch, &ring, window, args->count, OSW_ALL_ENTRIES, x);
+            (window == 7 ? osw_sum_columns_of_7 : osw_sum_columns_of_5)(
+                scratch->responses[y - ribbon.top] + x, scratch->columns + x);
         }
         for (int32_t x = 0; x < ribbon.width; x += OSW_LANES) {
-            vf matrix[OSW_ENTRIES];
-            for (int32_t i = OSW_ENTRY(args->count, 0); i < OSW_ENTRIES; i++) {
-                matrix[i] = vf_of(0);
-            }
-            osw_sum_windows(scratch, window, args->count, OSW_ALL_ENTRIES, x, matrix);
-            osw_write_floats(&args->measure, ribbon.left + x, y,
-                             osw_measure_of(matrix, args->count, args->epsilon));
+            osw_write_floats(
+                &args->measure, ribbon.left + x, y,
+                osw_measure_columns(scratch->columns + x, window, args->count, args->epsilon));
         }
     }
 }
 
-/* The diagonal comes first: where its bound fails the threshold, the rest is not needed. */
-OSW_INLINE void osw_score_row(const osw_corner_scores_args *args, int32_t count, osw_ribbon ribbon,
-                              int32_t y, osw_ribbon_scratch *scratch, float *scores) {
-    const int32_t window = osw_score_window(count);
-    const osw_entries first = count == OSW_DIRECTIONS ? OSW_ON_DIAGONAL : OSW_ALL_ENTRIES;
-    const osw_window_rows ring = osw_rows_about(scratch, y, window);
-    for (int32_t x = 0; x < osw_ribbon_columns(ribbon.width, window); x += OSW_LANES) {
-        osw_sum_columns(scratch, &ring, window, count, first, x);
+#define OSW_BOX_ROWS 4
+
+/* The vectors of a box's rows that its bound does not rule out. */
+typedef struct osw_hopefuls {
+    int32_t count;
+    int32_t x[OSW_RIBBON_WIDTH / OSW_LANES];
+} osw_hopefuls;
+
+OSW_INLINE osw_hopefuls osw_find_hopefuls(float threshold, int32_t width, int32_t rows,
+                                          const float *responses, float *columns) {
+    for (int32_t x = 0; x < osw_ribbon_columns(width, 7); x += OSW_LANES) {
+        osw_sum_box_columns(responses + x, rows, columns + x);
     }
-    int32_t summed = 0;
+    osw_hopefuls hopefuls = {0};
+    for (int32_t x = 0; x < width; x += OSW_LANES) {
+        hopefuls.x[hopefuls.count] = x;
+        hopefuls.count += v_any(vf_less(vf_of(threshold), osw_bound_box(columns + x)));
+    }
+    return hopefuls;
+}
+
+/* Each step crosses the whole row, since a load that spans two recent stores would wait for them.
+ */
+OSW_INLINE void osw_measure_row(const osw_corner_scores_args *args, osw_ribbon ribbon,
+                                const osw_hopefuls *hopefuls, const float *responses,
+                                float *columns, float *scores) {
+    for (int32_t i = 0, x = 0; i < hopefuls->count; i++) {
+        const int32_t end = hopefuls->x[i] + osw_ribbon_columns(1, 7);
+        for (x = osw_max(x, hopefuls->x[i]); x < end; x += OSW_LANES) {
+            osw_sum_columns_of_7(responses + x, columns + x);
+        }
+    }
+    for (int32_t i = 0; i < hopefuls->count; i++) {
+        const int32_t x = hopefuls->x[i];
+        const vf measure = osw_measure_columns(columns + x, 7, OSW_DIRECTIONS, OSW_CORNER_EPSILON);
+        vf_store(scores + x, osw_kept_score(args, OSW_DIRECTIONS, measure, ribbon.left + x));
+    }
+}
+
+OSW_INLINE void osw_leading_row(const osw_corner_scores_args *args, osw_ribbon ribbon,
+                                const float *responses, float *columns, float *scores) {
+    for (int32_t x = 0; x < osw_ribbon_columns(ribbon.width, 5); x += OSW_LANES) {
+        osw_sum_columns(5, OSW_LEADING_HARMONICS, responses + x, columns + x);
+    }
     for (int32_t x = 0; x < ribbon.width; x += OSW_LANES) {
         vf matrix[OSW_ENTRIES];
-        osw_sum_windows(scratch, window, count, first, x, matrix);
-        if (first == OSW_ON_DIAGONAL) {
-            const vf bound = osw_determinant_bound(matrix, osw_trace(matrix) + OSW_CORNER_EPSILON);
-            if (!v_any(vf_less(vf_of(args->threshold), bound))) {
-                vf_store(scores + x, vf_of(0));
-                continue;
-            }
-            const int32_t needed = x + osw_ribbon_columns(1, window);
-            for (summed = osw_max(summed, x); summed < needed; summed += OSW_LANES) {
-                osw_sum_columns(scratch, &ring, window, count, OSW_OFF_DIAGONAL, summed);
-            }
-            osw_sum_windows(scratch, window, count, OSW_OFF_DIAGONAL, x, matrix);
+        OSW_UNROLL
+        for (int32_t entry = 0; entry < OSW_ENTRY(OSW_LEADING_HARMONICS, 0); entry++) {
+            matrix[entry] = osw_sum_entry(columns + x, 5, entry);
         }
-        vf_store(scores + x, osw_score_of(args, count, matrix, ribbon.left + x));
+        vf_store(scores + x, osw_kept_score(args, OSW_LEADING_HARMONICS, osw_leading_score(matrix),
+                                            ribbon.left + x));
+    }
+}
+
+/* Leaves out the rows beyond the picture, which no window within the margin has. */
+OSW_INLINE void osw_filter_ribbon(const osw_corner_scores_args *args, int32_t count,
+                                  osw_ribbon ribbon, osw_ribbon_scratch *scratch) {
+    const int32_t radius = OSW_FINE_RADIUS;
+    const int32_t window = osw_score_window(count);
+    const int32_t top = osw_max(ribbon.top - window / 2, 0);
+    const int32_t rows = osw_min(ribbon.bottom + window / 2, args->extent.height) - top;
+    const ptrdiff_t pitch = osw_grey_pitch(args->extent.width);
+    osw_response_row *responses = &scratch->responses[top - ribbon.top + window / 2];
+    for (int32_t x = 0; x < osw_ribbon_columns(ribbon.width, window); x += OSW_LANES) {
+        const float *grey = args->grey + osw_grey_index(args->extent.width,
+                                                        ribbon.left - window / 2 + x, top - radius);
+        for (int32_t y = 0, folded = 0; y < rows; y += 2) {
+            for (; folded < y + 2 + 2 * radius; folded++) {
+                __builtin_prefetch(grey + folded * pitch + 2 * OSW_MAX_LANES);
+                osw_fold_row(grey + folded * pitch, radius, scratch->folds, folded);
+            }
+            const float *folds = scratch->folds + osw_fold_index(radius, -radius, y + radius);
+            osw_filter_parts parts[2];
+            osw_fine_across(&args->filters, folds, parts);
+            osw_fine_down(&args->filters, folds, parts);
+            osw_store_harmonics(parts, count, &responses[y], x);
+        }
     }
 }
 
 OSW_INLINE void osw_score_ribbon(const osw_corner_scores_args *args, int32_t count, int32_t item,
                                  osw_ribbon_scratch *scratch) {
-    const int32_t width = args->extent.width;
-    const osw_ribbon ribbon = osw_find_ribbon(width, args->extent.height, item);
-    const int32_t window = osw_score_window(count);
-    const int32_t half = window / 2;
-    int32_t filtered = 0;
+    const osw_ribbon ribbon = osw_find_ribbon(args->extent.width, args->extent.height, item);
+    osw_filter_ribbon(args, count, ribbon, scratch);
+    const int32_t margin = osw_score_window(count) / 2 + 1;
+    const int32_t top = osw_max(ribbon.top, margin);
+    const int32_t bottom = osw_min(ribbon.bottom, args->extent.height - margin + 1);
+    osw_hopefuls hopefuls = {0};
     for (int32_t y = ribbon.top; y < ribbon.bottom; y++) {
-        float *scores = args->scores + osw_score_index(width, ribbon.left, y);
-        if (!osw_row_within_margin(y, args->extent, half + 1)) {
-            memset(scores, 0, ribbon.width * sizeof *scores);
+        const float *responses = scratch->responses[y - ribbon.top];
+        float *scores = args->scores + osw_score_index(args->extent.width, ribbon.left, y);
+        memset(scores, 0, ribbon.width * sizeof *scores);
+        if (y < top || y >= bottom) {
             continue;
         }
-        for (filtered = osw_max(filtered, y - half); filtered <= y + half; filtered++) {
-            const float *grey = args->grey + osw_grey_index(width, ribbon.left - half, filtered);
-            float *row = osw_ring_row(scratch, filtered);
-            for (int32_t x = 0; x < osw_ribbon_columns(ribbon.width, window); x += OSW_LANES) {
-                vf harmonics[OSW_DIRECTIONS];
-                osw_fine_harmonics(&args->filters, grey + x, osw_grey_pitch(width), harmonics);
-                osw_store_harmonics(row + x, harmonics, count);
-            }
+        if (count == OSW_LEADING_HARMONICS) {
+            osw_leading_row(args, ribbon, responses, scratch->columns, scores);
+            continue;
         }
-        osw_score_row(args, count, ribbon, y, scratch, scores);
+        if ((y - top) % OSW_BOX_ROWS == 0) {
+            hopefuls =
+                osw_find_hopefuls(args->threshold, ribbon.width, osw_min(OSW_BOX_ROWS, bottom - y),
+                                  responses, scratch->columns);
+        }
+        osw_measure_row(args, ribbon, &hopefuls, responses, scratch->columns, scores);
     }
 }
 
@@ -228,41 +202,58 @@ OSW_INLINE void osw_peaks_band(const osw_corner_peaks_args *args, int32_t item) 
     }
 }
 
+/* A peak's folds, for each of its window's columns. The last row only fills up a pair. */
+#define OSW_PEAK_ROWS (8 + 2 * OSW_FILTER_RADIUS)
+#define OSW_PEAK_FOLDS (OSW_PEAK_ROWS * (2 * OSW_FILTER_RADIUS + 1))
+
 /* The lanes hold one window's columns, so only the first lane's measure means anything. */
-OSW_INLINE bool osw_holds_at_scale(const osw_corner_confirm_args *args, int32_t scale, int32_t x,
-                                   int32_t y, osw_ribbon_scratch *scratch) {
-    const int32_t width = args->extent.width;
-    const int32_t window = OSW_MAX_CORNER_WINDOW;
-    const osw_window_rows ring = osw_rows_about(scratch, y, window);
-    for (int32_t column = 0; column < window; column += OSW_LANES) {
-        for (int32_t row = y - window / 2; row <= y + window / 2; row++) {
-            vf harmonics[OSW_DIRECTIONS];
-            const float *grey = args->grey + osw_grey_index(width, x - window / 2 + column, row);
-            osw_wide_harmonics(args, scale, grey, osw_grey_pitch(width), harmonics);
-            osw_store_harmonics(osw_ring_row(scratch, row) + column, harmonics, OSW_DIRECTIONS);
+OSW_INLINE bool osw_holds_at_scale(const osw_corner_confirm_args *args, int32_t scale,
+                                   osw_ribbon_scratch *scratch) {
+    const int32_t radius = OSW_FILTER_RADIUS;
+    for (int32_t x = 0; x < 7; x += OSW_LANES) {
+        for (int32_t y = 0; y < 7; y += 2) {
+            const float *folds =
+                scratch->folds + x * OSW_PEAK_FOLDS + osw_fold_index(radius, -radius, y + radius);
+            osw_filter_parts parts[2];
+            osw_wide_part(&args->filters[scale], folds, osw_wide_reach(scale), false, parts);
+            osw_wide_part(&args->filters[scale], folds, osw_wide_reach(scale), true, parts);
+            osw_store_harmonics(parts, OSW_DIRECTIONS, &scratch->responses[y], x);
         }
-        osw_sum_columns(scratch, &ring, window, OSW_DIRECTIONS, OSW_ALL_ENTRIES, column);
+        osw_sum_columns_of_7(scratch->responses[0] + x, scratch->columns + x);
     }
-    vf matrix[OSW_ENTRIES];
-    osw_sum_windows(scratch, window, OSW_DIRECTIONS, OSW_ALL_ENTRIES, 0, matrix);
-    const vf measure = osw_measure_of(matrix, OSW_DIRECTIONS, OSW_CORNER_EPSILON);
+    const vf measure = osw_measure_columns(scratch->columns, 7, OSW_DIRECTIONS, OSW_CORNER_EPSILON);
     return v_bits(vf_less(vf_of(args->threshold), measure)) & 1;
+}
+
+OSW_INLINE bool osw_confirm_peak(const osw_corner_confirm_args *args, int32_t x, int32_t y,
+                                 osw_ribbon_scratch *scratch) {
+    const int32_t width = args->extent.width;
+    const float *grey = args->grey + osw_grey_index(width, x - 3, y - 3 - OSW_FILTER_RADIUS);
+    for (int32_t column = 0; column < 7; column += OSW_LANES) {
+        for (int32_t row = 0; row < OSW_PEAK_ROWS - 1; row++) {
+            osw_fold_row(grey + (ptrdiff_t)row * osw_grey_pitch(width) + column, OSW_FILTER_RADIUS,
+                         scratch->folds + column * OSW_PEAK_FOLDS, row);
+        }
+    }
+    bool holds = true;
+    for (int32_t scale = 0; scale < 2 && holds; scale++) {
+        holds = osw_holds_at_scale(args, scale, scratch);
+    }
+    return holds;
 }
 
 OSW_INLINE void osw_confirm_band(const osw_corner_confirm_args *args, int32_t item,
                                  osw_ribbon_scratch *scratch) {
     /* The idle lanes would be slow on whatever subnormal numbers were left there. */
     memset(scratch->columns, 0, sizeof scratch->columns);
+    memset(scratch->folds, 0, sizeof(float) * OSW_PEAK_FOLDS * osw_round_up(7, OSW_LANES));
     const int32_t words = osw_peak_words(args->extent.width);
     const int32_t end = osw_min((item + 1) * OSW_BAND, args->extent.height) * words;
     for (int32_t word = item * OSW_BAND * words; word < end; word++) {
         for (uint32_t rest = args->peaks[word]; rest != 0; rest &= rest - 1) {
             const int32_t bit = __builtin_ctz(rest);
-            bool holds = true;
-            for (int32_t scale = 0; scale < 2 && holds; scale++) {
-                holds =
-                    osw_holds_at_scale(args, scale, word % words * 32 + bit, word / words, scratch);
-            }
+            const bool holds =
+                osw_confirm_peak(args, word % words * 32 + bit, word / words, scratch);
             args->peaks[word] ^= (uint32_t)!holds << bit;
         }
     }
