@@ -19,6 +19,7 @@ static const double WORTHWHILE_SHARE = 0.04;
 /* A turn of them all shows only in near points' parallax, where small faults of the lenses and
  * positions pass for large ones. */
 static const double WORTHWHILE_FOR_ALL = 1;
+static const double ROUGH_TURN = 0.5 * OSW_DEGREE;
 
 static double median_error(const osw_solver *solver, double *room) {
     const osw_evidence *evidence = solver->bundle.evidence;
@@ -108,6 +109,21 @@ static double excess_cost(osw_solver *solver) {
     return excess;
 }
 
+/* Whether the trial turns several cameras, and each of them far. The last is then no better. */
+static bool is_rough(const osw_solver *solver, const osw_fit *fit) {
+    int32_t turned = 0;
+    bool all_far = true;
+    for (int32_t camera = 0; camera < solver->bundle.evidence->cameras; camera++) {
+        const osw_unknowns *unknowns = &solver->bundle.cameras[camera];
+        if (fit->cameras[camera].turned) {
+            turned++;
+            all_far &=
+                osw_length(solver->trial + unknowns->first) * unknowns->units[0] > ROUGH_TURN;
+        }
+    }
+    return turned > 1 && all_far;
+}
+
 /* Matches say little about a turn of all the cameras together, and a plain fit would share one
  * camera's knock among them. So all are held, and let go one by one for as long as that pays. */
 static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
@@ -119,8 +135,10 @@ static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
         held += fit->cameras[camera].agreeing >= OSW_FEWEST_AGREEING;
     }
     for (; held > 0; held--) {
-        const double share = held > 1 ? WORTHWHILE_SHARE : WORTHWHILE_FOR_ALL;
-        if (excess_cost(solver) <= share * solver->sums.cost + (30 + 6 * held) * variance) {
+        const double left = excess_cost(solver);
+        const bool is_anchor = held == 1 && !is_rough(solver, fit);
+        const double share = is_anchor ? WORTHWHILE_FOR_ALL : WORTHWHILE_SHARE;
+        if (left <= share * solver->sums.cost + (30 + 6 * held) * variance) {
             break;
         }
         int32_t best = -1;

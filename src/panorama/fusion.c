@@ -53,6 +53,7 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     fusion->far = (int32_t)lround(osw_far_nearness(&cells->settings));
     fusion->resolvable = osw_resolvable_nearness(&cells->settings);
     fusion->near = cells->settings.near;
+    fusion->widest_guess_stride = cells->settings.guesses_much ? width / 24 : 0;
     fusion->verify = (osw_verify_args){
         .extent = cells->extent,
         .layout = cells->layout,
@@ -112,6 +113,19 @@ void osw_fusion_look_from(osw_fusion *fusion, const osw_array *array, const osw_
     memcpy(fusion->splat.placements, fusion->render.placements, sizeof fusion->splat.placements);
 }
 
+/* Returns which of the two maps holds the result. */
+static int32_t smooth_map(const osw_fusion *fusion, osw_queue *queue, int32_t from, int32_t stride,
+                          int32_t tolerance) {
+    const osw_smooth_args smooth = {.extent = fusion->map_extent,
+                                    .pitch = fusion->splat.map_layout.pitch,
+                                    .stride = stride,
+                                    .tolerance = tolerance,
+                                    .rough = fusion->maps[from],
+                                    .map = fusion->maps[1 - from]};
+    OSW_LAUNCH(queue, smooth, &smooth);
+    return 1 - from;
+}
+
 static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue,
                                const osw_optics *optics) {
     osw_verify_args verify = fusion->verify;
@@ -125,6 +139,8 @@ static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue,
                                   .map = fusion->maps[0]};
     const osw_fill_args fill = {.extent = fusion->map_extent,
                                 .pitch = layout.pitch,
+                                .reach = fusion->map_extent.width /
+                                         (fusion->widest_guess_stride > 0 ? 2 : 8),
                                 .far = fusion->far,
                                 .holed = fusion->maps[0],
                                 .map = fusion->maps[1]};
@@ -133,16 +149,14 @@ static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue,
     OSW_LAUNCH(queue, splat, &fusion->splat);
     OSW_LAUNCH(queue, merge, &merge);
     OSW_LAUNCH(queue, fill, &fill);
+    /* Guesses come in streaks, which would bend the picture. With no tolerance only they move. */
     int32_t latest = 1;
+    for (int32_t stride = fusion->widest_guess_stride; stride > 2; stride /= 2) {
+        latest = smooth_map(fusion, queue, latest, stride, 0);
+    }
     for (int32_t stride = 1; stride <= LONGEST_STRIDE; stride *= 2) {
-        const osw_smooth_args smooth = {.extent = fusion->map_extent,
-                                        .pitch = layout.pitch,
-                                        .stride = stride,
-                                        .tolerance = (int32_t)ceil(0.25 * fusion->resolvable),
-                                        .rough = fusion->maps[latest],
-                                        .map = fusion->maps[1 - latest]};
-        OSW_LAUNCH(queue, smooth, &smooth);
-        latest = 1 - latest;
+        latest =
+            smooth_map(fusion, queue, latest, stride, (int32_t)ceil(0.25 * fusion->resolvable));
     }
     return fusion->maps[latest];
 }

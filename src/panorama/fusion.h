@@ -10,6 +10,7 @@ typedef struct osw_fusion {
     osw_splat_args splat;
     osw_extent map_extent;
     int32_t *maps[2];
+    int32_t widest_guess_stride; /* 0: guesses are smoothed only as the rest is */
     int32_t far;
     double resolvable;
     double near;

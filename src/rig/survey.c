@@ -5,8 +5,14 @@
 #include "base/memory.h"
 #include "geometry/pose.h"
 
+#include <stdlib.h>
+
 /* Each picture is tried at this many points each way. */
 enum { LATTICE = 40 };
+
+/* Radians. Beyond it two views hardly look alike. */
+static const double WIDEST_PARALLAX = 0.4;
+static const double LEAST_OVERLAP_LEFT = 0.3;
 
 double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const double ray[3],
                            double normal[3]) {
@@ -16,30 +22,39 @@ double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const d
     return osw_length(baseline) < OSW_LEAST_BASELINE ? 0 : osw_normalise(normal);
 }
 
-/* The longest baseline to a camera that sees the point, but not one that dwarfs the shortest: in a
- * long row of cameras the neighbours are the better partners. */
-static double useful_baseline(const osw_array *array, int32_t camera, const double ray[3],
-                              const uint8_t *weights) {
+/* The baselines across rays that two cameras or more see. */
+typedef struct samples {
+    int32_t count;
+    /* The longest, but not one that dwarfs the shortest: in a long row of cameras the neighbours
+     * are the better partners. */
+    double *useful;
+    double *shortest;
+    double solid_angle;
+    double shared_angle;
+    bool overlapping;
+} samples;
+
+static void add_baselines(const osw_array *array, int32_t camera, const double ray[3],
+                          const uint8_t *weights, samples *found) {
+    double nearest = INFINITY;
     double shortest = INFINITY;
     double longest = 0;
     for (int32_t other = 0; other < array->count; other++) {
         double normal[3];
         const double across = osw_baseline_across(array, camera, other, ray, normal);
         if (weights[other] > 0 && across > 0) {
-            double whole[3];
-            osw_subtract(array->poses[other].position, array->poses[camera].position, whole);
-            shortest = fmin(shortest, osw_length(whole));
+            nearest = fmin(nearest, osw_pose_distance(&array->poses[other], &array->poses[camera]));
+            shortest = fmin(shortest, across);
             longest = fmax(longest, across);
         }
     }
-    return fmin(longest, 4 * shortest);
+    found->useful[found->count] = fmin(longest, 4 * nearest);
+    found->shortest[found->count] = shortest;
+    found->count += longest > 0;
 }
 
-/* Returns how many baselines it found. */
-static int32_t survey_at(const osw_array *array, double inverse, osw_survey *survey,
-                         double *baselines) {
-    int32_t found = 0;
-    survey->solid_angle = 0;
+static void sample_at(const osw_array *array, double inverse, samples *found) {
+    *found = (samples){.useful = found->useful, .shortest = found->shortest};
     for (int32_t camera = 0; camera < array->count; camera++) {
         const osw_coverage *cover = &array->cameras[camera];
         const double area = (double)cover->width * cover->height /
@@ -54,17 +69,34 @@ static int32_t survey_at(const osw_array *array, double inverse, osw_survey *sur
             }
             osw_weigh_point(array, camera, ray, inverse, weights);
             const int32_t rank = osw_rank(array, camera, weights);
-            survey->solid_angle += rank == 0 ? area : 0;
-            survey->overlapping |= rank > 0;
-            baselines[found] = useful_baseline(array, camera, ray, weights);
-            found += rank < 2 && baselines[found] > 0;
+            found->solid_angle += rank == 0 ? area : 0;
+            found->shared_angle += rank == 1 ? area : 0;
+            found->overlapping |= rank > 0;
+            if (rank < 2) {
+                add_baselines(array, camera, ray, weights, found);
+            }
         }
     }
-    return found;
+}
+
+/* Parallax eats into the overlap of cameras that face apart. Nearer than where most of it is gone,
+ * steps would only offer false matches. */
+static double find_parallax(const osw_array *array, const osw_survey *survey, samples *found) {
+    const int32_t shared = found->count;
+    double parallax = fmin(WIDEST_PARALLAX, 0.7 * survey->half_view);
+    for (int32_t attempt = 0; attempt < 12; attempt++) {
+        sample_at(array, parallax / survey->baseline, found);
+        if (found->count >= LEAST_OVERLAP_LEFT * shared) {
+            break;
+        }
+        parallax *= 0.8;
+    }
+    return parallax;
 }
 
 osw_status osw_survey_rig(const osw_array *array, osw_survey *survey, osw_error *error) {
-    double *baselines = osw_allocate((size_t)array->count * LATTICE * LATTICE + 1, sizeof(double));
+    const size_t room = (size_t)array->count * LATTICE * LATTICE + 1;
+    double *baselines = osw_allocate(2 * room, sizeof(double));
     if (baselines == NULL) {
         return OSW_FAIL(error, OSW_OUT_OF_MEMORY, "out of memory while surveying the rig");
     }
@@ -81,11 +113,19 @@ osw_status osw_survey_rig(const osw_array *array, osw_survey *survey, osw_error 
     *survey = (osw_survey){.density = osw_median_of(densities, array->count),
                            .half_view = osw_median_of(half_views, array->count)};
     /* Cameras that are turned towards each other share only nearer points. */
-    for (int32_t attempt = 0; attempt < 5 && survey->baseline == 0; attempt++) {
-        const int32_t found = survey_at(array, 0.25 * attempt / extent, survey, baselines);
-        survey->baseline = found > 0 ? osw_median_of(baselines, found) : 0;
+    samples found = {.useful = baselines, .shortest = baselines + room};
+    for (int32_t attempt = 0; attempt < 5 && found.count == 0; attempt++) {
+        sample_at(array, 0.25 * attempt / extent, &found);
+        survey->overlapping |= found.overlapping;
     }
-    survey->solid_angle = fmin(fmax(survey->solid_angle, 1e-6), 4 * OSW_PI);
+    survey->solid_angle = fmin(fmax(found.solid_angle, 1e-6), 4 * OSW_PI);
+    survey->lone_share = 1 - found.shared_angle / survey->solid_angle;
+    if (found.count > 0) {
+        survey->baseline = osw_median_of(found.useful, found.count);
+        qsort(found.shortest, found.count, sizeof(double), osw_ascending);
+        survey->long_baseline = fmax(survey->baseline, found.shortest[found.count * 9 / 10] / 1.5);
+        survey->parallax = find_parallax(array, survey, &found);
+    }
     osw_free(baselines);
     return OSW_OK;
 }

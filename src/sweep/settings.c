@@ -12,9 +12,6 @@ static const preset PRESETS[] = {
     [OSW_QUALITY_BEST] = {1536, 1.05, 2},
 };
 
-/* Radians of parallax at the default near limit. Beyond it two views hardly look alike. */
-static const double WIDEST_PARALLAX = 0.4;
-
 static double choose_density(const osw_stitch_options *options, const osw_survey *survey) {
     const double panorama = options->width / (2 * OSW_PI);
     if (options->depth_scale > 0) {
@@ -38,13 +35,13 @@ osw_sweep_settings osw_choose_sweep_settings(const osw_stitch_options *options,
         .far = options->far_distance > 0 ? options->far_distance : INFINITY,
         .density = fmax(choose_density(options, survey), 16 / (2 * OSW_PI)),
         .baseline = survey->baseline,
+        .guesses_much = survey->lone_share > 0.1,
     };
     if (settings.near == 0) {
-        const double parallax = fmin(WIDEST_PARALLAX, 0.7 * survey->half_view);
-        settings.near = fmin(survey->baseline / parallax, settings.far / 2);
+        settings.near = fmin(survey->baseline / survey->parallax, settings.far / 2);
     }
     const double cells =
-        settings.baseline * settings.density * (1 / settings.near - 1 / settings.far);
+        survey->long_baseline * settings.density * (1 / settings.near - 1 / settings.far);
     const int32_t steps = options->steps > 0
                               ? options->steps
                               : (int32_t)fmin(ceil(cells / chosen->cells_per_step), OSW_MAX_STEPS);

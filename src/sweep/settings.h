@@ -12,6 +12,7 @@ typedef struct osw_sweep_settings {
     double far;
     double density; /* cells per radian */
     double baseline;
+    bool guesses_much; /* one camera alone sees a good part of the panorama */
 } osw_sweep_settings;
 
 /* The options must have been checked, and the survey must have a baseline. */

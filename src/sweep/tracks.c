@@ -79,8 +79,9 @@ static int32_t find_reach(const track_job *job, int32_t track, int32_t side,
         }
     }
     /* Among so few steps, a wrong one would win unopposed. */
-    return 8 * (last - first + 1) < job->draft->level->settings.steps ? OSW_NO_REACH
-                                                                      : last << 8 | first;
+    return 8 * (last - first + 1) < osw_min(job->draft->level->settings.steps, 64)
+               ? OSW_NO_REACH
+               : last << 8 | first;
 }
 
 static int32_t tie_link(const track_job *job, int32_t camera, int32_t other, osw_link *link,

@@ -178,6 +178,7 @@ const osw_exposure *draw_exposure(trial *t, const osw_pictures *frame) {
     for (int32_t k = 0; k < 2; k++) {
         exposure->rim[k] = draw_real(t, -octaves / 2, octaves);
     }
+    exposure->rim_level = draw_real(t, 0, octaves / 2);
     exposure->normalising =
         exp2f(2 + draw_real(t, -octaves, 2 * octaves)) / (float)osw_full_scale(frame->format);
     return table->device;

@@ -111,6 +111,7 @@ void generate_fill(trial *t, osw_fill_args *args) {
     args->extent = map.extent;
     args->pitch = map.layout.pitch;
     args->far = draw_setting(t, 0, OSW_NEAR, 0);
+    args->reach = draw_setting(t, 0, args->extent.width / 2, args->extent.width / 8);
     args->holed = draw_surfels(t, "holed", map, HOLED_MAP)->device;
     args->map = result_plane(t, "map", map, sizeof(int32_t));
 }
@@ -119,8 +120,8 @@ void generate_smooth(trial *t, osw_smooth_args *args) {
     const plane_shape map = draw_map(t, 1);
     args->extent = map.extent;
     args->pitch = map.layout.pitch;
-    args->stride = draw_setting(t, 1, 8, 2);
-    args->tolerance = draw_nearness_gap(t, 33);
+    args->stride = draw_setting(t, 1, osw_max(8, args->extent.width / 2), 2);
+    args->tolerance = one_in(t, 5) ? 0 : draw_nearness_gap(t, 33);
     args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
     args->map = result_plane(t, "map", map, sizeof(int32_t));
 }

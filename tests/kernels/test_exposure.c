@@ -87,7 +87,8 @@ static studio *build_studio(const double rim[2], double typical) {
         const double level = sqrt(1 - height * height);
         const double bearing = i * OSW_PI * (3 - sqrt(5));
         set->probes[i] = (osw_probe){
-            .ray = {(float)(level * sin(bearing)), (float)height, (float)(level * cos(bearing))}};
+            .ray = {(float)(level * sin(bearing)), (float)height, (float)(level * cos(bearing))},
+            .camera = i % CAMERAS};
     }
     return set;
 }

@@ -106,6 +106,7 @@ static void fill(int32_t holed[HEIGHT][WIDTH], int32_t far, int32_t map[HEIGHT][
     const osw_fill_args args = {.extent = {WIDTH, HEIGHT, 1},
                                 .pitch = WIDTH,
                                 .far = far,
+                                .reach = WIDTH / 8,
                                 .holed = (const int32_t *)holed,
                                 .map = (int32_t *)map};
     RUN_REFERENCE(fill, &args);

@@ -1,7 +1,8 @@
 /* Exposure matching: probe the cameras at common points, compare each pair, and balance them.
  *
  * The model is log gain(camera, channel) + rim[0] s + rim[1] s³, where s is the squared distance
- * from the image's centre, 1 at the rim. It is fitted to the probes by least squares. */
+ * from the image's centre, 1 at the rim. It is fitted to the probes by least squares. Bright
+ * probes weigh most: steps show there, and flare and noise in the shade are no gain. */
 #ifndef OSW_KERNELS_ARGUMENTS_EXPOSURE_H
 #define OSW_KERNELS_ARGUMENTS_EXPOSURE_H
 
@@ -12,7 +13,9 @@
 
 typedef struct osw_exposure {
     float gains[OSW_CAMERAS][3];
-    float rim[2];      /* in natural logarithms */
+    float rim[2]; /* in natural logarithms */
+    float
+        rim_level; /* the mean of the rim terms, taken off so that the frame keeps its brightness */
     float normalising; /* 1 / the frame's typical pixel value */
 } osw_exposure;
 
@@ -25,6 +28,8 @@ typedef struct osw_probe {
 typedef struct osw_reading {
     int16_t logs[3];
     int16_t rim; /* s; negative where the camera has no usable value */
+    uint16_t weight;
+    int16_t is_own; /* the probe is this camera's, which sees it best */
 } osw_reading;
 
 /* Extent: probes × 1 × cameras. */
@@ -40,9 +45,11 @@ typedef struct osw_probe_args {
 } osw_probe_args;
 
 /* Sums over the probes that cameras a and b share, of d (b's logarithm less a's) and u (a's rim
- * terms less b's). For a camera with itself, d is its logarithm. */
+ * terms less b's). All but the first are weighted. For a camera with itself they are over its own
+ * probes, unweighted, of its logarithms and its rim terms. */
 enum {
     OSW_SUM_COUNT,
+    OSW_SUM_WEIGHT,
     OSW_SUM_D,                   /* three channels */
     OSW_SUM_U = OSW_SUM_D + 3,   /* two terms */
     OSW_SUM_UU = OSW_SUM_U + 2,  /* u0 u0, u0 u1, u1 u1 */

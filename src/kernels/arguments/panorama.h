@@ -58,14 +58,16 @@ typedef struct osw_merge_args {
 } osw_merge_args;
 
 /* Gives each hole the farthest of the surfaces round it. A guess, where one camera sees, is
- * replaced by the mean of the trusted surfaces round it, the closer the more. Neither gains
+ * replaced by the mean of the trusted surfaces round it, the closer the more, and far from them
+ * all by the farthest. Neither gains
  * confidence. */
 #define OSW_TRUSTED 48
 
 typedef struct osw_fill_args {
     osw_extent extent;
     int32_t pitch;
-    int32_t far; /* the nearness of holes with nothing round them */
+    int32_t reach; /* how far it looks: at most half the width */
+    int32_t far;   /* the nearness of holes with nothing round them */
     const int32_t *holed;
     int32_t *map;
 } osw_fill_args;

@@ -59,7 +59,8 @@ OSW_INLINE vf osw_rim_position(const osw_optics *optics, vf u, vf v) {
 /* What undoes the lens's darkening at this pixel. */
 OSW_INLINE vf osw_rim_gain(const osw_optics *optics, const osw_exposure *exposure, vf u, vf v) {
     const vf s = osw_rim_position(optics, u, v);
-    const vf t = vf_clamp(s * (exposure->rim[0] + exposure->rim[1] * s * s), -0.7F, 2.0F);
+    const vf t = vf_clamp(s * (exposure->rim[0] + exposure->rim[1] * s * s) - exposure->rim_level,
+                          -0.7F, 2.0F);
     return 1.0F + t * (1.0F + t * (0.5F + t * (1.0F / 6 + t * (1.0F / 24))));
 }
 

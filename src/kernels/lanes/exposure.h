@@ -6,7 +6,7 @@
 
 OSW_INLINE osw_reading osw_read_probe(const osw_probe_args *args, const osw_probe *probe,
                                       int32_t camera) {
-    osw_reading reading = {{0, 0, 0}, -1};
+    osw_reading reading = {{0, 0, 0}, -1, 0, 0};
     const int32_t surfel = args->surfels != NULL ? args->surfels[probe->cell] : 0;
     const float nearness = (float)(surfel != 0 ? OSW_NEARNESS_OF(surfel) : args->nearness);
     const osw_placement *placement = &args->placements[camera];
@@ -16,8 +16,9 @@ OSW_INLINE osw_reading osw_read_probe(const osw_probe_args *args, const osw_prob
         vf3_moved(vf3_moved(ray, args->placements[probe->camera].position, nearness),
                   placement->position, -nearness);
     osw_sighting sighting;
-    if (!osw_sight(&args->optics[camera], placement, picture, towards, &sighting) ||
-        osw_weight_of(&args->optics[camera], &sighting) == 0) {
+    const bool seen = osw_sight(&args->optics[camera], placement, picture, towards, &sighting);
+    const int32_t clearance = seen ? osw_weight_of(&args->optics[camera], &sighting) : 0;
+    if (clearance == 0) {
         return reading;
     }
     const osw_bilinear_taps taps =
@@ -35,6 +36,9 @@ OSW_INLINE osw_reading osw_read_probe(const osw_probe_args *args, const osw_prob
     }
     reading.rim = (int16_t)vi_round(
         osw_rim_position(&args->optics[camera], sighting.u, sighting.v) * OSW_LOG_ONE);
+    /* The very edge of a picture falls off more steeply than any model, and is hardly blended. */
+    reading.weight = (uint16_t)(1 + osw_min(clearance, 16) * vi_truncate(lightest) / 16);
+    reading.is_own = (int16_t)(probe->camera == camera);
     return reading;
 }
 
@@ -50,25 +54,28 @@ OSW_INLINE void osw_compare_probe(const osw_compare_args *args, int32_t a, int32
                                   int64_t sums[OSW_SUMS]) {
     const osw_reading first = args->readings[a * args->probes + probe];
     const osw_reading second = args->readings[b * args->probes + probe];
-    if (first.rim < 0 || second.rim < 0) {
+    if (first.rim < 0 || second.rim < 0 || (a == b && !first.is_own)) {
         return;
     }
-    const int32_t u[2] = {first.rim - second.rim,
-                          osw_rim_cubed(first.rim) - osw_rim_cubed(second.rim)};
+    const int64_t weight = a == b ? 1 : osw_min(first.weight, second.weight);
+    const int32_t other_rim = a == b ? 0 : second.rim;
+    const int32_t u[2] = {first.rim - other_rim,
+                          osw_rim_cubed(first.rim) - osw_rim_cubed(other_rim)};
     int32_t total = 0;
     for (int32_t c = 0; c < 3; c++) {
         const int32_t d = second.logs[c] - (a == b ? 0 : first.logs[c]);
-        sums[OSW_SUM_D + c] += d;
+        sums[OSW_SUM_D + c] += weight * d;
         total += d;
     }
     sums[OSW_SUM_COUNT] += 1;
+    sums[OSW_SUM_WEIGHT] += weight;
     for (int32_t k = 0; k < 2; k++) {
-        sums[OSW_SUM_U + k] += u[k];
-        sums[OSW_SUM_UD + k] += u[k] * total;
+        sums[OSW_SUM_U + k] += weight * u[k];
+        sums[OSW_SUM_UD + k] += weight * (u[k] * total);
     }
-    sums[OSW_SUM_UU] += u[0] * u[0];
-    sums[OSW_SUM_UU + 1] += u[0] * u[1];
-    sums[OSW_SUM_UU + 2] += u[1] * u[1];
+    sums[OSW_SUM_UU] += weight * (u[0] * u[0]);
+    sums[OSW_SUM_UU + 1] += weight * (u[0] * u[1]);
+    sums[OSW_SUM_UU + 2] += weight * (u[1] * u[1]);
 }
 
 /* The normal equations, in octaves. With n cameras the unknowns are n gains and then the two rim
@@ -93,8 +100,8 @@ OSW_INLINE void osw_build_gain_row(const osw_balance_args *args, int32_t a, doub
         if (a == b) {
             continue;
         }
-        row[a] += (double)sums[OSW_SUM_COUNT];
-        row[b] = -(double)sums[OSW_SUM_COUNT];
+        row[a] += (double)sums[OSW_SUM_WEIGHT];
+        row[b] = -(double)sums[OSW_SUM_WEIGHT];
         for (int32_t k = 0; k < 2; k++) {
             row[n + k] += sign * (double)sums[OSW_SUM_U + k];
         }
@@ -107,7 +114,8 @@ OSW_INLINE void osw_build_gain_row(const osw_balance_args *args, int32_t a, doub
 OSW_INLINE void osw_build_rim_row(const osw_balance_args *args, int32_t k, double *row) {
     const int32_t n = args->cameras;
     const double unit = 1.0 / OSW_LOG_ONE;
-    int64_t count = 0;
+    int64_t count = 1;
+    int64_t weight = 1;
     int64_t squares[2] = {0, 0};
     int64_t products = 0;
     for (int32_t a = 0; a < n; a++) {
@@ -116,6 +124,7 @@ OSW_INLINE void osw_build_rim_row(const osw_balance_args *args, int32_t k, doubl
             row[a] += unit * (double)sums[OSW_SUM_U + k];
             row[b] -= unit * (double)sums[OSW_SUM_U + k];
             count += sums[OSW_SUM_COUNT];
+            weight += sums[OSW_SUM_WEIGHT];
             squares[0] += sums[OSW_SUM_UU + k];
             squares[1] += sums[OSW_SUM_UU + k + 1];
             products += sums[OSW_SUM_UD + k];
@@ -124,7 +133,7 @@ OSW_INLINE void osw_build_rim_row(const osw_balance_args *args, int32_t k, doubl
     row[n] = unit * unit * (double)squares[0];
     row[n + 1] = unit * unit * (double)squares[1];
     /* Parallel cameras see a point at the same radius: their rims cannot be told, and stay flat. */
-    row[n + k] += 2.0 + 0.002 * (double)count;
+    row[n + k] += (double)weight * (0.002 + 2.0 / (double)count);
     for (int32_t c = 0; c < 3; c++) {
         row[n + 2 + c] = unit * unit * (double)products / 3;
     }
@@ -207,11 +216,16 @@ OSW_INLINE void osw_write_shared_terms(const osw_balance_args *args,
                                        const osw_equations *equations) {
     int64_t count = 0;
     int64_t logs = 0;
+    double level = 0;
     for (int32_t camera = 0; camera < args->cameras; camera++) {
         const int64_t *sums = osw_pair_sums(args, camera, camera);
         count += sums[OSW_SUM_COUNT];
         logs += sums[OSW_SUM_D + 1];
+        level += equations->rim[0] * (double)sums[OSW_SUM_U] +
+                 equations->rim[1] * (double)sums[OSW_SUM_U + 1];
     }
+    args->exposure->rim_level =
+        count > 0 ? (float)(level * OSW_LN2 / (double)(count * OSW_LOG_ONE)) : 0;
     args->exposure->normalising = count > 0
                                       ? osw_exp2(-(double)logs / (double)(count * OSW_LOG_ONE))
                                       : 4.0F / (float)args->full_scale;

@@ -130,7 +130,9 @@ OSW_INLINE vi osw_look_along(const osw_fill_args *args, int32_t x, int32_t y, in
     const int32_t dy = direction == 2 ? 1 : direction == 3 ? -1 : 0;
     vi first = vi_of(0);
     *closeness = vf_of(0);
-    for (int32_t r = 1; r <= width / 8 && v_any(searching); r += (r + 3) / 4) {
+    /* The steps stay short enough to land in a thin overlap. */
+    for (int32_t r = 1; r <= args->reach && v_any(searching);
+         r += osw_min((r + 3) / 4, width / 64 + 1)) {
         const int32_t row = y + dy * r;
         if (row < 0 || row >= args->extent.height) {
             break;
@@ -164,7 +166,10 @@ OSW_INLINE void osw_fill_at(const osw_fill_args *args, int32_t x, int32_t y, int
             weights += closeness;
         }
         const vmask alone = vi_equal(farthest, vi_of(INT32_MAX));
-        const vi between = vi_round(vf_max(sum, vf_of(0)) / vf_max(weights, vf_of(1e-6F)));
+        /* Too far a guess bends the picture less than too near a one. */
+        const float caution = 16.0F / (float)args->extent.width;
+        sum += caution * vf_from(OSW_NEARNESS_OF(farthest));
+        const vi between = vi_round(vf_max(sum, vf_of(0)) / (weights + caution));
         result = vi_if(unmeasured & v_not(alone), OSW_SURFEL(between, 0, OSW_TONE_OF(own)), own);
         result = vi_if(hole, vi_if(alone, vi_of(OSW_SURFEL(args->far, 0, 0)), farthest & ~0xFF00),
                        result);
