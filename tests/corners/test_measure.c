@@ -51,7 +51,7 @@ static double noise(int32_t x, int32_t y, int32_t k) { return hashed(x, y, k) - 
 
 static void it_is_the_definition_up_to_the_edges(void **state) {
     (void)state;
-    planes p = draw_planes(71, 67, noise, 3);
+    planes p = draw_planes(135, 67, noise, 3);
     for (int32_t i = 0; i < 2 * OSW_MAX_RESPONSES; i++) {
         const int32_t count = 1 + i / 2;
         const int32_t window = i % 2 == 0 ? 5 : 7;
@@ -59,7 +59,7 @@ static void it_is_the_definition_up_to_the_edges(void **state) {
         measure(&p, count, window, epsilon);
         const double usual = defined_measure(p.responses, count, window, epsilon, 30, 30);
         for (int32_t y = 0; y < 67; y++) {
-            for (int32_t x = 0; x < 71; x++) {
+            for (int32_t x = 0; x < 135; x++) {
                 const double wanted = defined_measure(p.responses, count, window, epsilon, x, y);
                 expect_near(sample_at(&p.measure, x, y, 0), wanted,
                             1e-4 * fabs(wanted) + 1e-7 * usual);

@@ -5,7 +5,7 @@
 /* The reference is slow, so a trial crosses ribbons one way at a time. */
 static osw_extent draw_extent(trial *t, int32_t least) {
     const bool tall = one_in(t, 4);
-    const int32_t width = draw_setting(t, least, tall ? least + 6 : 2 * OSW_RIBBON_WIDTH + 9, 1920);
+    const int32_t width = draw_setting(t, least, tall ? least + 6 : OSW_RIBBON_WIDTH + 25, 1920);
     const int32_t height = draw_setting(t, least, tall ? OSW_RIBBON_HEIGHT + 9 : least + 9, 1080);
     return (osw_extent){width, height, 1};
 }

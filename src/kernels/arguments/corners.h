@@ -132,7 +132,7 @@ typedef struct osw_corner_rank_args {
 } osw_corner_rank_args;
 
 /* A CPU work item of the measure and the scores is a ribbon of this size. */
-#define OSW_RIBBON_WIDTH 64
+#define OSW_RIBBON_WIDTH 128
 #define OSW_RIBBON_HEIGHT 64
 #define OSW_RIBBON_PITCH (OSW_RIBBON_WIDTH + OSW_MAX_LANES)
 #define OSW_MAX_CORNER_WINDOW 7
@@ -182,7 +182,7 @@ osw_work osw_corner_place_work(const void *arguments);
     [OSW_OP_corner_smooth] = {"corner_smooth", "corners", osw_corner_pixel_work, {0}}, \
     [OSW_OP_corner_peaks] = {"corner_peaks", "corners", osw_corner_pixel_work, {0}}, \
     [OSW_OP_corner_confirm] = {"corner_confirm", "corners", osw_corner_confirm_work, {0}}, \
-    [OSW_OP_corner_rank] = {"corner_rank", "corners", osw_corner_start_work, \
+    [OSW_OP_corner_rank] = {"corner_rank", "corner_rank", osw_corner_start_work, \
         {osw_corner_gather_work, osw_corner_sort_work, osw_corner_place_work}},
 // clang-format on
 

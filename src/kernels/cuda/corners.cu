@@ -1,14 +1,10 @@
-/* The corner operations. */
+/* The corner operations, up to the peaks. */
 #include "kernels/cuda/kernel.cuh"
 #include "kernels/lanes/single.h"
 
 #include "kernels/lanes/corner_peaks.h"
 
 #define WARPS (OSW_CORNER_THREADS / 32)
-
-#define LATER_KERNEL(name, pass, threads)                                                          \
-    extern "C" __global__ void __launch_bounds__(threads)                                          \
-        osw_cuda_##name##_##pass(const __grid_constant__ osw_##name##_args args)
 
 OSW_INLINE int32_t own_column(void) { return blockIdx.x * 32 + threadIdx.x; }
 OSW_INLINE int32_t own_row(void) { return blockIdx.y * WARPS + threadIdx.y; }
@@ -108,6 +104,23 @@ OSW_INLINE void add_taps(osw_filter_parts &parts, const osw_corner_filters *filt
     }
 }
 
+/* `grey` points at the pixel. */
+template <int32_t REACH>
+OSW_INLINE void filter(const osw_corner_filters *filters, const float *grey, int32_t pitch,
+                       float harmonics[OSW_DIRECTIONS]) {
+    osw_filter_parts parts = {};
+#pragma unroll
+    for (int32_t x = 0; x <= OSW_FILTER_RADIUS; x++) {
+#pragma unroll
+        for (int32_t y = 0; y <= OSW_FILTER_RADIUS; y++) {
+            if (x * x + y * y <= REACH) {
+                add_taps(parts, filters, grey, pitch, x, y);
+            }
+        }
+    }
+    osw_harmonics_of(&parts, harmonics);
+}
+
 OSW_INLINE float *harmonic_at(const osw_corner_scores_args &args, int32_t k, int32_t x, int32_t y) {
     return args.workspace + osw_score_index(args.extent.width, x, k * args.extent.height + y);
 }
@@ -118,19 +131,9 @@ OSW_KERNEL(corner_scores, OSW_CORNER_THREADS) {
     if (!within(args.extent, x, y)) {
         return;
     }
-    const float *grey = args.grey + osw_grey_index(args.extent.width, x, y);
-    osw_filter_parts parts = {};
-#pragma unroll
-    for (int32_t i = 0; i <= OSW_FINE_RADIUS; i++) {
-#pragma unroll
-        for (int32_t j = 0; j <= OSW_FINE_RADIUS; j++) {
-            if (i * i + j * j <= OSW_FINE_REACH) {
-                add_taps(parts, &args.filters, grey, osw_grey_pitch(args.extent.width), i, j);
-            }
-        }
-    }
     float harmonics[OSW_DIRECTIONS];
-    osw_harmonics_of(&parts, harmonics);
+    filter<OSW_FINE_REACH>(&args.filters, args.grey + osw_grey_index(args.extent.width, x, y),
+                           osw_grey_pitch(args.extent.width), harmonics);
 #pragma unroll
     for (int32_t k = 0; k < OSW_DIRECTIONS; k++) {
         if (k < args.harmonics) {
@@ -154,7 +157,7 @@ template <int32_t COUNT, int32_t WINDOW> OSW_INLINE void score(const osw_corner_
         });
 }
 
-LATER_KERNEL(corner_scores, 2, OSW_CORNER_THREADS) {
+OSW_LATER_KERNEL(corner_scores, 2, OSW_CORNER_THREADS) {
     if (args.harmonics == OSW_DIRECTIONS) {
         score<OSW_DIRECTIONS, 7>(args);
     } else {
@@ -216,20 +219,18 @@ OSW_INLINE float sum_entry(const patch &shared, int32_t entry) {
 
 /* The lanes take the window's cells, then the matrix's entries, and all find the determinant. */
 OSW_INLINE bool holds_at_scale(const osw_corner_confirm_args &args, int32_t scale, patch &shared) {
-    const int32_t reach = osw_wide_reach(scale);
+#pragma unroll 1
     for (int32_t cell = threadIdx.x; cell < SIDE * SIDE; cell += 32) {
         const int32_t x = cell % SIDE;
         const int32_t y = cell / SIDE;
         const float *grey =
             shared.grey + (y + OSW_FILTER_RADIUS) * PATCH_PITCH + x + OSW_FILTER_RADIUS;
-        osw_filter_parts parts = {};
-        for (int32_t i = 0; i * i <= reach; i++) {
-            for (int32_t j = 0; i * i + j * j <= reach; j++) {
-                add_taps(parts, &args.filters[scale], grey, PATCH_PITCH, i, j);
-            }
-        }
         float harmonics[OSW_DIRECTIONS];
-        osw_harmonics_of(&parts, harmonics);
+        if (scale == 0) {
+            filter<OSW_MIDDLE_REACH>(&args.filters[0], grey, PATCH_PITCH, harmonics);
+        } else {
+            filter<OSW_COARSE_REACH>(&args.filters[1], grey, PATCH_PITCH, harmonics);
+        }
 #pragma unroll
         for (int32_t k = 0; k < OSW_DIRECTIONS; k++) {
             shared.harmonics[k][x * SIDE + y] = harmonics[k];
@@ -258,9 +259,12 @@ OSW_KERNEL(corner_confirm, OSW_CORNER_THREADS) {
     for (uint32_t rest = found; rest != 0; rest &= rest - 1) {
         const int32_t bit = __ffs(rest) - 1;
         const int32_t x = blockIdx.x * 32 + bit - PATCH_REACH + threadIdx.x;
-        for (int32_t j = 0; j < PATCH_SIDE && threadIdx.x < PATCH_SIDE; j++) {
-            shared.grey[j * PATCH_PITCH + threadIdx.x] =
-                __ldg(args.grey + osw_grey_index(args.extent.width, x, y - PATCH_REACH + j));
+        if (threadIdx.x < PATCH_SIDE) {
+#pragma unroll
+            for (int32_t j = 0; j < PATCH_SIDE; j++) {
+                shared.grey[j * PATCH_PITCH + threadIdx.x] =
+                    __ldg(args.grey + osw_grey_index(args.extent.width, x, y - PATCH_REACH + j));
+            }
         }
         __syncwarp();
         bool holds = true;
@@ -272,108 +276,5 @@ OSW_KERNEL(corner_confirm, OSW_CORNER_THREADS) {
     }
     if (threadIdx.x == 0 && kept != found) {
         args.peaks[own_word(args.extent)] = kept;
-    }
-}
-
-/* Keys are gathered in any order and sorted in runs. A key's place in the list is then its place in
- * its own run plus the larger keys of the others. The number of keys is kept after the last. */
-OSW_INLINE uint32_t *key_count(const osw_corner_rank_args &args) {
-    return (uint32_t *)(args.keys + args.most_peaks);
-}
-
-OSW_KERNEL(corner_rank, 1) { *key_count(args) = 0; }
-
-LATER_KERNEL(corner_rank, 2, OSW_CORNER_THREADS) {
-    const int32_t word = blockIdx.x * OSW_CORNER_THREADS + threadIdx.x;
-    uint32_t rest =
-        word < osw_peak_words(args.extent.width) * args.extent.height ? args.peaks[word] : 0;
-    if (rest != 0) {
-        uint64_t *keys = args.keys + atomicAdd(key_count(args), __popc(rest));
-        for (; rest != 0; rest &= rest - 1) {
-            *keys++ = osw_peak_key(&args, word, __ffs(rest) - 1);
-        }
-    }
-}
-
-OSW_INLINE int32_t run_length(int32_t keys, int32_t run) {
-    return min(keys - run * OSW_RUN_KEYS, OSW_RUN_KEYS);
-}
-
-/* A bitonic sort. */
-LATER_KERNEL(corner_rank, 3, OSW_RUN_THREADS) {
-    __shared__ uint64_t sorted[OSW_RUN_KEYS];
-    uint64_t *keys = args.keys + blockIdx.x * OSW_RUN_KEYS;
-    const int32_t length = run_length(*key_count(args), blockIdx.x);
-    if (length < 2) {
-        return;
-    }
-    const int32_t padded = 1 << (32 - __clz(length - 1));
-    for (int32_t i = threadIdx.x; i < padded; i += OSW_RUN_THREADS) {
-        sorted[i] = i < length ? keys[i] : 0;
-    }
-    __syncthreads();
-    for (int32_t span = 2; span <= padded; span *= 2) {
-        for (int32_t gap = span / 2; gap > 0; gap /= 2) {
-            for (int32_t pair = threadIdx.x; pair < padded / 2; pair += OSW_RUN_THREADS) {
-                const int32_t i = 2 * pair - (pair & (gap - 1));
-                const uint64_t first = sorted[i];
-                const uint64_t second = sorted[i + gap];
-                if ((first < second) == ((i & span) == 0)) {
-                    sorted[i] = second;
-                    sorted[i + gap] = first;
-                }
-            }
-            __syncthreads();
-        }
-    }
-    for (int32_t i = threadIdx.x; i < length; i += OSW_RUN_THREADS) {
-        keys[i] = sorted[i];
-    }
-}
-
-#define RUNS_AT_ONCE 8
-
-/* Binary searches of several runs, which wait for memory together. */
-OSW_INLINE int32_t count_larger(const uint64_t *keys, int32_t count, int32_t first_run,
-                                uint64_t key) {
-    int32_t larger[RUNS_AT_ONCE] = {0};
-    for (int32_t step = OSW_RUN_KEYS; step > 0; step /= 2) {
-#pragma unroll
-        for (int32_t i = 0; i < RUNS_AT_ONCE; i++) {
-            const int32_t run = first_run + i;
-            const int32_t next = larger[i] + step;
-            const uint64_t other =
-                next <= run_length(count, run) ? keys[run * OSW_RUN_KEYS + next - 1] : 0;
-            larger[i] = other > key ? next : larger[i];
-        }
-    }
-    int32_t total = 0;
-#pragma unroll
-    for (int32_t i = 0; i < RUNS_AT_ONCE; i++) {
-        total += larger[i];
-    }
-    return total;
-}
-
-LATER_KERNEL(corner_rank, 4, OSW_CORNER_THREADS) {
-    const int32_t count = *key_count(args);
-    const int32_t own = blockIdx.x * OSW_CORNER_THREADS + threadIdx.x;
-    if (own == 0) {
-        *args.count = min(count, args.capacity);
-    }
-    if (own >= count) {
-        if (own < args.capacity) {
-            args.corners[own] = {0, 0, 0};
-        }
-        return;
-    }
-    const uint64_t key = args.keys[own];
-    int32_t place = 0;
-    for (int32_t run = 0; run * OSW_RUN_KEYS < count && place < args.capacity;
-         run += RUNS_AT_ONCE) {
-        place += count_larger(args.keys, count, run, key);
-    }
-    if (place < args.capacity) {
-        args.corners[place] = osw_corner_of(&args, key);
     }
 }

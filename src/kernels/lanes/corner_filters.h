@@ -62,10 +62,6 @@ OSW_INLINE void osw_add_tap(vf part[OSW_DIRECTIONS / 2], const osw_corner_filter
     }
 }
 
-OSW_INLINE int32_t osw_wide_reach(int32_t scale) {
-    return scale == 0 ? OSW_MIDDLE_REACH : OSW_COARSE_REACH;
-}
-
 /* The absolute responses' orthonormal Fourier series over direction. That changes neither the
  * determinant nor the trace of their matrix, but leaves it nearly diagonal, so that elimination
  * loses few digits. */

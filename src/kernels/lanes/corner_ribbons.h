@@ -32,6 +32,13 @@ OSW_INLINE int32_t osw_ribbon_columns(int32_t width, int32_t window) {
     return osw_round_up(width, OSW_LANES) + osw_round_up(window - 1, OSW_LANES);
 }
 
+/* A ribbon's rows lie too far apart for the processor to see them coming. */
+OSW_INLINE void osw_prefetch_row(const float *row) {
+    for (int32_t x = 0; x < OSW_RIBBON_WIDTH; x += OSW_MAX_LANES) {
+        __builtin_prefetch(row + x);
+    }
+}
+
 /* The row's part from `left` on, with zeros beyond the picture or without one. */
 OSW_INLINE void osw_copy_response(const osw_picture *response, int32_t left, int32_t y, float *to) {
     const int32_t first = osw_max(left, 0);
@@ -138,7 +145,7 @@ OSW_INLINE void osw_filter_ribbon(const osw_corner_scores_args *args, int32_t co
                                                         ribbon.left - window / 2 + x, top - radius);
         for (int32_t y = 0, folded = 0; y < rows; y += 2) {
             for (; folded < y + 2 + 2 * radius; folded++) {
-                __builtin_prefetch(grey + folded * pitch + 2 * OSW_MAX_LANES);
+                __builtin_prefetch(grey + folded * pitch + OSW_RIBBON_WIDTH / 2);
                 osw_fold_row(grey + folded * pitch, radius, scratch->folds, folded);
             }
             const float *folds = scratch->folds + osw_fold_index(radius, -radius, y + radius);
@@ -161,6 +168,7 @@ OSW_INLINE void osw_score_ribbon(const osw_corner_scores_args *args, int32_t cou
     for (int32_t y = ribbon.top; y < ribbon.bottom; y++) {
         const float *responses = scratch->responses[y - ribbon.top];
         float *scores = args->scores + osw_score_index(args->extent.width, ribbon.left, y);
+        osw_prefetch_row(scores + 2 * osw_score_pitch(args->extent.width));
         memset(scores, 0, ribbon.width * sizeof *scores);
         if (y < top || y >= bottom) {
             continue;
@@ -202,63 +210,6 @@ OSW_INLINE void osw_peaks_band(const osw_corner_peaks_args *args, int32_t item) 
     }
 }
 
-/* A peak's folds, for each of its window's columns. The last row only fills up a pair. */
-#define OSW_PEAK_ROWS (8 + 2 * OSW_FILTER_RADIUS)
-#define OSW_PEAK_FOLDS (OSW_PEAK_ROWS * (2 * OSW_FILTER_RADIUS + 1))
-
-/* The lanes hold one window's columns, so only the first lane's measure means anything. */
-OSW_INLINE bool osw_holds_at_scale(const osw_corner_confirm_args *args, int32_t scale,
-                                   osw_ribbon_scratch *scratch) {
-    const int32_t radius = OSW_FILTER_RADIUS;
-    for (int32_t x = 0; x < 7; x += OSW_LANES) {
-        for (int32_t y = 0; y < 7; y += 2) {
-            const float *folds =
-                scratch->folds + x * OSW_PEAK_FOLDS + osw_fold_index(radius, -radius, y + radius);
-            osw_filter_parts parts[2];
-            osw_wide_part(&args->filters[scale], folds, osw_wide_reach(scale), false, parts);
-            osw_wide_part(&args->filters[scale], folds, osw_wide_reach(scale), true, parts);
-            osw_store_harmonics(parts, OSW_DIRECTIONS, &scratch->responses[y], x);
-        }
-        osw_sum_columns_of_7(scratch->responses[0] + x, scratch->columns + x);
-    }
-    const vf measure = osw_measure_columns(scratch->columns, 7, OSW_DIRECTIONS, OSW_CORNER_EPSILON);
-    return v_bits(vf_less(vf_of(args->threshold), measure)) & 1;
-}
-
-OSW_INLINE bool osw_confirm_peak(const osw_corner_confirm_args *args, int32_t x, int32_t y,
-                                 osw_ribbon_scratch *scratch) {
-    const int32_t width = args->extent.width;
-    const float *grey = args->grey + osw_grey_index(width, x - 3, y - 3 - OSW_FILTER_RADIUS);
-    for (int32_t column = 0; column < 7; column += OSW_LANES) {
-        for (int32_t row = 0; row < OSW_PEAK_ROWS - 1; row++) {
-            osw_fold_row(grey + (ptrdiff_t)row * osw_grey_pitch(width) + column, OSW_FILTER_RADIUS,
-                         scratch->folds + column * OSW_PEAK_FOLDS, row);
-        }
-    }
-    bool holds = true;
-    for (int32_t scale = 0; scale < 2 && holds; scale++) {
-        holds = osw_holds_at_scale(args, scale, scratch);
-    }
-    return holds;
-}
-
-OSW_INLINE void osw_confirm_band(const osw_corner_confirm_args *args, int32_t item,
-                                 osw_ribbon_scratch *scratch) {
-    /* The idle lanes would be slow on whatever subnormal numbers were left there. */
-    memset(scratch->columns, 0, sizeof scratch->columns);
-    memset(scratch->folds, 0, sizeof(float) * OSW_PEAK_FOLDS * osw_round_up(7, OSW_LANES));
-    const int32_t words = osw_peak_words(args->extent.width);
-    const int32_t end = osw_min((item + 1) * OSW_BAND, args->extent.height) * words;
-    for (int32_t word = item * OSW_BAND * words; word < end; word++) {
-        for (uint32_t rest = args->peaks[word]; rest != 0; rest &= rest - 1) {
-            const int32_t bit = __builtin_ctz(rest);
-            const bool holds =
-                osw_confirm_peak(args, word % words * 32 + bit, word / words, scratch);
-            args->peaks[word] ^= (uint32_t)!holds << bit;
-        }
-    }
-}
-
 /* Defines the CPU functions, whose names `named` gives. Each branch is compiled for its constant.
  */
 #define OSW_DEFINE_CORNER_KERNELS(named)                                                           \
@@ -282,9 +233,6 @@ OSW_INLINE void osw_confirm_band(const osw_corner_confirm_args *args, int32_t it
         (void)scratch;                                                                             \
         const osw_corner_peaks_args args = *(const osw_corner_peaks_args *)arguments;              \
         osw_peaks_band(&args, item);                                                               \
-    }                                                                                              \
-    void named(corner_confirm)(const void *arguments, int32_t item, void *scratch) {               \
-        osw_confirm_band(arguments, item, scratch);                                                \
     }
 
 #endif

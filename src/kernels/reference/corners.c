@@ -1,10 +1,15 @@
 /* The corner operations, one pixel at a time. */
 #include "kernels/lanes/single.h"
 
+#include "kernels/lanes/corner_confirm.h"
 #include "kernels/lanes/corner_ribbons.h"
 
 #define REFERENCE(name) osw_reference_##name
 OSW_DEFINE_CORNER_KERNELS(REFERENCE)
+
+void osw_reference_corner_confirm(const void *arguments, int32_t item, void *scratch) {
+    osw_confirm_band(arguments, item, scratch);
+}
 
 static void sift_down(uint64_t *heap, int32_t count, int32_t at) {
     const uint64_t key = heap[at];
