@@ -9,12 +9,14 @@ import stitching
 from command import Command
 
 import corners
+import overlap
 import rays
 
 PARTS = {
     "stitch": stitching.report,
     "stereo": pairs.report,
     "rays": rays.report,
+    "overlap": overlap.report,
     "corners": corners.report,
 }
 

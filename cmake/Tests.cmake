@@ -79,7 +79,7 @@ foreach(source IN LISTS c_tests)
         set_tests_properties(${name} PROPERTIES ENVIRONMENT LOCPATH=${test_locales})
     elseif(name MATCHES "^calibrate/")
         osw_link_helpers(${target} tests/stitch) # for its simulated captures
-    elseif(name MATCHES "^(corners|stereo)/")
+    elseif(name MATCHES "^(corners|overlap|stereo)/")
         osw_link_helpers(${target} tests/kernels) # for its list of devices
     endif()
 endforeach()

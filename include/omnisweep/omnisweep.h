@@ -9,6 +9,7 @@
 #include <omnisweep/corners.h>
 #include <omnisweep/filters.h>
 #include <omnisweep/image.h>
+#include <omnisweep/overlap.h>
 #include <omnisweep/rays.h>
 #include <omnisweep/rig.h>
 #include <omnisweep/simulate.h>

@@ -8,8 +8,9 @@ void *osw_staging_create(osw_arena *arena, size_t bytes) {
 }
 
 void *osw_staging_for(osw_arena *arena, const osw_image *image) {
-    const size_t bytes = osw_image_row_bytes(image) * image->height;
-    return image->memory == OSW_HOST ? osw_staging_create(arena, bytes) : NULL;
+    return osw_image_given(image) && image->memory == OSW_HOST
+               ? osw_staging_create(arena, osw_image_row_bytes(image) * image->height)
+               : NULL;
 }
 
 osw_status osw_staging_check(const osw_context *context, const osw_image *image, const char *name,

@@ -5,6 +5,7 @@
 
 #include "kernels/arguments/blocks.h"
 #include "kernels/arguments/corners.h"
+#include "kernels/arguments/overlap.h"
 #include "kernels/arguments/panorama.h"
 #include "kernels/arguments/rays.h"
 #include "kernels/arguments/speckle.h"
@@ -22,6 +23,7 @@
     X(reduce) X(shrink) X(guide) X(grade) X(snap) X(verify) X(thicken) \
     X(splat) X(merge) X(fill) X(smooth) X(render) \
     OSW_BLOCKS_VECTOR_OPERATIONS(X) \
+    OSW_OVERLAP_VECTOR_OPERATIONS(X) \
     OSW_SPECKLE_VECTOR_OPERATIONS(X) \
     OSW_WARP_VECTOR_OPERATIONS(X) \
     OSW_STEREO_VECTOR_OPERATIONS(X)
@@ -35,6 +37,7 @@
     OSW_BLOCKS_BLOCK_OPERATIONS(X) \
     OSW_CORNERS_BLOCK_OPERATIONS(X) \
     OSW_RAYS_BLOCK_OPERATIONS(X) \
+    OSW_OVERLAP_BLOCK_OPERATIONS(X) \
     OSW_SPECKLE_BLOCK_OPERATIONS(X) \
     OSW_WARP_BLOCK_OPERATIONS(X) \
     OSW_STEREO_BLOCK_OPERATIONS(X)

@@ -5,21 +5,8 @@
 #include "panorama/stitcher.h"
 
 #include <omnisweep/sweep.h>
-#include <stdio.h>
 
 enum { SWEEP = 1, FUSE = 2 };
-
-static osw_status check_images(const osw_stitcher *stitcher, const osw_image *images,
-                               osw_error *error) {
-    for (int32_t i = 0; i < stitcher->plan->array.count; i++) {
-        char name[48];
-        snprintf(name, sizeof name, "camera %d's image", i);
-        OSW_TRY(osw_staging_check(stitcher->arena.context, &images[i], name,
-                                  stitcher->inputs[i].width, stitcher->inputs[i].height,
-                                  stitcher->options.channels, stitcher->options.type, error));
-    }
-    return OSW_OK;
-}
 
 static osw_status read_outputs(const osw_stitcher *stitcher, const osw_stitch_outputs *theirs,
                                osw_image outputs[3], osw_error *error) {
@@ -44,44 +31,25 @@ static osw_status read_outputs(const osw_stitcher *stitcher, const osw_stitch_ou
     return OSW_OK;
 }
 
-static osw_pictures take_frame(const osw_stitcher *stitcher, osw_queue *queue,
-                               const osw_image *images) {
-    osw_pictures frame = {.format = stitcher->format, .cameras = stitcher->plan->array.count};
-    for (int32_t i = 0; i < frame.cameras; i++) {
-        const osw_stitch_input *input = &stitcher->inputs[i];
-        frame.pictures[i] = osw_stage_input(queue, &images[i], input->staging);
-        if (input->reduced.data != NULL) {
-            const osw_reduce_args reduce = {
-                .extent = {input->reduced.width, input->reduced.height, 1},
-                .source = frame.pictures[i],
-                .reduced = input->reduced,
-                .format = frame.format,
-                .factor = stitcher->cameras[i].reduction};
-            OSW_LAUNCH(queue, reduce, &reduce);
-            frame.pictures[i] = input->reduced;
-        }
-    }
-    return frame;
-}
-
 static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_image *images,
                              const osw_stitch_outputs *given, void *stream, osw_error *error) {
     if (stitcher == NULL || images == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the stitcher or the images are missing");
     }
     osw_image outputs[3] = {0};
-    OSW_TRY(check_images(stitcher, images, error));
+    OSW_TRY(osw_feed_check(&stitcher->feed, stitcher->arena.context, images, error));
     if ((stages & FUSE) != 0) {
         OSW_TRY(read_outputs(stitcher, given, outputs, error));
     }
     const osw_stitch_plan *plan = stitcher->plan;
     osw_queue queue = osw_queue_begin(stitcher->arena.context, stream, error);
-    const osw_pictures frame = take_frame(stitcher, &queue, images);
-    const osw_exposed_pictures input = {&frame, stitcher->optics, plan->meter.balance.exposure};
+    const osw_pictures frame = osw_feed_take(&stitcher->feed, &queue, images);
+    const osw_exposed_pictures input = {&frame, stitcher->feed.optics,
+                                        plan->meter.balance.exposure};
 
     /* Exposure is measured roughly for matching, and again for colour once distances are known. */
     if (plan->sweeps) {
-        osw_meter_run(&plan->meter, &queue, &frame, stitcher->optics, NULL);
+        osw_meter_run(&plan->meter, &queue, &frame, stitcher->feed.optics, NULL);
         if ((stages & SWEEP) != 0) {
             osw_sweep_run(&plan->sweep, &queue, &input);
         } else {
@@ -93,7 +61,7 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
         for (int32_t k = 0; k < 3; k++) {
             pictures[k] = osw_stage_output(&outputs[k], stitcher->output_staging[k]);
         }
-        osw_meter_run(&plan->meter, &queue, &frame, stitcher->optics, plan->sweep.surfels);
+        osw_meter_run(&plan->meter, &queue, &frame, stitcher->feed.optics, plan->sweep.surfels);
         osw_fusion_run(&plan->fusion, &queue, &input, pictures);
         for (int32_t k = 0; k < 3; k++) {
             osw_deliver_output(&queue, &outputs[k], stitcher->output_staging[k]);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "geometry/pose.h"
+#include "rig/feed.h"
 
 #include <string.h>
 
@@ -26,18 +27,6 @@ static void assign_layers(const osw_array *array, uint8_t *layer_of) {
             layer_of[camera] =
                 closest[layer] < closest[layer_of[camera]] ? layer : layer_of[camera];
         }
-    }
-}
-
-/* The sines and cosines of `count` angles, spread evenly over `span` about zero. */
-static void tabulate_angles(osw_arena *arena, int32_t count, double span, const float *tables[2]) {
-    for (int32_t k = 0; k < 2; k++) {
-        float *table = osw_arena_host(arena, osw_round_up(count, OSW_MAX_LANES), sizeof(float));
-        for (int32_t i = 0; table != NULL && i < osw_round_up(count, OSW_MAX_LANES); i++) {
-            const double angle = span * ((i + 0.5) / count - 0.5);
-            table[i] = (float)(k == 0 ? sin(angle) : cos(angle));
-        }
-        tables[k] = osw_arena_publish(arena, table);
     }
 }
 
@@ -96,8 +85,8 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
 osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
                              int32_t width, double radius, osw_fusion *fusion) {
     *fusion = (osw_fusion){.render.extent = {width, width / 2, 1}};
-    tabulate_angles(arena, width, 2 * OSW_PI, fusion->render.longitudes);
-    tabulate_angles(arena, width / 2, OSW_PI, fusion->render.latitudes);
+    osw_tabulate_angles(arena, width, 2 * OSW_PI, fusion->render.longitudes);
+    osw_tabulate_angles(arena, width / 2, OSW_PI, fusion->render.latitudes);
     if (sweep != NULL) {
         create_map(arena, array, sweep, fusion);
     } else {

@@ -32,7 +32,7 @@ static const osw_level *cells_of(const osw_stitcher *stitcher) {
 
 static osw_sweep_grid grid_in_image(const osw_stitcher *stitcher, int32_t camera) {
     const osw_grid *grid = &cells_of(stitcher)->grids[camera];
-    const double reduction = stitcher->cameras[camera].reduction;
+    const double reduction = stitcher->feed.cameras[camera].reduction;
     return (osw_sweep_grid){.width = grid->width,
                             .height = grid->height,
                             .steps = cells_of(stitcher)->settings.steps,
@@ -135,7 +135,7 @@ static osw_status check_grid(const osw_sweep_grid *theirs, const osw_sweep_grid 
     return OSW_OK;
 }
 
-static osw_status check_whole(const osw_image *distance, const osw_stitch_input *image,
+static osw_status check_whole(const osw_image *distance, const osw_feed_input *image,
                               int32_t camera, osw_error *error) {
     if (distance->width < 1 || distance->width > image->width || distance->height < 1 ||
         distance->height > image->height) {
@@ -154,7 +154,7 @@ osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the camera's distance is missing");
     }
     const osw_stitch_plan *plan = stitcher->plan;
-    const osw_stitch_input *image = &stitcher->inputs[camera];
+    const osw_feed_input *image = &stitcher->feed.inputs[camera];
     const osw_level *cells = cells_of(stitcher);
     const osw_sweep_grid own = grid_in_image(stitcher, camera);
     const bool on_grid = grid != NULL;

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEFAULT_WIDTH = 2048, MIN_WIDTH = 16, MIN_CAMERA_SIDE = 16 };
-
 static osw_status check_count(const char *name, int32_t value, int32_t highest, osw_error *error) {
     if (value < 0 || value > highest) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s is %d, but must lie between 0 and %d",
@@ -18,28 +16,8 @@ static osw_status check_count(const char *name, int32_t value, int32_t highest, 
     return OSW_OK;
 }
 
-static osw_status check_metres(const char *name, double value, bool may_be_infinite,
-                               osw_error *error) {
-    if (value != 0 && !(value >= 1e-6 && value <= 1e9) && !(may_be_infinite && value == INFINITY)) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "%s is %g, but must lie between 1e-6 and 1e9 metres%s", name, value,
-                        may_be_infinite ? ", or be infinite" : "");
-    }
-    return OSW_OK;
-}
-
 static osw_status check_options(const osw_stitch_options *options, osw_error *error) {
-    if (options->width < MIN_WIDTH || options->width > OSW_MAX_PANORAMA_WIDTH ||
-        options->width % 2 != 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "the panorama's width is %d, but must be even and between %d and %d",
-                        options->width, MIN_WIDTH, OSW_MAX_PANORAMA_WIDTH);
-    }
-    if ((options->channels != 1 && options->channels != 3) ||
-        (options->type != OSW_U8 && options->type != OSW_U16)) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "images must have 1 or 3 channels of type OSW_U8 or OSW_U16");
-    }
+    OSW_TRY(osw_check_panorama(options->width, options->channels, options->type, error));
     if (!(options->depth_scale >= 0 && options->depth_scale <= 1)) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the depth scale is %g, but must lie between 0 and 1",
@@ -50,28 +28,15 @@ static osw_status check_options(const osw_stitch_options *options, osw_error *er
     OSW_TRY(check_count("the number of steps", options->steps, OSW_MAX_STEPS, error));
     OSW_TRY(check_count("the number of cameras per direction", options->cameras_per_direction,
                         OSW_CAMERAS, error));
-    OSW_TRY(check_metres("the near limit", options->near_distance, false, error));
-    OSW_TRY(check_metres("the far limit", options->far_distance, true, error));
-    OSW_TRY(check_metres("the radius", options->radius, true, error));
+    OSW_TRY(osw_check_metres("the near limit", options->near_distance, false, error));
+    OSW_TRY(osw_check_metres("the far limit", options->far_distance, true, error));
+    OSW_TRY(osw_check_metres("the radius", options->radius, true, error));
     if (options->far_distance > 0 && options->near_distance >= options->far_distance) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the near limit (%g m) must be less than the far limit (%g m)",
                         options->near_distance, options->far_distance);
     }
     return options->viewpoint ? osw_pose_check(options->viewpoint, "the viewpoint", error) : OSW_OK;
-}
-
-static osw_status check_rig(const osw_rig *rig, osw_error *error) {
-    if (rig->count < 2 || rig->count > OSW_CAMERAS) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "stitching takes 2 to %d cameras, but the rig has %d", OSW_CAMERAS,
-                        rig->count);
-    }
-    for (int32_t i = 0; i < rig->count; i++) {
-        OSW_TRY(
-            osw_check_camera_size(&rig->cameras[i].camera, MIN_CAMERA_SIDE, "stitching", error));
-    }
-    return OSW_OK;
 }
 
 static void destroy_plan(osw_stitch_plan *plan) {
@@ -88,7 +53,8 @@ static osw_status plan_sweep(const osw_stitcher *stitcher, const osw_survey *sur
     const osw_extent cells = plan->sweep.levels[0].extent;
     size_t largest = (size_t)cells.width * cells.height;
     for (int32_t i = 0; i < plan->array.count; i++) {
-        const size_t pixels = (size_t)stitcher->inputs[i].width * stitcher->inputs[i].height;
+        const size_t pixels =
+            (size_t)stitcher->feed.inputs[i].width * stitcher->feed.inputs[i].height;
         largest = pixels > largest ? pixels : largest;
     }
     plan->map_staging[0] = osw_staging_create(&plan->arena, largest * sizeof(float));
@@ -129,7 +95,7 @@ static osw_status plan_for(osw_stitcher *stitcher, const osw_pose *poses, int32_
     }
     plan->arena = (osw_arena){.context = stitcher->arena.context, .error = error};
     plan->array.count = count;
-    plan->array.cameras = stitcher->cameras;
+    plan->array.cameras = stitcher->feed.cameras;
     memcpy(plan->array.poses, poses, count * sizeof *poses);
     const osw_status status = fill_plan(stitcher, plan);
     plan->arena.error = NULL;
@@ -146,32 +112,9 @@ static osw_status plan_for(osw_stitcher *stitcher, const osw_pose *poses, int32_
     return OSW_OK;
 }
 
-static const uint8_t *publish_weights(osw_arena *arena, const osw_coverage *cover) {
-    const size_t blocks = (size_t)cover->optics.weight_pitch * osw_weight_rows(cover);
-    uint8_t *copy = osw_arena_host(arena, blocks, 1);
-    return copy ? osw_arena_publish(arena, memcpy(copy, cover->optics.weights, blocks)) : NULL;
-}
-
-static osw_status prepare_images(osw_stitcher *stitcher, const osw_rig *rig) {
+static osw_status prepare_outputs(osw_stitcher *stitcher) {
     osw_arena *arena = &stitcher->arena;
-    const size_t pixel_bytes = osw_pixel_bytes(stitcher->format);
-    osw_optics *optics = osw_arena_host(arena, rig->count, sizeof *optics);
-    OSW_TRY(arena->status);
-    for (int32_t i = 0; i < rig->count; i++) {
-        const osw_coverage *cover = &stitcher->cameras[i];
-        osw_stitch_input *input = &stitcher->inputs[i];
-        input->width = rig->cameras[i].camera.width;
-        input->height = rig->cameras[i].camera.height;
-        input->staging = osw_staging_create(arena, pixel_bytes * input->width * input->height);
-        if (cover->reduction > 1) {
-            const size_t stride = pixel_bytes * cover->width;
-            input->reduced = (osw_picture){osw_arena_device(arena, cover->height, stride),
-                                           (int32_t)stride, cover->width, cover->height};
-        }
-        optics[i] = cover->optics;
-        optics[i].weights = publish_weights(arena, cover);
-    }
-    stitcher->optics = osw_arena_publish(arena, optics);
+    const size_t pixel_bytes = osw_pixel_bytes(stitcher->feed.format);
     const size_t pixels = (size_t)stitcher->options.width * stitcher->options.width / 2;
     stitcher->output_staging[0] = osw_staging_create(arena, pixels * pixel_bytes);
     stitcher->output_staging[1] = osw_staging_create(arena, pixels * sizeof(float));
@@ -187,10 +130,9 @@ static osw_status set_up(osw_stitcher *stitcher, const osw_rig *rig, osw_error *
     } else {
         OSW_TRY(osw_rig_viewpoint(rig, OSW_AXES_LEVEL, &stitcher->viewpoint, error));
     }
-    stitcher->format = osw_format_of(options->channels, options->type);
-    OSW_TRY(
-        osw_cover_cameras(&stitcher->arena, rig, options->width / (2 * OSW_PI), stitcher->cameras));
-    OSW_TRY(prepare_images(stitcher, rig));
+    OSW_TRY(osw_feed_create(&stitcher->arena, rig, options->width, options->channels, options->type,
+                            &stitcher->feed));
+    OSW_TRY(prepare_outputs(stitcher));
     osw_pose poses[OSW_CAMERAS];
     for (int32_t i = 0; i < rig->count; i++) {
         poses[i] = rig->cameras[i].camera.pose;
@@ -210,10 +152,10 @@ osw_status osw_stitcher_create(osw_context *context, const osw_rig *rig,
     }
     osw_stitch_options chosen;
     OSW_TRY(osw_read_struct(options, &chosen, sizeof chosen, "osw_stitch_options", error));
-    chosen.width = chosen.width != 0 ? chosen.width : DEFAULT_WIDTH;
+    chosen.width = chosen.width != 0 ? chosen.width : OSW_DEFAULT_PANORAMA_WIDTH;
     chosen.channels = chosen.channels != 0 ? chosen.channels : 3;
     OSW_TRY(check_options(&chosen, error));
-    OSW_TRY(check_rig(rig, error));
+    OSW_TRY(osw_check_fed_rig(rig, 2, "stitching", error));
 
     osw_stitcher *created = osw_allocate(1, sizeof *created);
     if (created == NULL) {

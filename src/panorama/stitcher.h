@@ -4,6 +4,7 @@
 
 #include "panorama/fusion.h"
 #include "panorama/meter.h"
+#include "rig/feed.h"
 
 /* Everything that depends on the cameras' poses. */
 typedef struct osw_stitch_plan {
@@ -17,21 +18,11 @@ typedef struct osw_stitch_plan {
     void *map_staging[2]; /* a camera's distance and confidence */
 } osw_stitch_plan;
 
-typedef struct osw_stitch_input {
-    int32_t width;
-    int32_t height;
-    void *staging;
-    osw_picture reduced; /* no data if the image is used as it is */
-} osw_stitch_input;
-
 struct osw_stitcher {
     osw_arena arena;
     osw_stitch_options options; /* with the defaults filled in, and no viewpoint */
-    osw_format format;
     osw_pose viewpoint;
-    osw_coverage cameras[OSW_CAMERAS];
-    const osw_optics *optics;
-    osw_stitch_input inputs[OSW_CAMERAS];
+    osw_feed feed;
     void *output_staging[3];
     osw_stitch_plan *plan;
 };

@@ -199,3 +199,28 @@ buffer *draw_grids(trial *t, const osw_pictures *frame, osw_extent cells) {
     }
     return table;
 }
+
+osw_picture draw_patchy_mask(trial *t, int32_t width, int32_t height) {
+    osw_picture mask;
+    const buffer *b = add_picture(t, "mask", width, height, 1, &mask);
+    const terrain ground = draw_terrain(t);
+    for (int32_t y = 0; y < height; y++) {
+        uint8_t *row = (uint8_t *)b->host + y * mask.stride;
+        for (int32_t x = 0; x < width; x++) {
+            row[x] = patch_kind(ground, x, y, 1, 4) == 0 ? 0 : terrain_at(ground, x, y, 0, 255);
+        }
+    }
+    return mask;
+}
+
+void tabulate_angles(trial *t, int32_t count, double span, const float *tables[2]) {
+    const int32_t padded = osw_round_up(count, OSW_MAX_LANES);
+    for (int32_t k = 0; k < 2; k++) {
+        const buffer *table = add_buffer(t, "angles", 0, padded, sizeof(float));
+        for (int32_t i = 0; i < padded; i++) {
+            const double angle = span * ((i + 0.5) / count - 0.5);
+            ((float *)table->host)[i] = (float)(k == 0 ? sin(angle) : cos(angle));
+        }
+        tables[k] = table->device;
+    }
+}

@@ -126,18 +126,6 @@ void generate_smooth(trial *t, osw_smooth_args *args) {
     args->map = result_plane(t, "map", map, sizeof(int32_t));
 }
 
-static void tabulate_angles(trial *t, int32_t count, double span, const float *tables[2]) {
-    const int32_t padded = osw_round_up(count, OSW_MAX_LANES);
-    for (int32_t k = 0; k < 2; k++) {
-        const buffer *table = add_buffer(t, "angles", 0, padded, sizeof(float));
-        for (int32_t i = 0; i < padded; i++) {
-            const double angle = span * ((i + 0.5) / count - 0.5);
-            ((float *)table->host)[i] = (float)(k == 0 ? sin(angle) : cos(angle));
-        }
-        tables[k] = table->device;
-    }
-}
-
 static void draw_distance_for_render(trial *t, osw_render_args *args) {
     const plane_shape cells = draw_cells(t, args->frame.cameras, 1);
     const int32_t rows = draw_setting(t, 8, args->extent.height, 512);

@@ -7,21 +7,8 @@ static osw_extent draw_extent(trial *t, int32_t least) {
     return (osw_extent){width, draw_setting(t, least, 40, 1080), 1};
 }
 
-static osw_picture draw_mask(trial *t, int32_t width, int32_t height) {
-    osw_picture mask;
-    const buffer *b = add_picture(t, "mask", width, height, 1, &mask);
-    const terrain ground = draw_terrain(t);
-    for (int32_t y = 0; y < height; y++) {
-        uint8_t *row = (uint8_t *)b->host + y * mask.stride;
-        for (int32_t x = 0; x < width; x++) {
-            row[x] = patch_kind(ground, x, y, 1, 4) == 0 ? 0 : terrain_at(ground, x, y, 0, 255);
-        }
-    }
-    return mask;
-}
-
 static osw_picture draw_optional_mask(trial *t, int32_t width, int32_t height) {
-    return one_in(t, 2) ? draw_mask(t, width, height) : (osw_picture){0};
+    return one_in(t, 2) ? draw_patchy_mask(t, width, height) : (osw_picture){0};
 }
 
 /* Slopes and steps in 64ths of a pixel, on both sides of zero, with holes. */
@@ -150,7 +137,7 @@ void generate_triangulate(trial *t, osw_triangulate_args *args) {
 
 void generate_intersect(trial *t, osw_intersect_args *args) {
     args->extent = draw_extent(t, 2);
-    args->masks[0] = draw_mask(t, args->extent.width, args->extent.height);
-    args->masks[1] = draw_mask(t, args->extent.width, args->extent.height);
+    args->masks[0] = draw_patchy_mask(t, args->extent.width, args->extent.height);
+    args->masks[1] = draw_patchy_mask(t, args->extent.width, args->extent.height);
     args->usable = result_picture(t, "usable", args->extent.width, args->extent.height, 1);
 }

@@ -9,5 +9,6 @@
 #include "kernels/lanes/stereo.h"
 #include "kernels/lanes/surfels.h"
 #include "kernels/lanes/warp.h"
+#include "kernels/lanes/warp_layer.h"
 
 #endif

@@ -114,6 +114,14 @@ OSW_INLINE void vi_store_triples(uint8_t *to, vi a) {
     _mm_storel_epi64((void *)(to + 16), _mm256_extracti128_si256(packed, 1));
 }
 
+/* Three bytes into the low ones of each lane, whose highest holds anything. */
+OSW_INLINE vi vi_load_triples(const uint8_t *from) {
+    const whole picks = _mm256_setr_epi32(0x020100, 0x050403, 0x080706, 0x0B0A09, 0x060504,
+                                          0x090807, 0x0C0B0A, 0x0F0E0D);
+    return (vi)_mm256_shuffle_epi8(
+        _mm256_loadu2_m128i((const void *)(from + 8), (const void *)from), picks);
+}
+
 /* Segment i is at from + offsets[i], or from + i * stride. */
 OSW_INLINE whole vb_gather(const uint8_t *from, const int32_t *offsets) {
     return _mm256_loadu2_m128i((const void *)(from + offsets[1]),

@@ -72,6 +72,14 @@ OSW_INLINE void vi_store_triples(uint8_t *to, vi a) {
         to, 0x0FFF, _mm512_permutexvar_epi32((whole)order, _mm512_shuffle_epi8((whole)a, picks)));
 }
 
+OSW_INLINE vi vi_load_triples(const uint8_t *from) {
+    const whole picks =
+        _mm512_broadcast_i32x4(_mm_setr_epi32(0x020100, 0x050403, 0x080706, 0x0B0A09));
+    const vi order = {0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0};
+    return (vi)_mm512_shuffle_epi8(
+        _mm512_permutexvar_epi32((whole)order, _mm512_maskz_loadu_epi32(0x0FFF, from)), picks);
+}
+
 OSW_INLINE whole load_segments(const void *a, const void *b, const void *c, const void *d) {
     return _mm512_inserti64x4(_mm512_castsi256_si512(_mm256_loadu2_m128i(b, a)),
                               _mm256_loadu2_m128i(d, c), 1);

@@ -24,6 +24,17 @@ OSW_INLINE vrgb osw_read_pixel(const uint8_t *data, osw_format format, vi offset
                       osw_full_scale(format));
 }
 
+/* A whole vector of neighbours, and nothing beside them. */
+OSW_INLINE vrgb osw_read_neighbours(const uint8_t *first, osw_format format) {
+    if (format == OSW_RGB8) {
+        const vi bytes = vi_load_triples(first);
+        return (vrgb){bytes & 255, bytes >> 8 & 255, bytes >> 16 & 255};
+    }
+    return format == OSW_GREY8
+               ? grey_pixel(vi_load_u8(first))
+               : osw_read_pixel(first, format, vi_counting(0) * osw_pixel_bytes(format));
+}
+
 /* Moves bytes within each lane: `picks` names the source of each, and 0x80 gives 0. */
 OSW_INLINE vi move_bytes(vi a, uint32_t picks) {
     const vi lane_start = (vi_counting(0) & 3) * 0x04040404;
