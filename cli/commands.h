@@ -13,6 +13,8 @@ cli_command run_demo;
 cli_command run_simulate;
 cli_command run_stitch;
 cli_command run_stereo;
+cli_command run_check;
+cli_command run_refine;
 cli_command run_rig;
 cli_command run_corners;
 cli_command run_devices;

@@ -120,7 +120,10 @@ static void print_error(cli_console *console) {
                 console->command != NULL ? console->command : "",
                 console->command != NULL ? " " : "");
     }
-    if (console->json) {
+    if (console->json && console->keeps_report) {
+        json_object_set_new(console->report, "error", json_text(console->error.message));
+        print_report(console);
+    } else if (console->json) {
         free(console->report_start);
         console->report_start = NULL;
         json_decref(console->report);

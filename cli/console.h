@@ -27,6 +27,8 @@ typedef struct cli_console {
     bool json;
     bool quiet;
     bool misused;
+    bool noted_device;
+    bool keeps_report;  /* after a failure too, beside the error */
     int print_failure;  /* the errno of the first failed write to standard output */
     json_t *report;     /* what --json prints; a command sets it */
     char *report_start; /* if not NULL, the text of an object whose keys go first, as they are */

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 
 #include <math.h>
+#include <omnisweep/report.h>
 #include <stdio.h>
 
 enum { CAMERAS = 4, SIDE = 1024, FIELD_OF_VIEW = 200, PATH_SIZE = 4200 };
@@ -47,6 +48,21 @@ static osw_status render_capture(cli_settings settings, const char *folder, cli_
     return status;
 }
 
+/* Its report joins the stitch's. */
+static osw_status check_capture(cli_settings settings, cli_console *console) {
+    char folder[PATH_SIZE];
+    snprintf(folder, sizeof folder, "%s/check", settings.output);
+    settings.output = folder;
+    settings.width = settings.width < OSW_MAX_REPORT_WIDTH ? settings.width : OSW_MAX_REPORT_WIDTH;
+    settings.repeat = 1;
+    json_t *stitched = console->report;
+    console->report = NULL;
+    const osw_status status = run_check(&settings, console);
+    json_object_set_new(stitched, "check", console->report);
+    console->report = stitched;
+    return status;
+}
+
 osw_status run_demo(const cli_settings *settings, cli_console *console) {
     if (settings->operands.count > 0) {
         return MISUSE(console, "demo takes no input, but got %s", settings->operands.items[0]);
@@ -71,5 +87,5 @@ osw_status run_demo(const cli_settings *settings, cli_console *console) {
     say(console, "Accuracy against the truth: inverse-distance error %.4f /m, PSNR %.1f dB",
         accuracy.inverse_distance_error, accuracy.psnr);
     say(console, "Pictures: %s/preview.png, %s/panorama.png", folder, folder);
-    return OSW_OK;
+    return check_capture(stitching, console);
 }

@@ -20,7 +20,8 @@ void job_release(cli_job *job) {
 
 osw_status job_open_capture(cli_job *job) {
     const cli_settings *settings = job->settings;
-    const osw_read_options options = read_options_for(settings, job->console);
+    osw_read_options options = read_options_for(settings, job->console);
+    options.stretch = job->stretches;
     const double start = milliseconds_now();
     TRY(osw_capture_open(settings->operands.items, settings->operands.count, settings->rigs.items,
                          settings->rigs.count, &options, &job->capture, &job->console->error));
@@ -59,7 +60,8 @@ osw_status job_blame_input(const cli_job *job, osw_status status) {
 }
 
 void job_note_device(const cli_job *job) {
-    if (job->runner.device.note[0] != '\0') {
+    if (job->runner.device.note[0] != '\0' && !job->console->noted_device) {
+        job->console->noted_device = true;
         notef(job->console, "using the CPU: %s", job->runner.device.note);
     }
 }
@@ -125,7 +127,7 @@ osw_status job_commit(const cli_job *job) {
     return osw_output_commit(job->output, &job->console->error);
 }
 
-void job_say_times(const cli_job *job, const char *done) {
+void job_say_computing(const cli_job *job, const char *done) {
     cli_console *console = job->console;
     const cli_runner *runner = &job->runner;
     const double frames = (double)job->format.frame_count;
@@ -135,6 +137,13 @@ void job_say_times(const cli_job *job, const char *done) {
     if (runner->repeat > 1) {
         say(console, "  That is the median of %d runs", runner->repeat);
     }
+}
+
+void job_say_times(const cli_job *job, const char *done) {
+    cli_console *console = job->console;
+    const cli_runner *runner = &job->runner;
+    const double frames = (double)job->format.frame_count;
+    job_say_computing(job, done);
     if (runner->device.is_gpu) {
         say(console, "  Transfers took %.1f ms to the GPU and %.1f ms back",
             runner->upload_ms / frames, runner->download_ms / frames);

@@ -9,6 +9,7 @@ typedef struct cli_job {
     cli_console *console;
     osw_context *context;
     cli_runner runner;
+    bool stretches;       /* as osw_read_options has it */
     osw_capture *capture; /* NULL for a pair without a calibration */
     osw_capture_info format;
     osw_output *output;
@@ -44,6 +45,9 @@ osw_status job_commit(const cli_job *job);
 /* The summary's first lines, which complete `done` with the device and the times, and its last. */
 void job_say_times(const cli_job *job, const char *done);
 void job_say_output(const cli_job *job);
+
+/* The start of job_say_times alone: the device, and the time of computing. */
+void job_say_computing(const cli_job *job, const char *done);
 
 /* JSON has no infinity. */
 json_t *json_distance(double metres);

@@ -15,7 +15,8 @@ typedef struct command_entry {
 } command_entry;
 
 static const command_entry commands[] = {
-    {"demo", DEMO, run_demo, " [-o DIR]", "Simulate a four-fisheye rig, stitch it and score it",
+    {"demo", DEMO, run_demo, " [-o DIR]",
+     "Simulate a four-fisheye rig, stitch it, score it and check it",
      "The pictures go to out/demo, unless -o names another folder."},
     {"simulate", SIMULATE, run_simulate, " RIG -o CAPTURE",
      "Render what a rig would see of a scene, with the truth",
@@ -33,6 +34,15 @@ static const command_entry commands[] = {
      "and may also be a folder each, one file side by side, or a capture folder. DIR gets\n"
      "disparity.pfm, confidence.png, preview.png and result.json, and with a calibration\n"
      "depth.pfm in metres."},
+    {"check", CHECK, run_check, " INPUT... -o DIR", "Find a rig's faults, and show its seams",
+     "INPUT is as for stitch. It names each fault with its camera and remedy. DIR gets\n"
+     "report.html, result.json, and the overlap views count.png, error.png, exposure.png,\n"
+     "checker.png and pair.png. The exit status is 0 whatever it finds."},
+    {"refine", REFINE, run_refine, " INPUT... -o RIG.json",
+     "Repair a calibration from ordinary footage",
+     "INPUT is as for stitch. It matches corners across the overlaps and adjusts the cameras'\n"
+     "rotations. If the evidence is weak it says why, and writes nothing. It never replaces\n"
+     "a file that it reads."},
     {"corners", CORNERS, run_corners, " IMAGE -o FILE.csv", "Find the corners in an image",
      "FILE.csv gets x,y,score, strongest first. The top-left pixel's centre is 0,0. The\n"
      "default is the published FOAGDD detector; --max repeats better between views."},

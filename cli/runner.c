@@ -82,11 +82,16 @@ static osw_status transfer(const cli_runner *runner, const osw_image *from, cons
     return OSW_OK;
 }
 
+osw_status runner_run_on_host(cli_runner *runner, runner_step *step, void *plan,
+                              const osw_image *inputs, cli_console *console) {
+    return compute(runner, step, plan, inputs, runner->results, console);
+}
+
 osw_status runner_run(cli_runner *runner, runner_step *step, void *plan, const osw_image *inputs,
                       int32_t input_count, cli_console *console) {
     osw_error *error = &console->error;
     if (!runner->device.is_gpu) {
-        return compute(runner, step, plan, inputs, runner->results, console);
+        return runner_run_on_host(runner, step, plan, inputs, console);
     }
     for (int32_t i = 0; i < input_count; i++) {
         TRY(mirror(runner, &inputs[i], &runner->device_inputs[i], error));

@@ -41,4 +41,8 @@ osw_status runner_add_result(cli_runner *runner, int32_t width, int32_t height, 
 osw_status runner_run(cli_runner *runner, runner_step *step, void *plan, const osw_image *inputs,
                       int32_t input_count, cli_console *console);
 
+/* For a step that takes host images on any device. */
+osw_status runner_run_on_host(cli_runner *runner, runner_step *step, void *plan,
+                              const osw_image *inputs, cli_console *console);
+
 #endif

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 
 #include <math.h>
+#include <omnisweep/report.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,16 +32,17 @@ double metres_per_unit(const cli_settings *settings) {
 #define SHORTEST_DISTANCE 1e-6
 
 enum {
-    WORKERS = DEMO | SIMULATE | STITCH | STEREO,
-    READERS = SIMULATE | STITCH | STEREO | RIG,
-    ALL = WORKERS | RIG | CORNERS | DEVICES
+    WORKERS = DEMO | SIMULATE | STITCH | STEREO | CHECK,
+    READERS = SIMULATE | STITCH | STEREO | CHECK | REFINE | RIG,
+    ALL = WORKERS | REFINE | RIG | CORNERS | DEVICES
 };
 
 static const cli_option options[] = {
     {"--output", "DIR", WORKERS, OPTION_TEXT, AT(output), .help = "the folder to write"},
-    {"--output", "FILE", RIG, OPTION_TEXT, AT(output), .help = "save the rig; a folder for colmap"},
+    {"--output", "FILE", REFINE | RIG, OPTION_TEXT, AT(output),
+     .help = "save the rig; a folder for colmap"},
     {"--output", "FILE.csv", CORNERS, OPTION_TEXT, AT(output), .help = "the file to write"},
-    {"--to", NULL, RIG, OPTION_CHOICE, AT(rig_format), "the format to save (native)",
+    {"--to", NULL, REFINE | RIG, OPTION_CHOICE, AT(rig_format), "the format to save (native)",
      .choices = rig_format_names},
     {"--coverage", "FILE.png", RIG, OPTION_TEXT, AT(coverage),
      .help = "draw how many cameras see each direction"},
@@ -119,6 +121,19 @@ static const cli_option options[] = {
      "further files of distance or panorama; repeatable", .choices = stitch_formats},
     {"--ply", NULL, DEMO | STITCH | STEREO, OPTION_FLAG, AT(ply),
      .help = "also write cloud.ply, a coloured point cloud"},
+    {"--width", "N", CHECK, OPTION_INTEGER, AT(width), "the pictures' width, even (2048)", 16,
+     .highest = OSW_MAX_REPORT_WIDTH},
+    {"--pair", "worst|first|A,B", CHECK, OPTION_TEXT, AT(pair),
+     .help = "which two cameras the views compare (worst)"},
+    {"--frame", "N", CHECK, OPTION_INTEGER, AT(frame), "which frame of a sequence to check (0)", 0,
+     .highest = 1e9},
+    {"--positions", NULL, REFINE, OPTION_FLAG, AT(positions),
+     .help = "adjust the positions too; the rig keeps its size"},
+    {"--lenses", NULL, REFINE, OPTION_FLAG, AT(lenses), .help = "adjust the lens parameters too"},
+    {"--max-turn", "DEGREES", REFINE, OPTION_REAL, AT(max_turn),
+     "how far two cameras may be out with each other (4)", 0.1, .highest = 20},
+    {"--use-frames", "N", REFINE, OPTION_INTEGER, AT(use_frames),
+     "how many frames to use, spread evenly over a sequence (16)", 1, .highest = 10000},
     {"--max", "N", CORNERS, OPTION_INTEGER, AT(max_corners),
      "the N best, between pixels (all that the published method finds)", 1, .highest = 1e9},
     {"--threshold", "SCORE", CORNERS, OPTION_REAL, AT(threshold),
@@ -135,11 +150,11 @@ static const cli_option options[] = {
      "the sensor noise's standard deviation, of 255 (1.5)", 0, .highest = 255},
     {"--fov", "DEGREES", SIMULATE, OPTION_REAL, AT(field_of_view),
      "limit each picture to an image circle this wide", 1, .highest = 360},
-    {"--device", "NAME", WORKERS | CORNERS, OPTION_TEXT, AT(device),
+    {"--device", "NAME", WORKERS | REFINE | CORNERS, OPTION_TEXT, AT(device),
      .help = "auto, cpu, cuda, or a name from `omnisweep devices` (auto)"},
     {"--threads", "N", ALL, OPTION_INTEGER, AT(threads), "CPU threads (all that it may use)", 1,
      .highest = 1024},
-    {"--repeat", "N", DEMO | STITCH | STEREO | CORNERS, OPTION_INTEGER, AT(repeat),
+    {"--repeat", "N", DEMO | STITCH | STEREO | CHECK | REFINE | CORNERS, OPTION_INTEGER, AT(repeat),
      "compute N times, write once, report the median time", 1, .highest = 1000000},
     {"--json", NULL, ALL, OPTION_FLAG, AT(json), .help = "print one JSON object instead of text"},
     {"--quiet", NULL, ALL, OPTION_FLAG, AT(quiet), .help = "print no summary and no notes"},

@@ -6,7 +6,17 @@
 #include <stdbool.h>
 
 /* Bits, so that an option can name the commands that take it. */
-enum { DEMO = 1, SIMULATE = 2, STITCH = 4, STEREO = 8, DEVICES = 16, RIG = 32, CORNERS = 64 };
+enum {
+    DEMO = 1,
+    SIMULATE = 2,
+    STITCH = 4,
+    STEREO = 8,
+    DEVICES = 16,
+    RIG = 32,
+    CORNERS = 64,
+    CHECK = 128,
+    REFINE = 256
+};
 
 enum { MOST_TEXTS = 256 };
 
@@ -72,6 +82,13 @@ typedef struct cli_settings {
     int32_t rig_format; /* an index into rig_format_names */
     const char *coverage;
     double match_error; /* pixels */
+
+    const char *pair;
+    int32_t frame; /* an index */
+    bool positions;
+    bool lenses;
+    double max_turn; /* degrees */
+    int32_t use_frames;
 
     int32_t max_corners;
     double threshold;

@@ -20,12 +20,20 @@ endif()
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS io/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 
+# The report's style and script, as arrays of bytes.
+foreach(kind css js)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS io/report/page.${kind})
+    file(READ io/report/page.${kind} page_${kind} HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," page_${kind} "${page_${kind}}")
+endforeach()
+configure_file(cmake/page_files.c.in page_files.c @ONLY)
+
 if(io_sources)
-    add_library(omnisweep_io STATIC ${io_sources})
+    add_library(omnisweep_io STATIC ${io_sources} ${PROJECT_BINARY_DIR}/page_files.c)
     target_include_directories(omnisweep_io PRIVATE io src ${PROJECT_SOURCE_DIR})
     target_include_directories(omnisweep_io SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR}
                                                           ${DEFLATE_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
-    target_link_libraries(omnisweep_io PUBLIC omnisweep_static PNG::PNG JPEG::JPEG
+    target_link_libraries(omnisweep_io PUBLIC omnisweep_calibrate PNG::PNG JPEG::JPEG
                                               ${JANSSON_LIBRARY} ${DEFLATE_LIBRARY}
                                               ${YAML_LIBRARY} EXPAT::EXPAT Threads::Threads m)
 endif()
@@ -54,5 +62,5 @@ endif()
 if(io_sources AND cli_sources)
     add_executable(omnisweep ${cli_sources})
     target_include_directories(omnisweep PRIVATE ${PROJECT_SOURCE_DIR})
-    target_link_libraries(omnisweep PRIVATE omnisweep_io omnisweep_calibrate)
+    target_link_libraries(omnisweep PRIVATE omnisweep_io)
 endif()

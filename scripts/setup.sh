@@ -75,6 +75,10 @@ for purpose in "$@"; do
         ;;
     test)
         packages+=(libcmocka-dev locales)
+        # For the check's page. Ubuntu's Chromium is a snap, which that test then goes without.
+        if ! command -v chromium >/dev/null && grep -qx ID=debian /etc/os-release; then
+            need_program chromium-headless-shell chromium-headless-shell
+        fi
         need_python test
         ;;
     lint)

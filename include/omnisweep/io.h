@@ -42,6 +42,10 @@ typedef struct osw_read_options {
     /* If not NULL, the words of the user's command without its inputs, ending with NULL: the
      * program, its verb, then options. A refusal may give the command that would work. */
     const char *const *command;
+    /* If not zero, a capture stretches a camera and its mask to an image of another shape, which it
+     * would otherwise refuse. The lens is then most likely wrong: this is for osw_check. */
+    int32_t stretch;
+    int32_t reserved; /* zero */
 } osw_read_options;
 
 /* Reads a rectified pair into `images[0]` and `images[1]`, which must be of one size. Both get the
@@ -135,6 +139,13 @@ OSW_API osw_status osw_capture_describe(const osw_capture *capture, osw_capture_
 
 /* The rig, scaled to the images and masked. It belongs to the capture. */
 OSW_API const osw_rig *osw_capture_rig(const osw_capture *capture);
+
+/* The same rig as its calibration has it. It belongs to the capture. */
+OSW_API const osw_rig *osw_capture_calibrated_rig(const osw_capture *capture);
+
+/* Refuses a path at which writing would replace one of the capture's files, by any of its names. */
+OSW_API osw_status osw_capture_spare(const osw_capture *capture, const char *path,
+                                     osw_error *error);
 
 /* As osw_rig_read of `inputs`, but the images of a capture folder, where they can be found, scale
  * and mask the rig. With `rig_paths`, the inputs are images as for osw_capture_open. `outputs` is

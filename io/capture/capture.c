@@ -86,7 +86,9 @@ static osw_status check_later_picture(const osw_capture *capture, int32_t track,
     for (int32_t i = 0; i < cameras_per_track(capture); i++) {
         width += capture->cameras[track + i].width;
     }
-    if (picture->width != width || picture->height != height) {
+    /* Cameras that were stretched to share a picture may leave a few columns over. */
+    const int32_t spare = capture->options.stretch != 0 ? cameras_per_track(capture) - 1 : 0;
+    if (picture->width < width || picture->width > width + spare || picture->height != height) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: the image is %dx%d, but the first frame is %dx%d; give every frame "
                         "the same size",
@@ -193,6 +195,10 @@ osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
     } else if (status == OSW_FILE_ERROR && !source.rig_apart) {
         osw_advise_on_calibrations(inputs[0], &source.options, error);
     }
+    if (status == OSW_OK) {
+        (*capture)->calibration = source.calibration;
+        source.calibration = (osw_calibration){0};
+    }
     osw_source_free(&source);
     if (status != OSW_OK) {
         osw_capture_destroy(*capture);
@@ -211,6 +217,7 @@ void osw_capture_destroy(osw_capture *capture) {
     osw_paths_free(&capture->masks);
     osw_layout_free(&capture->layout);
     osw_rig_destroy(capture->rig);
+    osw_calibration_free(&capture->calibration);
     osw_pool_destroy(capture->pool);
     osw_free(capture);
 }
@@ -225,6 +232,10 @@ osw_status osw_capture_describe(const osw_capture *capture, osw_capture_info *in
 
 const osw_rig *osw_capture_rig(const osw_capture *capture) {
     return capture != NULL ? capture->rig : NULL;
+}
+
+const osw_rig *osw_capture_calibrated_rig(const osw_capture *capture) {
+    return capture != NULL ? capture->calibration.rig : NULL;
 }
 
 osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_frame *frame,

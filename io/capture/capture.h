@@ -10,6 +10,7 @@ struct osw_capture {
     osw_pool *pool;
     osw_layout layout;
     osw_rig *rig;
+    osw_calibration calibration; /* once the capture is open */
     int32_t camera_count;
     osw_camera cameras[OSW_MAX_STITCH_CAMERAS];
     osw_capture_info info;

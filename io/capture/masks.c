@@ -6,6 +6,7 @@
 #include "io/files/jobs.h"
 #include "io/files/notes.h"
 #include "io/images/codecs.h"
+#include "io/images/convert.h"
 
 #include <string.h>
 
@@ -90,7 +91,9 @@ static osw_status decode(void *argument, int32_t camera, osw_error *error) {
                 osw_same_shape(mask->width, mask->height, whole->width, whole->height)
             ? whole
             : &capture->views[camera];
-    return osw_fit_mask(mask, shape->width, shape->height, path, error);
+    return capture->options.stretch != 0
+               ? osw_image_to_mask(mask, shape->width, shape->height, error)
+               : osw_fit_mask(mask, shape->width, shape->height, path, error);
 }
 
 static uint8_t *sample_at(const osw_image *mask, int32_t x, int32_t y) {

@@ -103,6 +103,7 @@ osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *
     for (int32_t i = 0; i < count; i++) {
         fits = fits && (int64_t)cameras[i].width * image->width % width == 0;
     }
+    fits = fits || (options->stretch != 0 && image->width >= count);
     if (!fits && count > 1) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: the image is %dx%d, but the %d cameras side by side are %lldx%d; give "

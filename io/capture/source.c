@@ -116,6 +116,15 @@ static osw_status spare_pictures(const osw_capture *capture, const char *const *
     return spare(&capture->masks, outputs, error);
 }
 
+osw_status osw_capture_spare(const osw_capture *capture, const char *path, osw_error *error) {
+    if (capture == NULL || path == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the capture or the path is NULL");
+    }
+    const char *const outputs[] = {path, NULL};
+    OSW_TRY(spare(&capture->calibration.files, outputs, error));
+    return spare_pictures(capture, outputs, error);
+}
+
 static bool any_pictures(const char *folder) {
     osw_paths entries = {0};
     bool found = false;

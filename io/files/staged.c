@@ -58,6 +58,10 @@ static int open_temporary(osw_staged *file) {
 }
 
 void osw_staged_put(osw_staged *file, const void *bytes, size_t count) {
+    if (file->divert != NULL) {
+        file->divert(file, bytes, count);
+        return;
+    }
     const char *next = bytes;
     while (count > 0 && file->failure == 0) {
         const ssize_t written = write(file->descriptor, next, count);

@@ -11,6 +11,8 @@ typedef struct osw_staged {
     char *replaced;  /* a second name for the file that publishing replaced, if any */
     int descriptor;
     int failure; /* the errno of the first write that failed */
+    /* If not NULL, it takes the bytes instead, as for a file inside another. */
+    void (*divert)(struct osw_staged *file, const void *bytes, size_t count);
 } osw_staged;
 
 /* Puts `content` into the file with osw_staged_put. */

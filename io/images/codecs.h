@@ -61,6 +61,8 @@ osw_status osw_pfm_decode(const osw_image_source *source, osw_image *image, osw_
 
 osw_status osw_png_encode(osw_staged *file, const osw_image *image, osw_error *error);
 osw_status osw_jpeg_encode(osw_staged *file, const osw_image *image, osw_error *error);
+osw_status osw_jpeg_encode_at(osw_staged *file, const osw_image *image, int quality,
+                              osw_error *error);
 osw_status osw_tiff_encode(osw_staged *file, const osw_image *image, osw_error *error);
 osw_status osw_exr_encode(osw_staged *file, const osw_image *image, osw_error *error);
 osw_status osw_pfm_encode(osw_staged *file, const osw_image *image, osw_error *error);

@@ -15,6 +15,7 @@ typedef struct jpeg_writing {
     struct jpeg_destination_mgr destination;
     jmp_buf recovery;
     osw_staged *file;
+    int quality;
     osw_error *error;
     JOCTET buffer[BUFFER_BYTES];
     JSAMPLE narrowed[3 * OSW_MAX_IMAGE_SIDE];
@@ -92,7 +93,7 @@ static void put_image(jpeg_writing *writing, const osw_image *image, bool is_sph
     jpeg->input_components = image->channels;
     jpeg->in_color_space = image->channels == 3 ? JCS_RGB : JCS_GRAYSCALE;
     jpeg_set_defaults(jpeg);
-    jpeg_set_quality(jpeg, QUALITY, TRUE);
+    jpeg_set_quality(jpeg, writing->quality, TRUE);
     /* Viewers enlarge a panorama, so colour keeps its full resolution. */
     jpeg->comp_info[0].h_samp_factor = 1;
     jpeg->comp_info[0].v_samp_factor = 1;
@@ -116,13 +117,14 @@ static osw_status put_or_recover(jpeg_writing *writing, const osw_image *image, 
     return OSW_OK;
 }
 
-static osw_status encode(osw_staged *file, const osw_image *image, bool is_sphere,
+static osw_status encode(osw_staged *file, const osw_image *image, int quality, bool is_sphere,
                          osw_error *error) {
     jpeg_writing *writing = osw_allocate(1, sizeof *writing);
     if (writing == NULL) {
         return OSW_NO_MEMORY(error);
     }
     writing->file = file;
+    writing->quality = quality;
     writing->error = error;
     writing->jpeg.err = jpeg_std_error(&writing->errors);
     writing->jpeg.client_data = writing;
@@ -137,9 +139,14 @@ static osw_status encode(osw_staged *file, const osw_image *image, bool is_spher
 }
 
 osw_status osw_jpeg_encode(osw_staged *file, const osw_image *image, osw_error *error) {
-    return encode(file, image, false, error);
+    return encode(file, image, QUALITY, false, error);
+}
+
+osw_status osw_jpeg_encode_at(osw_staged *file, const osw_image *image, int quality,
+                              osw_error *error) {
+    return encode(file, image, quality, false, error);
 }
 
 osw_status osw_photo_sphere_encode(osw_staged *file, const void *content, osw_error *error) {
-    return encode(file, content, true, error);
+    return encode(file, content, QUALITY, true, error);
 }

@@ -7,22 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIDEST_PREVIEW = 1024, SHADES = 256, SAMPLE_COLUMNS = 96, SAMPLE_ROWS = 48 };
+enum { WIDEST_PREVIEW = 1024, SAMPLE_COLUMNS = 96, SAMPLE_ROWS = 48 };
 enum { SAMPLES = SAMPLE_COLUMNS * SAMPLE_ROWS };
 
 /* From far to near. Lightness rises throughout, so the order survives colour blindness. */
 static const uint8_t stops[][3] = {{18, 20, 84},  {60, 56, 168},  {148, 66, 160},
                                    {222, 92, 98}, {250, 166, 56}, {252, 246, 178}};
 
-static void make_palette(uint8_t palette[SHADES][3]) {
+void osw_make_palette(uint8_t palette[OSW_SHADES][3]) {
     const int spans = sizeof stops / sizeof *stops - 1;
-    for (int shade = 0; shade < SHADES; shade++) {
-        const int stop = shade * spans / SHADES;
-        const int along = shade * spans % SHADES;
+    for (int shade = 0; shade < OSW_SHADES; shade++) {
+        const int stop = shade * spans / OSW_SHADES;
+        const int along = shade * spans % OSW_SHADES;
         for (int c = 0; c < 3; c++) {
             palette[shade][c] =
-                (uint8_t)((stops[stop][c] * (SHADES - along) + stops[stop + 1][c] * along) /
-                          SHADES);
+                (uint8_t)((stops[stop][c] * (OSW_SHADES - along) + stops[stop + 1][c] * along) /
+                          OSW_SHADES);
         }
     }
 }
@@ -65,8 +65,8 @@ typedef struct shading {
 
 /* What is unknown stays black. */
 static void draw_nearness(const shading *shades, int32_t step, const osw_image *preview) {
-    uint8_t palette[SHADES][3];
-    make_palette(palette);
+    uint8_t palette[OSW_SHADES][3];
+    osw_make_palette(palette);
     const int32_t height = preview->height / 2;
     for (int32_t y = 0; y < height; y++) {
         uint8_t *out = osw_image_row(preview, height + y);
@@ -79,7 +79,7 @@ static void draw_nearness(const shading *shades, int32_t step, const osw_image *
             const float nearness = shades->inverted ? shades->brightest / value
                                                     : (value - shades->darkest) /
                                                           (shades->brightest - shades->darkest);
-            memcpy(out, palette[(int)(fminf(fmaxf(nearness, 0), 1) * (SHADES - 1))], 3);
+            memcpy(out, palette[(int)(fminf(fmaxf(nearness, 0), 1) * (OSW_SHADES - 1))], 3);
         }
     }
 }
@@ -123,12 +123,16 @@ static size_t take_samples(const osw_image *values, bool distances, float sample
 }
 
 /* The very nearest points are often mistakes, or the tripod, and would leave the rest dark. */
+float osw_nearest_shown(const osw_image *distance) {
+    float samples[SAMPLES];
+    const size_t count = take_samples(distance, true, samples);
+    return count > 0 ? samples[count * 3 / 100] : 1;
+}
+
 osw_status osw_stitch_preview_encode(osw_staged *file, const void *content, osw_error *error) {
     const osw_stitch_outputs *images = &((const osw_stitched *)content)->images;
-    float samples[SAMPLES];
-    const size_t count = take_samples(&images->distance, true, samples);
     const shading shades = {&images->distance, true, INFINITY,
-                            count > 0 ? samples[count * 3 / 100] : 1};
+                            osw_nearest_shown(&images->distance)};
     return encode(file, &images->panorama, &shades, error);
 }
 

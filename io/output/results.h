@@ -18,6 +18,11 @@ typedef struct osw_stitched {
 osw_encoder osw_stitch_preview_encode;
 osw_encoder osw_stitch_cloud_encode;
 
+/* The colours of a preview, from far to near, and the distance that gets the last. */
+#define OSW_SHADES 256
+void osw_make_palette(uint8_t palette[OSW_SHADES][3]);
+float osw_nearest_shown(const osw_image *distance);
+
 /* Six faces in a row: right, left, up, down, front and back. */
 typedef struct osw_cube {
     osw_image panorama;

@@ -61,6 +61,25 @@ def ring_rig(radius=0.1):
     return {"version": 1, "cameras": cameras}
 
 
+def change_rig(capture, change):
+    """Calls `change` on the cameras in the capture's calibration."""
+    rig = json.loads((capture / "rig.json").read_text(encoding="utf-8"))
+    change(rig["cameras"])
+    write_json(capture / "rig.json", rig)
+
+
+def turn(camera, degrees):
+    """About a rotation vector in the camera's own frame."""
+    rotation = np.reshape(camera["rotation"], (3, 3)) @ cv2.Rodrigues(np.radians(degrees))[0]
+    camera["rotation"] = rotation.ravel().tolist()
+
+
+def check(*arguments):
+    """Returns the report."""
+    done = succeed("check", "--width", WIDTH, "--device", "cpu", "--json", *arguments)
+    return json.loads(done.stdout)
+
+
 def write_json(path, content):
     path.write_text(json.dumps(content, indent=1))
     return path

@@ -99,7 +99,10 @@ def test_the_demo_reports_its_true_accuracy(tmp_path):
     error, psnr = accuracy(folder, folder / "capture/truth")
     assert f"error {error:.4f} /m, PSNR {psnr:.1f} dB" in text
     assert "out/demo/preview.png" in text
+    assert text.endswith("No faults found\nOpen out/demo/check/report.html in a browser\n")
+    assert (folder / "check/report.html").is_file()
     assert is_faithful(folder, folder / "capture/truth")
 
     report = json.loads(succeed("demo", "--width=512", "-o", folder, "--json").stdout)
     assert report["accuracy"] == pytest.approx({"inverse_distance_error": error, "psnr": psnr})
+    assert report["check"]["findings"] == []

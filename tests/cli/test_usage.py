@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from running import run, succeed
 
-COMMANDS = ["demo", "simulate", "stitch", "stereo", "corners", "rig", "devices"]
+COMMANDS = ["demo", "simulate", "stitch", "stereo", "check", "refine", "corners", "rig", "devices"]
 
 
 def test_version():
@@ -40,6 +40,13 @@ def test_help_and_manual_list_the_same_options(command):
         ("simulate rig.json -o out --near 1", "no option --near"),
         ("simulate rig.json -o out --seed -1", "not negative"),
         ("simulate rig.json -o out --frames 0", "from 1 to"),
+        ("check -o out", "needs a capture"),
+        ("check in", "needs -o"),
+        *((f"check in -o out --pair {pair}", "two cameras") for pair in ["1,1", "1", "0,1,2", "x"]),
+        ("refine -o rig.json", "needs a capture"),
+        ("refine in", "needs -o"),
+        ("refine in -o rig.json --max-turn 21", "to 20"),
+        ("refine in -o rig.json --use-frames 0", "from 1 to"),
         ("stereo -o out", "needs two images"),
         ("stereo a b c -o out", "needs two images"),
         ("stereo a b", "needs -o"),

@@ -1,0 +1,157 @@
+/* omnisweep check */
+#include "cli/diagnosis.h"
+#include "cli/job.h"
+
+#include <omnisweep/report.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATH_SIZE = 4200 };
+
+typedef struct check_job {
+    cli_job common;
+    osw_overlap_options views;
+    osw_frame frame;
+    osw_diagnosis *diagnosis;
+} check_job;
+
+static osw_status read_pair(const char *text, osw_overlap_options *views, cli_console *console) {
+    *views = (osw_overlap_options){.size = sizeof *views, .choice = OSW_OVERLAP_WORST};
+    if (text == NULL || strcmp(text, "worst") == 0) {
+        return OSW_OK;
+    }
+    if (strcmp(text, "first") == 0) {
+        views->choice = OSW_OVERLAP_FIRST;
+        return OSW_OK;
+    }
+    char numbers[2][4];
+    char rest;
+    if (sscanf(text, "%3[0-9],%3[0-9]%c", numbers[0], numbers[1], &rest) == 2) {
+        views->choice = OSW_OVERLAP_CHOSEN;
+        views->cameras[0] = (int32_t)strtol(numbers[0], NULL, 10);
+        views->cameras[1] = (int32_t)strtol(numbers[1], NULL, 10);
+    }
+    if (views->cameras[0] == views->cameras[1]) {
+        return MISUSE(console, "--pair takes worst, first, or two cameras such as 0,2, not \"%s\"",
+                      text);
+    }
+    return OSW_OK;
+}
+
+static osw_status check_choices(const check_job *job) {
+    const cli_job *common = &job->common;
+    const int32_t count = osw_rig_camera_count(osw_capture_rig(common->capture));
+    if (job->views.cameras[0] >= count || job->views.cameras[1] >= count) {
+        return MISUSE(common->console, "--pair is %s, but the cameras are 0 to %d",
+                      common->settings->pair, count - 1);
+    }
+    if (common->settings->frame >= common->format.frame_count) {
+        return MISUSE(common->console, "--frame is %d, but the frames are 0 to %lld",
+                      common->settings->frame, (long long)common->format.frame_count - 1);
+    }
+    return OSW_OK;
+}
+
+/* An input may well be called pair.png. */
+static osw_status spare_inputs(const cli_job *job) {
+    static const char *const names[] = {"count.png", "error.png",   "exposure.png", "checker.png",
+                                        "pair.png",  "report.html", "result.json"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        char path[PATH_SIZE];
+        snprintf(path, sizeof path, "%s/%s", job->settings->output, names[i]);
+        TRY(osw_capture_spare(job->capture, path, &job->console->error));
+    }
+    return OSW_OK;
+}
+
+static osw_status diagnose(void *argument, const osw_image *images, const osw_image *results,
+                           osw_error *error) {
+    (void)results;
+    check_job *job = argument;
+    const cli_job *common = &job->common;
+    const osw_check_options options = {.size = sizeof options,
+                                       .units_confirmed = common->settings->units != 0,
+                                       .calibrated = osw_capture_calibrated_rig(common->capture)};
+    osw_diagnosis_destroy(job->diagnosis);
+    job->diagnosis = NULL;
+    return osw_check(common->context, osw_capture_rig(common->capture), images, &options,
+                     &job->diagnosis, error);
+}
+
+static osw_status add_files(check_job *job) {
+    cli_job *common = &job->common;
+    const osw_rig *rig = osw_capture_rig(common->capture);
+    const text_list *inputs = &common->settings->operands;
+    char title[PATH_SIZE];
+    const bool is_sequence = common->format.frame_count > 1;
+    snprintf(title, sizeof title, "%s%s%s%s", inputs->items[0], inputs->count > 1 ? ", …" : "",
+             is_sequence ? ", frame " : "", is_sequence ? job->frame.name : "");
+    const osw_check_files files = {.size = sizeof files,
+                                   .width = common->settings->width,
+                                   .diagnosis = job->diagnosis,
+                                   .rig = rig,
+                                   .images = job->frame.images,
+                                   .title = title,
+                                   .views = &job->views};
+    const double start = milliseconds_now();
+    TRY(osw_output_add_check(common->output, common->context, &files, &common->console->error));
+    common->write_ms = milliseconds_now() - start;
+    common->format.frame_count = 1;
+    json_t *details = report_diagnosis(job->diagnosis, rig);
+    json_object_set_new(details, "frame", json_text(job->frame.name));
+    return job_add_report(common, details);
+}
+
+static void summarise(const check_job *job) {
+    const cli_job *common = &job->common;
+    cli_console *console = common->console;
+    const osw_rig *rig = osw_capture_rig(common->capture);
+    const osw_diagnosis_info info = describe_diagnosis(job->diagnosis);
+    char done[64];
+    snprintf(done, sizeof done, "Checked %d cameras", osw_rig_camera_count(rig));
+    job_say_computing(common, done);
+    say_pairs(job->diagnosis, rig, console);
+    if (info.finding_count == 0) {
+        say(console, "No faults found");
+    } else {
+        say(console, "%d finding%s:", info.finding_count, info.finding_count > 1 ? "s" : "");
+        say_findings(job->diagnosis, console);
+    }
+    say(console, "Open %s/report.html in a browser", common->settings->output);
+}
+
+static osw_status check_capture(check_job *job) {
+    cli_job *common = &job->common;
+    common->stretches = true;
+    TRY(job_open_capture(common));
+    TRY(check_choices(job));
+    TRY(spare_inputs(common));
+    TRY(job_create_output(common));
+    job_note_device(common);
+    TRY(job_read_frame(common, common->settings->frame, &job->frame));
+    TRY(job_blame_input(common, runner_run_on_host(&common->runner, diagnose, job,
+                                                   job->frame.images, common->console)));
+    TRY(add_files(job));
+    TRY(job_commit(common));
+    summarise(job);
+    return OSW_OK;
+}
+
+osw_status run_check(const cli_settings *settings, cli_console *console) {
+    if (settings->operands.count == 0) {
+        return MISUSE(console, "check needs a capture folder, or images and --rig FILE");
+    }
+    if (settings->output == NULL) {
+        return MISUSE(console, "check needs -o DIR, the folder for the report");
+    }
+    check_job job = {0};
+    TRY(read_pair(settings->pair, &job.views, console));
+    osw_status status = job_start(&job.common, settings, console);
+    if (status == OSW_OK) {
+        status = check_capture(&job);
+    }
+    osw_diagnosis_destroy(job.diagnosis);
+    job_release(&job.common);
+    return status;
+}

@@ -1,0 +1,204 @@
+/* Stitching a checked frame, and drawing its views with and without depth. */
+#include "io/report/report.h"
+
+#include "base/image.h"
+#include "geometry/scalar.h"
+#include "io/output/results.h"
+
+typedef struct drawing {
+    osw_report *report;
+    osw_context *context;
+    osw_error *error;
+    osw_warper *warper;
+    osw_layer layers[OSW_MAX_LAYERS];
+    osw_image distance; /* no data without depth */
+    osw_image values;   /* of the latest view */
+    osw_image valid;
+} drawing;
+
+/* Cameras with 10 or 12 bits often leave the high ones empty. */
+static float find_white(const osw_check_files *files) {
+    uint32_t bits = UINT8_MAX;
+    for (int32_t i = 0; i < osw_rig_camera_count(files->rig); i++) {
+        const osw_image *image = &files->images[i];
+        for (int32_t y = 0; y < image->height && image->type == OSW_U16; y++) {
+            const uint16_t *row = osw_image_row(image, y);
+            for (int32_t x = 0; x < image->width * image->channels; x++) {
+                bits |= row[x];
+            }
+        }
+    }
+    return (float)(UINT32_MAX >> __builtin_clz(bits));
+}
+
+static osw_status renew(const drawing *d, int32_t channels, osw_type type, osw_image *image) {
+    const int32_t width = d->report->files.width;
+    osw_image_free(image);
+    return osw_image_create(width, width / 2, channels, type, image, d->error);
+}
+
+/* A rig that a plan refuses is still worth a page. */
+static osw_status excuse(const drawing *d, osw_status status, const char *what,
+                         const osw_error *cause) {
+    if (status == OSW_INVALID_ARGUMENT) {
+        osw_set_message(&d->report->lack, "%s: %s", what, cause->message);
+        return OSW_OK;
+    }
+    return status == OSW_OK ? OSW_OK : OSW_FAIL(d->error, status, "%s", cause->message);
+}
+
+static osw_status run_stitcher(drawing *d, osw_stitcher *stitcher) {
+    osw_report *report = d->report;
+    const osw_image *images = report->files.images;
+    osw_stitch_info info = {.size = sizeof info};
+    OSW_TRY(osw_stitcher_describe(stitcher, &info, d->error));
+    osw_set_message(&report->lack, "%s", info.note);
+    OSW_TRY(renew(d, images->channels, images->type, &d->values));
+    if (info.steps > 0) {
+        OSW_TRY(renew(d, 1, OSW_F32, &d->distance));
+    }
+    const osw_stitch_outputs outputs = {
+        .size = sizeof outputs, .panorama = d->values, .distance = d->distance};
+    OSW_TRY(osw_stitcher_run(stitcher, images, &outputs, NULL, d->error));
+    OSW_TRY(renew(d, 3, OSW_U8, &report->shown[OSW_SHOWN_PANORAMA]));
+    osw_show_colours(&d->values, NULL, 255 / report->white, &report->shown[OSW_SHOWN_PANORAMA]);
+    if (info.steps > 0) {
+        OSW_TRY(renew(d, 3, OSW_U8, &report->shown[OSW_SHOWN_DISTANCE]));
+        report->nearest = osw_nearest_shown(&d->distance);
+        osw_show_distance(&d->distance, report->nearest, &report->shown[OSW_SHOWN_DISTANCE]);
+    }
+    return OSW_OK;
+}
+
+static osw_status stitch(drawing *d) {
+    const osw_check_files *files = &d->report->files;
+    const osw_stitch_options options = {.size = sizeof options,
+                                        .width = files->width,
+                                        .channels = files->images->channels,
+                                        .type = files->images->type,
+                                        .viewpoint = &d->report->viewpoint};
+    osw_stitcher *stitcher = NULL;
+    osw_error cause;
+    osw_status status = osw_stitcher_create(d->context, files->rig, &options, &stitcher, &cause);
+    status = status == OSW_OK ? run_stitcher(d, stitcher)
+                              : excuse(d, status, "no panorama or distance", &cause);
+    osw_stitcher_destroy(stitcher);
+    return status;
+}
+
+static osw_status find_values(drawing *d, osw_overlap_view view) {
+    const osw_check_files *files = &d->report->files;
+    const osw_image *like = files->images;
+    const int32_t channels[OSW_VIEWS] = {1, 1, like->channels, like->channels, 3};
+    const osw_type types[OSW_VIEWS] = {OSW_U8, OSW_F32, like->type, like->type, like->type};
+    OSW_TRY(renew(d, channels[view], types[view], &d->values));
+    osw_overlap_options options = d->report->views;
+    options.view = view;
+    return osw_overlap(d->context, d->layers, osw_rig_camera_count(files->rig), &options,
+                       &d->values, &d->valid, NULL, d->error);
+}
+
+/* The share of the sphere where the latest view is valid, and its mean there. */
+static double weigh_values(const drawing *d, double *mean) {
+    const osw_image *values = &d->values;
+    double sphere = 0;
+    double area = 0;
+    double total = 0;
+    for (int32_t y = 0; y < values->height; y++) {
+        const void *row = osw_image_row(values, y);
+        const uint8_t *valid = osw_image_row(&d->valid, y);
+        int64_t sum = 0;
+        int32_t count = 0;
+        for (int32_t i = 0; i < values->width * values->channels; i++) {
+            sum += values->type == OSW_U8 ? ((const uint8_t *)row)[i] : ((const uint16_t *)row)[i];
+        }
+        for (int32_t x = 0; x < values->width; x++) {
+            count += valid[x] != 0;
+        }
+        const double weight = sin(OSW_PI * (y + 0.5) / values->height);
+        sphere += weight * values->width;
+        area += weight * count;
+        total += weight * (double)sum / values->channels;
+    }
+    *mean = area > 0 ? total / area * 255 / d->report->white : NAN;
+    return area / sphere;
+}
+
+static osw_status draw_view(drawing *d, osw_overlap_view view, int32_t place) {
+    osw_report *report = d->report;
+    osw_image *picture = &report->shown[place];
+    OSW_TRY(find_values(d, view));
+    OSW_TRY(renew(d, 3, OSW_U8, picture));
+    const float gain = 255 / report->white;
+    if (view == OSW_OVERLAP_COUNT) {
+        double cameras;
+        report->seen = weigh_values(d, &cameras);
+        osw_show_count(&d->values, picture);
+    } else if (view == OSW_OVERLAP_ERROR) {
+        osw_show_error(&d->values, &d->valid, gain / sqrtf((float)report->files.images->channels),
+                       picture);
+    } else if (view == OSW_OVERLAP_EXPOSURE) {
+        weigh_values(d, &report->differences[osw_image_given(&d->distance)]);
+        osw_show_colours(&d->values, &d->valid, gain * 255 / OSW_WORST_SHOWN, picture);
+    } else {
+        osw_show_colours(&d->values, &d->valid, gain, picture);
+    }
+    return OSW_OK;
+}
+
+static osw_status draw_views(drawing *d) {
+    const osw_check_files *files = &d->report->files;
+    const osw_warper_options options = {.size = sizeof options,
+                                        .width = files->width,
+                                        .channels = files->images->channels,
+                                        .type = files->images->type,
+                                        .viewpoint = &d->report->viewpoint};
+    osw_error cause;
+    const osw_status status =
+        osw_warper_create(d->context, files->rig, &options, &d->warper, &cause);
+    if (status != OSW_OK) {
+        return excuse(d, status, "no pictures", &cause);
+    }
+    OSW_TRY(renew(d, 1, OSW_U8, &d->valid));
+    if (osw_image_given(&d->distance)) {
+        OSW_TRY(osw_warper_run(d->warper, files->images, NULL, d->layers, NULL, d->error));
+        OSW_TRY(draw_view(d, OSW_OVERLAP_CHECKER, OSW_SHOWN_FAR_CHECKER));
+        OSW_TRY(draw_view(d, OSW_OVERLAP_PAIR, OSW_SHOWN_FAR_PAIR));
+        OSW_TRY(find_values(d, OSW_OVERLAP_EXPOSURE));
+        weigh_values(d, &d->report->differences[0]);
+    }
+    OSW_TRY(osw_warper_run(d->warper, files->images, &d->distance, d->layers, NULL, d->error));
+    for (int32_t view = 0; view < OSW_VIEWS; view++) {
+        OSW_TRY(draw_view(d, (osw_overlap_view)view, view));
+    }
+    return OSW_OK;
+}
+
+static osw_status check_frame(const osw_check_files *files, osw_error *error) {
+    osw_camera camera = {.size = sizeof camera};
+    for (int32_t i = 0; osw_rig_get_camera(files->rig, i, &camera, NULL) == OSW_OK; i++) {
+        OSW_TRY(osw_image_check(&files->images[i], "a checked image", camera.width, camera.height,
+                                files->images->channels, files->images->type, error));
+        if (files->images[i].memory != OSW_HOST) {
+            return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "checked images must be in host memory");
+        }
+    }
+    return OSW_OK;
+}
+
+osw_status osw_report_draw(osw_report *report, osw_context *context, osw_error *error) {
+    OSW_TRY(check_frame(&report->files, error));
+    OSW_TRY(osw_rig_viewpoint(report->files.rig, OSW_AXES_LEVEL, &report->viewpoint, error));
+    report->white = find_white(&report->files);
+    report->differences[0] = report->differences[1] = NAN;
+    drawing d = {.report = report, .context = context, .error = error};
+    osw_status status = stitch(&d);
+    if (status == OSW_OK) {
+        status = draw_views(&d);
+    }
+    osw_warper_destroy(d.warper);
+    osw_image_free(&d.distance);
+    osw_image_free(&d.values);
+    osw_image_free(&d.valid);
+    return status;
+}
