@@ -42,7 +42,7 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     fusion->far = (int32_t)lround(osw_far_nearness(&cells->settings));
     fusion->resolvable = osw_resolvable_nearness(&cells->settings);
     fusion->near = cells->settings.near;
-    fusion->widest_guess_stride = cells->settings.guesses_much ? width / 24 : 0;
+    fusion->widest_guess_stride = cells->settings.guesses_much ? width / 40 : 0;
     fusion->verify = (osw_verify_args){
         .extent = cells->extent,
         .layout = cells->layout,

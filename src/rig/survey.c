@@ -12,7 +12,7 @@ enum { LATTICE = 40 };
 
 /* Radians. Beyond it two views hardly look alike. */
 static const double WIDEST_PARALLAX = 0.4;
-static const double LEAST_OVERLAP_LEFT = 0.3;
+static const double LEAST_OVERLAP_LEFT = 0.2;
 
 double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const double ray[3],
                            double normal[3]) {

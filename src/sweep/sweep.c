@@ -9,8 +9,7 @@ static osw_cost_model cost_model(int32_t radius, double gain) {
     return (osw_cost_model){
         .limits = {200, 90, 260},
         .tone_slack = 16,
-        /* Nearly the worst, or real cameras with unlike tones would match nothing better. */
-        .unseen = 520,
+        .unseen = 24,
         .steep = (int32_t)(65536 * gain * 0.75 / area),
         .gentle = (int32_t)(65536 * gain * 0.5 / area),
         .knee = (int32_t)(gain * 5),

@@ -162,7 +162,8 @@ def dual(original, tmp_path):
 
 
 def test_image_circles_tell_the_source_from_a_panorama(dual, original, out):
-    assert "finished.png is ignored" in stitch(dual, "-o", out)["notes"][0]
+    # The overlap is a few pixels wide, too thin to measure.
+    assert "finished.png is ignored" in stitch(dual, "-o", out, "--radius", 2)["notes"][0]
     assert cv2.PSNR(read(out / "panorama.png"), read(original / "truth/panorama.png")) > 22
     assert describe(dual)["views"][1]["diagonal_fov"] < 200
 

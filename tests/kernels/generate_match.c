@@ -88,7 +88,7 @@ static osw_cost_model draw_model(trial *t, int32_t radius) {
     model.limits[1] = draw_setting(t, 0, most / 2, 112);
     model.limits[2] = draw_setting(t, 0, most - model.limits[0] - model.limits[1], 240);
     model.tone_slack = draw_setting(t, 0, 64, 16);
-    model.unseen = draw_setting(t, 0, most, 280);
+    model.unseen = draw_setting(t, 0, most, 60);
     model.knee = draw_setting(t, 0, 60, 9);
     const int32_t highest =
         osw_max(model.limits[0] + model.limits[1] + model.limits[2], model.unseen) / 4;

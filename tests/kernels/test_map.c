@@ -157,7 +157,10 @@ static void a_guess_is_interpolated_between_trusted_surfaces(void **state) {
     }
     fill(holed, 0, map);
     for (int32_t x = LEFT + 1; x < RIGHT; x++) {
-        assert_int_equal(map[HEIGHT / 2][x], OSW_SURFEL(1000 + 250 * (x - LEFT), 0, TONE));
+        /* It leans a little towards the farther. */
+        const int32_t rise = 250 * (x - LEFT);
+        expect_between(OSW_NEARNESS_OF(map[HEIGHT / 2][x]), 1000 + 0.75 * rise, 1000 + rise);
+        assert_int_equal(map[HEIGHT / 2][x] & 0xFFFF, TONE);
     }
 }
 

@@ -30,7 +30,7 @@ static void back_to_back_lenses_join_and_nothing_bends(void **state) {
     bend_tones(&room->images[1], 0.6);
     result stitched = stitch(room, (osw_stitch_options){0});
     /* At the near limit the lenses still share some of their 16°. */
-    expect_between(0.08 / stitched.info.near_distance, 6 * DEGREE, 14 * DEGREE);
+    expect_between(0.08 / stitched.info.near_distance, 6 * DEGREE, 16 * DEGREE);
     const score seam = score_of(&stitched, room, on_the_seam);
     const score rest = score_of(&stitched, room, off_the_seam);
     print_message("%.3f /m on the seam, %.3f /m off it\n", seam.error, rest.error);

@@ -27,9 +27,9 @@ typedef struct osw_probe {
 
 typedef struct osw_reading {
     int16_t logs[3];
-    int16_t rim; /* s; negative where the camera has no usable value */
-    uint16_t weight;
-    int16_t is_own; /* the probe is this camera's, which sees it best */
+    int16_t rim;     /* s; negative where the camera has no usable value */
+    uint16_t weight; /* 1 to 1024 */
+    int16_t is_own;  /* the probe is this camera's, which sees it best */
 } osw_reading;
 
 /* Extent: probes × 1 × cameras. */

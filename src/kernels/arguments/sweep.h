@@ -99,7 +99,7 @@ typedef struct osw_tracks {
 typedef struct osw_cost_model {
     int32_t limits[OSW_FEATURES]; /* they add up to at most 1020 */
     int32_t tone_slack;
-    int32_t unseen; /* the cost of a step that no partner sees */
+    int32_t unseen; /* what a step that no partner sees costs extra */
     /* The window's sum s becomes min(s steep, s gentle + knee), the slopes in 65536ths. The steep
      * start keeps faint texture from rounding away. */
     int32_t steep;

@@ -76,10 +76,16 @@ OSW_INLINE uint2 cost_run(const osw_match_args &args, int32_t cell, int32_t step
     int32_t b[OSW_RUN];
     compare_run(args, link.x, link.z, OSW_FIRST_OF(reach, 0), OSW_LAST_OF(reach, 0), step, a);
     compare_run(args, link.y, link.w, OSW_FIRST_OF(reach, 1), OSW_LAST_OF(reach, 1), step, b);
+    int32_t worst = 0;
+#pragma unroll
+    for (int32_t k = 0; k < OSW_RUN; k++) {
+        worst = max(worst, min(a[k], b[k]));
+    }
+    const int32_t unseen = worst == OSW_NOT_SEEN ? osw_unseen_cost(&args, cell) : 0;
     uint32_t words[2] = {0, 0};
 #pragma unroll
     for (int32_t k = 0; k < OSW_RUN; k++) {
-        words[k / 4] += (uint32_t)osw_joint_cost(&args.model, a[k], b[k]) << 8 * (k % 4);
+        words[k / 4] += (uint32_t)osw_joint_cost(a[k], b[k], unseen) << 8 * (k % 4);
     }
     return make_uint2(words[0], words[1]);
 }

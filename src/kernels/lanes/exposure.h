@@ -37,7 +37,7 @@ OSW_INLINE osw_reading osw_read_probe(const osw_probe_args *args, const osw_prob
     reading.rim = (int16_t)vi_round(
         osw_rim_position(&args->optics[camera], sighting.u, sighting.v) * OSW_LOG_ONE);
     /* The very edge of a picture falls off more steeply than any model, and is hardly blended. */
-    reading.weight = (uint16_t)(1 + osw_min(clearance, 16) * vi_truncate(lightest) / 16);
+    reading.weight = (uint16_t)(1 + osw_min(clearance, 16) * vi_truncate(vf_sqrt(lightest)) / 4);
     reading.is_own = (int16_t)(probe->camera == camera);
     return reading;
 }
@@ -57,7 +57,8 @@ OSW_INLINE void osw_compare_probe(const osw_compare_args *args, int32_t a, int32
     if (first.rim < 0 || second.rim < 0 || (a == b && !first.is_own)) {
         return;
     }
-    const int64_t weight = a == b ? 1 : osw_min(first.weight, second.weight);
+    /* A product, unlike the lesser of the two, says nothing of which is the brighter. */
+    const int64_t weight = a == b ? 1 : first.weight * second.weight;
     const int32_t other_rim = a == b ? 0 : second.rim;
     const int32_t u[2] = {first.rim - other_rim,
                           osw_rim_cubed(first.rim) - osw_rim_cubed(other_rim)};

@@ -32,9 +32,7 @@ OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, i
     const vi earned = vi_min(OSW_MARGIN_OF(winner) * args->per_margin >> 4,
                              16 + 32 * osw_local_contrast(args->tones + cell, args->layout.pitch));
     const vi confidence = vi_if(guessed, vi_of(0), vi_clamp(earned, 1, 255));
-    /* Steps that no partner sees all cost the same, so which of them won means nothing. */
-    const vi nearness =
-        vi_round(args->far + vf_from(vi_if(guessed, vi_of(0), position)) * args->per_position);
+    const vi nearness = vi_round(args->far + vf_from(position) * args->per_position);
     const vi surfel = OSW_SURFEL(nearness, confidence, vi_load_u8(args->tones + cell));
     vi_store(args->surfels + cell, vi_if(vi_equal(reach, vi_of(OSW_UNSOLVED)), vi_of(0), surfel));
 }

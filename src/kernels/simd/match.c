@@ -71,15 +71,16 @@ OSW_INLINE bool sees_all(const tile_state *tile, int32_t reach, int32_t partner)
 
 OSW_INLINE void cost_cell(const tile_state *tile, int32_t cell, int32_t vectors, vh *costs) {
     const int32_t reach = tile->args.reaches[cell];
-    const vh unseen = vh_of(tile->args.model.unseen);
     if (!osw_is_linked(reach)) {
         for (int32_t i = 0; i < vectors; i++) {
-            costs[i] = unseen >> 2;
+            costs[i] = vh_of(tile->args.model.unseen >> 2);
         }
         return;
     }
     const comparison first = prepare(tile, &tile->args.links[cell], 0);
     const bool first_sees_all = sees_all(tile, reach, 0);
+    const bool all_seen = first_sees_all || sees_all(tile, reach, 1);
+    const vh unseen = vh_of(all_seen ? 0 : osw_unseen_cost(&tile->args, cell));
     if (OSW_FIRST_OF(reach, 1) > OSW_LAST_OF(reach, 1)) {
         for (int32_t i = 0, step = tile->first; i < vectors; i++, step += OSW_HALVES) {
             const vh cost = compare_steps(tile, &first, step);
