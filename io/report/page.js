@@ -9,6 +9,10 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const wrap = (angle) => angle - TURN * Math.round(angle / TURN);
 const imageOf = (id) => document.getElementById(id).querySelector("img");
 
+// The share of the sphere that the rig sees, and a field of view that a narrow rig roughly fills.
+const seen = Number(document.getElementById("views").dataset.seen);
+const fitted = (widest, aspect) => Math.min(widest, 1.8 * aspect * Math.acos(1 - 2 * seen));
+
 function placeOf(row) {
   return {
     name: row.querySelector("button").textContent,
@@ -239,8 +243,8 @@ function setUpViews(section) {
   const near = (a, b) => Math.hypot(wrap(a.longitude - b.longitude), a.latitude - b.latitude) < 0.15;
   labels.forEach((label, i) => (label.line = labels.slice(0, i).filter((l) => near(l, label)).length));
 
-  const whole = Number(section.dataset.seen) > 0.25;
-  const viewer = new Viewer(all("canvas", section), { view: views[0], field: 100 * DEGREE, whole, labels });
+  const start = { view: views[0], field: fitted(100 * DEGREE, 2), whole: seen > 0.25, labels };
+  const viewer = new Viewer(all("canvas", section), start);
   const markSwitch = addSwitch(section, viewer, views);
   const caption = section.querySelector(".caption");
   const tool = (id) => document.getElementById(id);
@@ -271,7 +275,9 @@ function setUpViews(section) {
 }
 
 function setUpSeams(section) {
-  const viewer = new Viewer(all("canvas", section), { view: "checker", field: 60 * DEGREE });
+  const canvases = all("canvas", section);
+  const field = canvases.length > 1 ? fitted(60 * DEGREE, 4 / 3) : fitted(100 * DEGREE, 2);
+  const viewer = new Viewer(canvases, { view: "checker", field });
   viewer.changed = addSwitch(section, viewer, ["checker", "pair"]);
   const rows = all("#pairs tbody tr");
   const seams = rows.map(placeOf);

@@ -142,7 +142,7 @@ static osw_status put_seams(osw_staged *page, const osw_report *report, osw_erro
 }
 
 osw_status osw_put_viewers(osw_staged *page, const osw_report *report, osw_error *error) {
-    osw_put_html(page, "<section id='views' data-seen='$2'><h2>Views</h2>\n", report->seen);
+    osw_put_html(page, "<section id='views' data-seen='$4'><h2>Views</h2>\n", report->seen);
     if (report->lack.message[0] != '\0') {
         osw_put_html(page, "<p class='lack'>$s.</p>\n", report->lack.message);
     }
