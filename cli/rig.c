@@ -21,6 +21,23 @@ static void note_estimated_sizes(const osw_summary *summary, cli_console *consol
     }
 }
 
+static void note_left_out(const osw_rig *rig, const char *format, cli_console *console) {
+    osw_camera camera = {.size = sizeof camera};
+    for (int32_t i = 0; osw_rig_get_camera(rig, i, &camera, NULL) == OSW_OK; i++) {
+        const bool cropped = camera.crop_shape != OSW_CROP_NONE;
+        if (cropped || camera.fov > 0) {
+            notef(console,
+                  "%s holds no crop or field of view, so camera %s loses its %s; use a mask there, "
+                  "or keep the native file too",
+                  format, camera.name,
+                  !cropped         ? "fov"
+                  : camera.fov > 0 ? "crop and fov"
+                                   : "crop");
+            return;
+        }
+    }
+}
+
 static osw_status measure(rig_findings *findings, cli_console *console) {
     TRY(osw_summary_create(findings->rig, &findings->summary, &console->error));
     findings->info.size = sizeof findings->info;
@@ -66,6 +83,9 @@ static osw_status inspect(const cli_settings *settings, rig_findings *findings,
     if (settings->output != NULL) {
         TRY(osw_rig_write(settings->output, findings->rig, format[0] != '\0' ? format : NULL,
                           &console->error));
+        if (format[0] != '\0' && strcmp(format, "native") != 0) {
+            note_left_out(findings->rig, format, console);
+        }
     }
     if (settings->coverage != NULL) {
         TRY(write_coverage(findings->rig, settings->coverage, &console->error));

@@ -9,6 +9,8 @@
 #include "io/images/codecs.h"
 #include "io/images/convert.h"
 
+#include <string.h>
+
 enum { NO_FRAME = -1 };
 
 static int32_t cameras_per_track(const osw_capture *capture) {
@@ -78,6 +80,27 @@ static osw_status fit_rig(osw_capture *capture, osw_error *error) {
     return OSW_OK;
 }
 
+static bool distorts(const osw_camera *camera) {
+    bool found = false;
+    for (int32_t i = 4; i < camera->parameter_count; i++) {
+        found |= camera->parameters[i] != 0;
+    }
+    return found;
+}
+
+/* Rectified pictures have the raw ones' size, so only their names can give them away. */
+static void note_if_rectified(const osw_capture *capture) {
+    for (int32_t i = 0; i < capture->layout.track_count; i++) {
+        if (distorts(&capture->cameras[i]) && osw_is_named_rectified(picture_path(capture, i))) {
+            osw_note(&capture->options,
+                     "%s is named like a rectified image, but is taken to have the lens "
+                     "distortion of camera %s; if it has none, give the raw images instead",
+                     picture_path(capture, i), capture->cameras[i].name);
+            return;
+        }
+    }
+}
+
 static osw_status check_later_picture(const osw_capture *capture, int32_t track, osw_error *error) {
     const osw_image *picture = &capture->pictures[track];
     const char *path = picture_path(capture, track);
@@ -117,8 +140,10 @@ static osw_status read_later_frame(osw_capture *capture, osw_error *error) {
 }
 
 static osw_status take_cameras(osw_capture *capture, const osw_capture_source *source,
-                               osw_error *error) {
-    const int32_t count = osw_rig_camera_count(source->calibration.rig);
+                               const osw_selection *selection, osw_error *error) {
+    const bool selected = selection->count > 0;
+    const int32_t count =
+        selected ? selection->count : osw_rig_camera_count(source->calibration.rig);
     if (count > OSW_MAX_STITCH_CAMERAS) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: the calibration has %d cameras, but a capture may have at most %d; "
@@ -132,7 +157,11 @@ static osw_status take_cameras(osw_capture *capture, const osw_capture_source *s
     capture->camera_count = count;
     for (int32_t i = 0; i < count; i++) {
         capture->cameras[i].size = sizeof *capture->cameras;
-        OSW_TRY(osw_rig_get_camera(source->calibration.rig, i, &capture->cameras[i], error));
+        OSW_TRY(osw_rig_get_camera(source->calibration.rig, selected ? selection->indices[i] : i,
+                                   &capture->cameras[i], error));
+        if (selected) {
+            memcpy(capture->cameras[i].name, selection->names[i], OSW_MAX_NAME);
+        }
     }
     return OSW_OK;
 }
@@ -156,7 +185,9 @@ osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_
         return OSW_NO_MEMORY(error);
     }
     capture->options = source->options;
-    OSW_TRY(take_cameras(capture, source, error));
+    osw_selection selection;
+    OSW_TRY(osw_select_cameras(source, &selection, error));
+    OSW_TRY(take_cameras(capture, source, &selection, error));
     OSW_TRY(find_layout(capture, source, error));
     OSW_TRY(osw_pool_create(capture->options.threads, &capture->pool, error));
     OSW_TRY(osw_run_jobs(capture->pool, capture->layout.track_count, decode, capture, error));
@@ -164,8 +195,9 @@ osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_
     const osw_image *first = &capture->pictures[0];
     OSW_TRY(
         osw_source_settle(source, first->width / cameras_per_track(capture), first->height, error));
-    OSW_TRY(take_cameras(capture, source, error));
+    OSW_TRY(take_cameras(capture, source, &selection, error));
     OSW_TRY(fit_rig(capture, error));
+    note_if_rectified(capture);
     choose_format(capture);
     OSW_TRY(make_views(capture, error));
     return osw_capture_mask(capture, source, error);

@@ -49,6 +49,17 @@ osw_status osw_source_settle(osw_capture_source *source, int32_t width, int32_t 
                              osw_error *error);
 void osw_source_free(osw_capture_source *source);
 
+/* Some of a calibration's cameras, under the names of their folders. */
+typedef struct osw_selection {
+    int32_t count; /* 0 for all, as they are */
+    int32_t indices[OSW_MAX_STITCH_CAMERAS];
+    char names[OSW_MAX_STITCH_CAMERAS][OSW_MAX_NAME];
+} osw_selection;
+
+/* Where the calibration's cameras are optional, finds those that the inputs have pictures of. */
+osw_status osw_select_cameras(const osw_capture_source *source, osw_selection *selection,
+                              osw_error *error);
+
 /* The caller destroys the capture, after a failure too. */
 osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_error *error);
 

@@ -2,6 +2,8 @@
  * leading folders are dropped until the rest is in the capture. */
 #include "io/capture/layout.h"
 
+#include "io/files/notes.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -65,6 +67,21 @@ static bool all_differ(const osw_paths *paths) {
     return true;
 }
 
+/* A Kalibr chain's cam0 may have the topic /cam1, and then folders could be named after either. */
+static void note_crossed_names(const osw_search *search, const osw_paths *found) {
+    for (int32_t i = 0; i < found->count; i++) {
+        for (int32_t j = 0; j < found->count; j++) {
+            if (i != j && strcmp(osw_path_name(found->items[i]), search->cameras[j].name) == 0) {
+                osw_note(search->options,
+                         "%s is taken for camera %s, as the calibration says; for another order, "
+                         "give the folders as the inputs, with --rig",
+                         found->items[i], search->cameras[i].name);
+                return;
+            }
+        }
+    }
+}
+
 static osw_status follow_hints(const osw_search *search, const char *folder, bool files,
                                osw_paths *found, osw_layout *layout) {
     for (int32_t i = 0; i < search->camera_count; i++) {
@@ -75,6 +92,7 @@ static osw_status follow_hints(const osw_search *search, const char *folder, boo
         }
         OSW_TRY(osw_paths_add(found, path, search->error));
     }
+    note_crossed_names(search, found);
     const bool shared = files && name_one_picture(search);
     return shared || all_differ(found)
                ? osw_layout_from_origins(search, (const char *const *)found->items,

@@ -29,8 +29,8 @@ static osw_status try_each(const osw_search *search, const char *folder, finder 
 
 static osw_status find_in_store(const osw_search *search, const char *folder, osw_layout *layout) {
     return try_each(search, folder,
-                    (finder *const[]){osw_find_named_folders, osw_find_numbered_folders,
-                                      osw_find_loose_files, NULL},
+                    (finder *const[]){osw_find_hinted_folders, osw_find_named_folders,
+                                      osw_find_numbered_folders, osw_find_loose_files, NULL},
                     layout);
 }
 

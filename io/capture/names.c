@@ -79,6 +79,21 @@ bool osw_is_source_folder(const char *path, const void *unused) {
     return osw_is_folder(path) && !osw_is_by_product(path);
 }
 
+bool osw_is_named_rectified(const char *path) {
+    static const char *const words[] = {"rect", "rectified", "undist", "undistorted"};
+    const char *start = osw_path_name(path);
+    start -= start > path;
+    while (start > path && start[-1] != '/') {
+        start--;
+    }
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (find_word(start, words[i], false) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 osw_status osw_groups_add(osw_groups *groups, const char *pattern, int32_t track_count,
                           int32_t track, const char *path, osw_error *error) {
     osw_group *group = groups->items;
@@ -197,6 +212,18 @@ static bool is_reversed(const osw_camera *cameras, const char *const sides[2]) {
     return sides[0][0] == 'l' && second_is_on_the_left(cameras);
 }
 
+/* The last parts of the folders that the calibration names, if it names every camera's. */
+static bool label_by_hints(const osw_search *search, const char **labels) {
+    for (int32_t i = 0; i < search->camera_count; i++) {
+        const char *folder = search->hints[i].folder;
+        labels[i] = folder != NULL ? osw_path_name(folder) : "";
+        if (labels[i][0] == '\0') {
+            return false;
+        }
+    }
+    return true;
+}
+
 osw_status osw_group_by_words(const osw_search *search, const osw_paths *paths,
                               osw_groups *groups) {
     static const char *const sides[][2] = {{"left", "right"}, {"front", "back"},  {"front", "rear"},
@@ -206,6 +233,9 @@ osw_status osw_group_by_words(const osw_search *search, const osw_paths *paths,
         labels[i] = search->cameras[i].name;
     }
     OSW_TRY(group_by_labels(search, labels, false, paths, groups));
+    if (groups->count == 0 && label_by_hints(search, labels)) {
+        OSW_TRY(group_by_labels(search, labels, true, paths, groups));
+    }
     for (size_t i = 0;
          i < sizeof sides / sizeof *sides && search->camera_count == 2 && groups->count == 0; i++) {
         const bool reversed = is_reversed(search->cameras, sides[i]);

@@ -16,6 +16,9 @@ const char *osw_pattern_of(const char *text, char pattern[OSW_STEM_SIZE]);
 bool osw_is_by_product(const char *path);
 bool osw_is_source_folder(const char *path, const void *unused);
 
+/* Whether a picture's name, or its folder's, says that its distortion was removed. */
+bool osw_is_named_rectified(const char *path);
+
 /* Paths that are named alike, sorted into the cameras, or in one track that all share. */
 typedef struct osw_group {
     char pattern[OSW_STEM_SIZE];

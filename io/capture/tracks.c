@@ -29,7 +29,8 @@ static bool lists_pictures(const char *folder) {
 }
 
 static bool find_inner_folder(const char *folder, char inner[OSW_PATH_SIZE]) {
-    static const char *const names[] = {"data", "images", "rgb", "frames", "img"};
+    static const char *const names[] = {"data", "images",    "rgb",      "frames",
+                                        "img",  "image_raw", "data_rect"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (osw_path_join(folder, names[i], inner, NULL) == OSW_OK && lists_pictures(inner)) {
             return true;

@@ -21,6 +21,8 @@ typedef struct osw_calibration {
     osw_paths files; /* that were read */
     /* Some lens rests on a made-up image size. Read again with the true one in the options. */
     bool size_assumed;
+    /* A capture may have only some of the cameras. There are no hints then. */
+    bool cameras_optional;
 } osw_calibration;
 
 /* As osw_rig_read, with options that have been through osw_read_struct. The caller frees the

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Their own parameters come before fu fv pu pv. */
 static const struct {
@@ -152,6 +153,19 @@ static void settle_frame(osw_import *import, const imu_frame *imu) {
     }
 }
 
+/* Pictures that were taken from a bag are often filed by topic: /front/image_raw in front/. */
+static const char *folder_of_topic(const osw_fields *fields, char folder[OSW_PATH_SIZE]) {
+    const char *topic = json_string_value(json_object_get(fields->object, "rostopic"));
+    (void)snprintf(folder, OSW_PATH_SIZE, "%s", topic != NULL ? topic : "");
+    for (char *last = strrchr(folder, '/');
+         last != NULL && last > folder &&
+         (osw_starts_with(last, "/image") || strcmp(last, "/compressed") == 0);
+         last = strrchr(folder, '/')) {
+        *last = '\0';
+    }
+    return folder;
+}
+
 static osw_status read_kalibr(osw_import *import) {
     const osw_document *document = import->documents;
     imu_frame imu = {0};
@@ -173,7 +187,9 @@ static osw_status read_kalibr(osw_import *import) {
         OSW_TRY(read_lens(import, &fields, &camera));
         OSW_TRY(read_pose(import, &fields, &imu, &camera.pose));
         osw_name_camera(&camera, key);
-        OSW_TRY(osw_import_camera(import, document->path, &camera));
+        char folder[OSW_PATH_SIZE];
+        OSW_TRY(osw_import_hinted(import, document->path, &camera, NULL,
+                                  folder_of_topic(&fields, folder), NULL));
         previous = number;
     }
     settle_frame(import, &imu);

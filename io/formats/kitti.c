@@ -147,4 +147,4 @@ static osw_status read_rig(osw_import *import) {
 }
 
 const osw_rig_format osw_kitti_format = {
-    .recognise = recognise, .read = read_rig, .max_bytes = 1 << 20};
+    .recognise = recognise, .read = read_rig, .cameras_optional = true, .max_bytes = 1 << 20};

@@ -113,13 +113,45 @@ static osw_status read_distortion(const frame *view, bool fisheye, osw_camera *c
     return OSW_OK;
 }
 
+/* Its focal lengths are pixels for half a turn. Without them the image spans the sphere. */
+static osw_status read_panoramic(osw_import *import, const frame *view, osw_camera *camera) {
+    static const char *const keys[] = {"fl_x", "fl_y", "cx", "cy"};
+    OSW_TRY(read_size(import, view, true, camera));
+    osw_lens_make_panoramic(camera->width, camera->height, camera);
+    for (int i = 0; i < 4; i++) {
+        double value = 0;
+        OSW_TRY(read_optional(view, keys[i], &value));
+        if (value_of(view, keys[i]) != NULL) {
+            camera->parameters[i] = i < 2 ? value / M_PI : value - 0.5;
+        }
+    }
+    const double *lens = camera->parameters;
+    const double across = camera->width / lens[0] * 180 / M_PI;
+    const double down = camera->height / lens[1] * 180 / M_PI;
+    if (across > 361 || down > 181) {
+        return OSW_REFUSE(&view->own,
+                          "fl_x and fl_y make the panorama span %.4g by %.4g degrees; for the "
+                          "whole sphere, set them to w/2 and h, or remove them",
+                          across, down);
+    }
+    return OSW_OK;
+}
+
 static osw_status read_lens(osw_import *import, const frame *view, osw_camera *camera) {
     const char *model = json_string_value(value_of(view, "camera_model"));
     model = model != NULL ? model : "OPENCV";
     if (strcmp(model, "EQUIRECTANGULAR") == 0) {
-        OSW_TRY(read_size(import, view, true, camera));
-        osw_lens_make_panoramic(camera->width, camera->height, camera);
-        return OSW_OK;
+        return read_panoramic(import, view, camera);
+    }
+    /* instant-ngp chooses these lenses by a key's presence. */
+    static const char *const foreign[] = {"latlong", "equirectangular", "ftheta_p0"};
+    for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++) {
+        if (value_of(view, foreign[i]) != NULL && !json_is_false(value_of(view, foreign[i]))) {
+            return OSW_REFUSE(holder(view, foreign[i]),
+                              "the lens that \"%s\" selects is not supported; set "
+                              "\"camera_model\" to OPENCV_FISHEYE or EQUIRECTANGULAR in its place",
+                              foreign[i]);
+        }
     }
     static const char *const known[] = {"OPENCV",         "OPENCV_FISHEYE", "PINHOLE",
                                         "SIMPLE_PINHOLE", "RADIAL",         "SIMPLE_RADIAL"};

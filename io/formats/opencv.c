@@ -4,27 +4,13 @@
 
 #include "io/files/notes.h"
 #include "io/formats/opencv_keys.h"
+#include "io/formats/opencv_size.h"
 #include "io/formats/poses.h"
 
 #include <stdlib.h>
 
 /* Above any number in a key. */
 enum { FIRST_FILE_LABEL = 1000 };
-
-static const osw_stored *find(const osw_storage *storage, osw_role role, int32_t label) {
-    for (int32_t i = 0; i < storage->count; i++) {
-        if (storage->items[i].role == role && storage->items[i].label == label) {
-            return &storage->items[i];
-        }
-    }
-    return NULL;
-}
-
-/* The camera's own, or else the one for all. */
-static const osw_stored *find_shared(const osw_storage *storage, osw_role role, int32_t label) {
-    const osw_stored *own = find(storage, role, label);
-    return own != NULL ? own : find(storage, role, OSW_LABEL_NONE);
-}
 
 static osw_match recognise(const osw_document *document) {
     osw_storage storage = {0};
@@ -34,8 +20,8 @@ static osw_match recognise(const osw_document *document) {
             return OSW_MATCH;
         }
     }
-    return find(&storage, OSW_ROLE_TRANSLATION, OSW_LABEL_NONE) != NULL &&
-                   find(&storage, OSW_ROLE_ROTATION, OSW_LABEL_NONE) != NULL
+    return osw_storage_find(&storage, OSW_ROLE_TRANSLATION, OSW_LABEL_NONE) != NULL &&
+                   osw_storage_find(&storage, OSW_ROLE_ROTATION, OSW_LABEL_NONE) != NULL
                ? OSW_SUPPLEMENT
                : OSW_NO_MATCH;
 }
@@ -58,10 +44,39 @@ static void label_file(osw_storage *storage, int32_t first, const char *path, in
     }
 }
 
+static int32_t count_matrices(const osw_storage *storage, int32_t first) {
+    int32_t count = 0;
+    for (int32_t i = first; i < storage->count; i++) {
+        count += storage->items[i].role == OSW_ROLE_MATRIX;
+    }
+    return count;
+}
+
+/* The file with both lenses of a pair whose R and T it has too, or NULL. */
+static const char *find_whole_pair(const osw_import *import) {
+    for (int32_t i = 0; i < import->document_count; i++) {
+        osw_storage own = {0};
+        osw_storage_gather(&own, &import->documents[i], NULL);
+        if (count_matrices(&own, 0) == 2 &&
+            osw_storage_find(&own, OSW_ROLE_ROTATION, OSW_LABEL_NONE) != NULL &&
+            osw_storage_find(&own, OSW_ROLE_TRANSLATION, OSW_LABEL_NONE) != NULL) {
+            return import->documents[i].path;
+        }
+    }
+    return NULL;
+}
+
 static osw_status gather(const osw_import *import, osw_storage *storage) {
+    const char *pair = find_whole_pair(import);
     for (int32_t i = 0; i < import->document_count; i++) {
         const int32_t first = storage->count;
         osw_storage_gather(storage, &import->documents[i], import->error);
+        /* Each camera is often calibrated alone first, and that file is left lying about. */
+        if (pair != NULL && count_matrices(storage, first) == 1) {
+            osw_note(import->options, "%s is ignored, since %s has the whole pair",
+                     import->documents[i].path, pair);
+            storage->count = first;
+        }
         label_file(storage, first, import->documents[i].path, i);
         if (storage->overflowed) {
             return OSW_FAIL(import->error, OSW_FILE_ERROR,
@@ -71,7 +86,7 @@ static osw_status gather(const osw_import *import, osw_storage *storage) {
     }
     for (int32_t i = 0; i < storage->count; i++) {
         const osw_stored *item = &storage->items[i];
-        const osw_stored *first = find(storage, item->role, item->label);
+        const osw_stored *first = osw_storage_find(storage, item->role, item->label);
         if (item->role <= OSW_ROLE_TRANSLATION && first != item &&
             !json_equal(first->value, item->value) &&
             (item->role != OSW_ROLE_ROTATION || first->parent.object != item->parent.object)) {
@@ -85,7 +100,7 @@ static osw_status gather(const osw_import *import, osw_storage *storage) {
 }
 
 static osw_distortion stated_distortion(const osw_storage *storage, int32_t label) {
-    const osw_stored *flag = find_shared(storage, OSW_ROLE_IS_FISHEYE, label);
+    const osw_stored *flag = osw_storage_find_shared(storage, OSW_ROLE_IS_FISHEYE, label);
     if (flag != NULL) {
         return json_is_true(flag->value) || json_number_value(flag->value) != 0
                    ? OSW_DISTORTION_FISHEYE
@@ -109,13 +124,13 @@ static osw_status read_lens(const osw_import *import, const osw_storage *storage
     if (osw_json_numbers(matrix->value, values, 9) != 9 || !osw_lens_from_matrix(values, camera)) {
         return OSW_BAD_FIELD(&matrix->parent, matrix->key, OSW_CAMERA_MATRIX_FORM);
     }
-    const osw_stored *list = find(storage, OSW_ROLE_DISTORTION, matrix->label);
+    const osw_stored *list = osw_storage_find_shared(storage, OSW_ROLE_DISTORTION, matrix->label);
     const int count =
         list == NULL ? 0 : osw_json_numbers(list->value, values, OSW_MAX_COEFFICIENTS);
     if (count < 0) {
         return OSW_BAD_FIELD(&list->parent, list->key, "a list of 4, 5, 8, 12 or 14 numbers");
     }
-    const osw_stored *xi = find(storage, OSW_ROLE_XI, matrix->label);
+    const osw_stored *xi = osw_storage_find(storage, OSW_ROLE_XI, matrix->label);
     if (xi != NULL) {
         double value = 0;
         OSW_TRY(osw_fields_list(&xi->parent, xi->key, 1, &value));
@@ -142,18 +157,6 @@ static osw_status read_lens(const osw_import *import, const osw_storage *storage
         *four = camera->model == OSW_LENS_PINHOLE ? OSW_DISTORTION_PINHOLE : OSW_DISTORTION_FISHEYE;
     }
     return OSW_OK;
-}
-
-static osw_status read_size(const osw_storage *storage, int32_t label, osw_camera *camera) {
-    const osw_stored *size = find_shared(storage, OSW_ROLE_SIZE, label);
-    const osw_stored *width = find_shared(storage, OSW_ROLE_WIDTH, label);
-    const osw_stored *height = find_shared(storage, OSW_ROLE_HEIGHT, label);
-    if (width != NULL && height != NULL) {
-        OSW_TRY(osw_fields_integer(&width->parent, width->key, &camera->width));
-        return osw_fields_integer(&height->parent, height->key, &camera->height);
-    }
-    return size != NULL ? osw_fields_size(&size->parent, size->key, &camera->width, &camera->height)
-                        : OSW_OK;
 }
 
 /* Takes a matrix or a vector. */
@@ -193,8 +196,8 @@ static osw_status read_rectified_pose(osw_import *import, const osw_stored *rota
 
 static osw_status read_pose(osw_import *import, const osw_storage *storage,
                             const osw_stored *matrix, int32_t count, osw_pose *pose) {
-    const osw_stored *rotation = find(storage, OSW_ROLE_ROTATION, OSW_LABEL_NONE);
-    const osw_stored *translation = find(storage, OSW_ROLE_TRANSLATION, OSW_LABEL_NONE);
+    const osw_stored *rotation = osw_storage_find(storage, OSW_ROLE_ROTATION, OSW_LABEL_NONE);
+    const osw_stored *translation = osw_storage_find(storage, OSW_ROLE_TRANSLATION, OSW_LABEL_NONE);
     *pose = OSW_IDENTITY_POSE;
     if (count == 2 && rotation != NULL && translation != NULL) {
         return import->count == 0 ? OSW_OK : read_extrinsics(import, rotation, translation, pose);
@@ -205,9 +208,9 @@ static osw_status read_pose(osw_import *import, const osw_storage *storage,
                  "give the other camera's file too",
                  translation->parent.place, translation->key);
     }
-    rotation = find(storage, OSW_ROLE_ROTATION, matrix->label);
-    translation = find(storage, OSW_ROLE_TRANSLATION, matrix->label);
-    const osw_stored *projection = find(storage, OSW_ROLE_PROJECTION, matrix->label);
+    rotation = osw_storage_find(storage, OSW_ROLE_ROTATION, matrix->label);
+    translation = osw_storage_find(storage, OSW_ROLE_TRANSLATION, matrix->label);
+    const osw_stored *projection = osw_storage_find(storage, OSW_ROLE_PROJECTION, matrix->label);
     if (rotation != NULL && translation != NULL) {
         return read_extrinsics(import, rotation, translation, pose);
     }
@@ -234,7 +237,8 @@ static osw_status read_rig(osw_import *import) {
     const osw_stored *matrices[OSW_MAX_STORED];
     int32_t count = 0;
     for (int32_t i = 0; i < storage.count; i++) {
-        if (&storage.items[i] == find(&storage, OSW_ROLE_MATRIX, storage.items[i].label)) {
+        if (&storage.items[i] ==
+            osw_storage_find(&storage, OSW_ROLE_MATRIX, storage.items[i].label)) {
             matrices[count++] = &storage.items[i];
         }
     }
@@ -251,7 +255,7 @@ static osw_status read_rig(osw_import *import) {
         const int32_t label = matrices[i]->label;
         osw_camera camera = {0};
         OSW_TRY(read_lens(import, &storage, matrices[i], &four, &camera));
-        OSW_TRY(read_size(&storage, label, &camera));
+        OSW_TRY(osw_storage_read_size(import, &storage, label, &camera));
         OSW_TRY(read_pose(import, &storage, matrices[i], count, &camera.pose));
         osw_name_camera(&camera, label == OSW_LABEL_LEFT    ? "left"
                                  : label == OSW_LABEL_RIGHT ? "right"

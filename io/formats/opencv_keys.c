@@ -174,3 +174,18 @@ void osw_storage_gather(osw_storage *storage, const osw_document *document, osw_
         }
     }
 }
+
+const osw_stored *osw_storage_find(const osw_storage *storage, osw_role role, int32_t label) {
+    for (int32_t i = 0; i < storage->count; i++) {
+        if (storage->items[i].role == role && storage->items[i].label == label) {
+            return &storage->items[i];
+        }
+    }
+    return NULL;
+}
+
+const osw_stored *osw_storage_find_shared(const osw_storage *storage, osw_role role,
+                                          int32_t label) {
+    const osw_stored *own = osw_storage_find(storage, role, label);
+    return own != NULL ? own : osw_storage_find(storage, role, OSW_LABEL_NONE);
+}

@@ -44,4 +44,8 @@ void osw_storage_gather(osw_storage *storage, const osw_document *document, osw_
 /* The camera that a name such as "left_camera" or "cam2" stands for. */
 int32_t osw_label_of_name(const char *name, size_t length);
 
+/* These two may return NULL. The second gives the camera's own, or else the one for all. */
+const osw_stored *osw_storage_find(const osw_storage *storage, osw_role role, int32_t label);
+const osw_stored *osw_storage_find_shared(const osw_storage *storage, osw_role role, int32_t label);
+
 #endif

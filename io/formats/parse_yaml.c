@@ -178,14 +178,30 @@ static size_t tab_width(const char *text) {
     return spaces == 3 || spaces == 4 ? spaces : 2;
 }
 
+/* The length of a line's indent, key and colon, if the value follows without a space. Else 0. */
+static size_t tight_key_length(const char *line) {
+    const size_t indent = strspn(line, " ");
+    const size_t end = indent + strspn(line + indent, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                                      "abcdefghijklmnopqrstuvwxyz0123456789_.");
+    return end > indent && line[end] == ':' && strchr(" \t\n", line[end + 1]) == NULL ? end + 1 : 0;
+}
+
 /* Tabs may not indent YAML, so they become spaces. Directives become comments: OpenCV's
- * "%YAML:1.0" is malformed, and libyaml takes quadratic time over many tags. */
+ * "%YAML:1.0" is malformed, and libyaml takes quadratic time over many tags. OpenCV also reads
+ * "data:[1, 2]", which gets its space. */
 static char *standardise(const char *text) {
     const size_t width = tab_width(text);
     char *standard = malloc(width * strlen(text) + 1);
     char *to = standard;
-    for (; standard != NULL && *text != '\0'; text++) {
-        if (*text == '\t') {
+    const bool is_opencv = strstr(text, "%YAML:1") != NULL;
+    for (const char *start = text; standard != NULL && *text != '\0'; text++) {
+        const size_t tight =
+            is_opencv && text > start && text[-1] == '\n' ? tight_key_length(text) : 0;
+        if (tight > 0) {
+            to = mempcpy(to, text, tight);
+            *to++ = ' ';
+            text += tight - 1;
+        } else if (*text == '\t') {
             to = mempcpy(to, "    ", width);
         } else if (osw_starts_with(text, "%YAML") || osw_starts_with(text, "%TAG")) {
             *to++ = '#';

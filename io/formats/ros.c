@@ -56,11 +56,27 @@ static osw_status read_lens(const osw_import *import, const osw_fields *fields,
     return osw_fields_sides(fields, keys->width, keys->height, &camera->width, &camera->height);
 }
 
+/* A message's K and size are the whole sensor's, while its images show only the region. */
+static osw_status read_region(const osw_fields *fields, osw_camera *camera) {
+    const osw_fields region = {json_object_get(fields->object, "roi"), fields->place,
+                               fields->error};
+    if (json_number_value(json_object_get(region.object, "width")) == 0) {
+        return OSW_OK;
+    }
+    double offset[2] = {0};
+    OSW_TRY(osw_fields_optional(&region, "x_offset", &offset[0]));
+    OSW_TRY(osw_fields_optional(&region, "y_offset", &offset[1]));
+    camera->parameters[2] -= offset[0];
+    camera->parameters[3] -= offset[1];
+    return osw_fields_sides(&region, "width", "height", &camera->width, &camera->height);
+}
+
 static osw_status read_camera(osw_import *import, const osw_document *document) {
     const osw_fields fields = {document->json, document->path, import->error};
     const spelling *keys = spelling_of(document->json);
     osw_camera camera = {0};
     OSW_TRY(read_lens(import, &fields, keys, &camera));
+    OSW_TRY(read_region(&fields, &camera));
     osw_pose rectification = OSW_IDENTITY_POSE;
     if (osw_json_has(fields.object, keys->rectification)) {
         OSW_TRY(osw_fields_list(&fields, keys->rectification, 9, rectification.rotation));

@@ -143,6 +143,12 @@ static osw_status read_input(osw_import *import, const osw_fields *input) {
     const osw_pose step = osw_pose_inverse(&origin);
     camera.pose = osw_pose_product(&turn, &step);
 
+    if (json_string_length(json_object_get(input->object, "mask_data")) > 0) {
+        osw_note(import->options,
+                 "%s: the embedded mask is ignored; a mask.png in the camera's folder can take its "
+                 "place",
+                 input->place);
+    }
     const json_t *reader = json_object_get(input->object, "reader_config");
     const char *picture =
         json_string_value(json_is_object(reader) ? json_object_get(reader, "filename") : reader);
