@@ -21,6 +21,17 @@ static void note_estimated_sizes(const osw_summary *summary, cli_console *consol
     }
 }
 
+/* `extensions` end with NULL, and `path` may be NULL. */
+static bool ends_in(const char *path, const char *const *extensions) {
+    const char *own = path != NULL ? strrchr(path, '.') : NULL;
+    for (; own != NULL && *extensions != NULL; extensions++) {
+        if (strcasecmp(own, *extensions) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void note_left_out(const osw_rig *rig, const char *format, cli_console *console) {
     osw_camera camera = {.size = sizeof camera};
     for (int32_t i = 0; osw_rig_get_camera(rig, i, &camera, NULL) == OSW_OK; i++) {
@@ -85,6 +96,10 @@ static osw_status inspect(const cli_settings *settings, rig_findings *findings,
                           &console->error));
         if (format[0] != '\0' && strcmp(format, "native") != 0) {
             note_left_out(findings->rig, format, console);
+        } else if (format[0] == '\0' &&
+                   ends_in(settings->output, (const char *[]){".yaml", ".yml", NULL})) {
+            notef(console, "%s is a native rig file, in JSON; --to kalibr writes a camchain",
+                  settings->output);
         }
     }
     if (settings->coverage != NULL) {
@@ -109,12 +124,18 @@ static osw_status check_usage(const cli_settings *settings, cli_console *console
         return MISUSE(console, "--to needs -o FILE, the file to write");
     }
     const char *map = settings->coverage;
-    const char *extension = map != NULL ? strrchr(map, '.') : NULL;
-    if (map != NULL && (extension == NULL || strcasecmp(extension, ".png") != 0)) {
+    if (map != NULL && !ends_in(map, (const char *[]){".png", NULL})) {
         return MISUSE(console, "--coverage takes a name that ends in .png, not \"%s\"", map);
     }
     if (map != NULL && settings->output != NULL && strcmp(map, settings->output) == 0) {
         return MISUSE(console, "-o and --coverage both name %s; give each its own file", map);
+    }
+    if (ends_in(settings->output,
+                (const char *[]){".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pfm", NULL})) {
+        return MISUSE(
+            console,
+            "-o saves the rig, but %s is a picture's name; --coverage FILE.png draws the map",
+            settings->output);
     }
     return OSW_OK;
 }

@@ -197,7 +197,8 @@ static osw_status take_in_order(matching *match, bool numbered, osw_layout *layo
     }
     char names[400];
     osw_note(match->search->options,
-             "%s: the folders are not named after the cameras, so they go in order: %s",
+             "%s: the folders are not named after the cameras, so they go in order: %s; for "
+             "another order, give them as the inputs, with --rig",
              match->capture, osw_paths_describe(found, names, sizeof names));
     return take_folders(match, found, layout);
 }

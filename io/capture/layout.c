@@ -9,8 +9,9 @@ typedef osw_status finder(const osw_search *search, const char *folder, osw_layo
 /* A sub-folder whose name says that it holds the whole rig's pictures. */
 static bool is_picture_store(const char *path, const void *unused) {
     (void)unused;
-    static const char *const names[] = {"mav0", "images", "image", "imgs",   "img",    "rgb",
-                                        "data", "frames", "input", "inputs", "photos", "raw"};
+    static const char *const names[] = {"mav0",   "images", "image",  "imgs",  "img",
+                                        "rgb",    "data",   "frames", "input", "inputs",
+                                        "photos", "raw",    "video"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (osw_same_word(osw_path_name(path), names[i])) {
             return osw_is_folder(path);
@@ -25,13 +26,6 @@ static osw_status try_each(const osw_search *search, const char *folder, finder 
         OSW_TRY((*finders)(search, folder, layout));
     }
     return OSW_OK;
-}
-
-static osw_status find_in_store(const osw_search *search, const char *folder, osw_layout *layout) {
-    return try_each(search, folder,
-                    (finder *const[]){osw_find_hinted_folders, osw_find_named_folders,
-                                      osw_find_numbered_folders, osw_find_loose_files, NULL},
-                    layout);
 }
 
 typedef struct trial {
@@ -75,10 +69,6 @@ static osw_status find_below(const osw_search *search, const char *folder,
     return status;
 }
 
-static osw_status find_in_stores(const osw_search *search, const char *folder, osw_layout *layout) {
-    return find_below(search, folder, is_picture_store, find_in_store, layout);
-}
-
 static osw_status find_recording(const osw_search *search, const char *folder, osw_layout *layout) {
     return try_each(search, folder,
                     (finder *const[]){osw_find_hinted_folders, osw_find_named_folders, NULL},
@@ -89,6 +79,18 @@ static osw_status find_recording(const osw_search *search, const char *folder, o
 static osw_status find_in_recordings(const osw_search *search, const char *folder,
                                      osw_layout *layout) {
     return find_below(search, folder, osw_is_source_folder, find_recording, layout);
+}
+
+static osw_status find_in_store(const osw_search *search, const char *folder, osw_layout *layout) {
+    return try_each(search, folder,
+                    (finder *const[]){osw_find_hinted_folders, osw_find_named_folders,
+                                      osw_find_numbered_folders, osw_find_loose_files,
+                                      find_in_recordings, NULL},
+                    layout);
+}
+
+static osw_status find_in_stores(const osw_search *search, const char *folder, osw_layout *layout) {
+    return find_below(search, folder, is_picture_store, find_in_store, layout);
 }
 
 static osw_status find_tracks(const osw_search *search, const char *const *inputs,

@@ -1,5 +1,6 @@
 #include "io/capture/names.h"
 
+#include "geometry/pose.h"
 #include "io/files/notes.h"
 
 #include <math.h>
@@ -224,6 +225,26 @@ static bool label_by_hints(const osw_search *search, const char **labels) {
     return true;
 }
 
+/* Where each camera looks, if the first is the front one. False unless all differ clearly. */
+static bool label_by_directions(const osw_search *search, const char *behind, const char **labels) {
+    const char *const words[3][2] = {{"left", "right"}, {"top", "bottom"}, {behind, "front"}};
+    bool taken[3][2] = {{false}};
+    for (int32_t i = 0; i < search->camera_count; i++) {
+        const osw_pose pose = osw_pose_relative(&search->cameras[i].pose, &search->cameras[0].pose);
+        size_t axis = 0;
+        while (axis < 3 && fabs(pose.rotation[3 * axis + 2]) < 0.8) {
+            axis++;
+        }
+        const bool positive = axis < 3 && pose.rotation[3 * axis + 2] > 0;
+        if (axis == 3 || taken[axis][positive]) {
+            return false;
+        }
+        taken[axis][positive] = true;
+        labels[i] = words[axis][positive];
+    }
+    return true;
+}
+
 osw_status osw_group_by_words(const osw_search *search, const osw_paths *paths,
                               osw_groups *groups) {
     static const char *const sides[][2] = {{"left", "right"}, {"front", "back"},  {"front", "rear"},
@@ -241,6 +262,12 @@ osw_status osw_group_by_words(const osw_search *search, const osw_paths *paths,
         const bool reversed = is_reversed(search->cameras, sides[i]);
         labels[0] = sides[i][reversed];
         labels[1] = sides[i][!reversed];
+        OSW_TRY(group_by_labels(search, labels, true, paths, groups));
+    }
+    for (int i = 0;
+         i < 2 && search->camera_count > 2 && groups->count == 0 && !groups->some_named &&
+         label_by_directions(search, i == 0 ? "back" : "rear", labels);
+         i++) {
         OSW_TRY(group_by_labels(search, labels, true, paths, groups));
     }
     return OSW_OK;

@@ -93,7 +93,7 @@ def test_kalibrs_topics_give_the_order(tmp_path, names, topic, layout, notes):
 
 def test_a_ros_messages_region_moves_the_principal_point(tmp_path):
     path = tmp_path / "info.yaml"
-    text = f"width: 320\nheight: 240\nD: []\nK: {sum(FIRST, [])}\n"
+    text = f"width: 320\nheight: 240\nD: []\nK: {np.ravel(FIRST).tolist()}\n"
     text += "P: [200, 0, 158, 0, 0, 201, 121, 0, 0, 0, 1, 0]\n"
     for region, wanted in [
         ((0, 0, 0, 0), [320, 240, 158, 121]),
@@ -133,7 +133,7 @@ def test_an_upright_camera_keeps_its_size(tmp_path):
 
 def test_opencvs_yaml_needs_no_space_after_a_colon(tmp_path):
     path = tmp_path / "camera.yaml"
-    matrix = f"  rows: 3\n  cols: 3\n  dt: d\n  data:{sum(FIRST, [])}\n"
+    matrix = f"  rows: 3\n  cols: 3\n  dt: d\n  data:{np.ravel(FIRST).tolist()}\n"
     path.write_text(f"%YAML:1.0\nwidth:320\nheight: 240\nK: !!opencv-matrix\n{matrix}")
     report = describe(path)
     assert (column(report, "width"), column(report, "fy")) == ([320], [201])
@@ -193,3 +193,28 @@ def test_an_export_says_what_it_leaves_out(tmp_path, out, limit, loss):
         assert (
             count_notes(report, "loses") == count_notes(report, f"cam2 loses its {loss}") == noted
         )
+
+
+@pytest.mark.parametrize(
+    ("names", "layout"),
+    [
+        (["front", "right", "back", "left"], "{}/0.png"),
+        (["Front", "Right", "Rear", "Left"], "shot_{}.png"),
+        (["cam0", "cam1", "cam2", "cam3"], "video/color/{}/000000.png"),
+    ],
+)
+def test_a_rings_pictures_find_their_cameras(tmp_path, names, layout):
+    rig = ring_rig()
+    for i, camera in enumerate(rig["cameras"]):
+        camera["width"] = camera["height"] = None
+        put_picture(tmp_path / layout.format(names[i]), width=256 + i)
+    write_json(tmp_path / "rig.json", rig)
+    assert column(describe(tmp_path), "width") == [256, 257, 258, 259]
+
+
+def test_a_misleading_output_name_is_not_taken_in_silence(tmp_path):
+    rig = write_json(tmp_path / "rig.json", ring_rig())
+    photo = put_picture(tmp_path / "photo.png")
+    assert run("rig", rig, "-o", photo).returncode == 2
+    assert read(photo).shape == (240, 320)
+    assert count_notes(describe(rig, "-o", tmp_path / "camchain.yaml"), "--to kalibr") == 1
