@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from command import Command, print_table
-from stitching import score
+from stitching import accuracy
 
 REAL_CAPTURES = ["t265-office", "kaist-hall", "omnimvs-itbt"]
 
@@ -27,7 +27,7 @@ def degrees_apart(first: Path, second: Path) -> float:
 def stitch_error(command: Command, capture: Path, rig: Path) -> float:
     where = ["--axes", "rig", "--center", "0,0,0"]
     command.run("stitch", capture, "--rig", rig, "-o", command.output, *where)
-    return score(capture, command.output)[0]
+    return accuracy(capture, command.output)[0]
 
 
 def findings(command: Command, capture: Path, *options: object) -> list[tuple[str, int]]:

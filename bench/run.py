@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pairs
+import repairing
 import stitching
 from command import Command
 
@@ -18,6 +19,7 @@ PARTS = {
     "rays": rays.report,
     "overlap": overlap.report,
     "corners": corners.report,
+    "repair": repairing.report,
 }
 
 
