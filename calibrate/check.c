@@ -36,7 +36,7 @@ static const char *name_of(const checking *c, int32_t camera) {
 
 static void check_units(const checking *c) {
     const int32_t count = c->rig->count;
-    double nearest[OSW_CAMERAS];
+    double nearest[OSW_CAMERAS] = {0};
     int32_t loneliest = 0;
     for (int32_t i = 0; i < count; i++) {
         nearest[i] = osw_nearest_neighbour(c->eyes, count, i);
@@ -68,7 +68,7 @@ static void check_units(const checking *c) {
 
 static void check_overlaps(const checking *c) {
     const int32_t count = c->rig->count;
-    int32_t groups[OSW_CAMERAS];
+    int32_t groups[OSW_CAMERAS] = {0};
     int32_t sizes[OSW_CAMERAS] = {0};
     for (int32_t i = 0; i < count; i++) {
         groups[i] = i;
@@ -163,9 +163,11 @@ static void check_rotation(const checking *c, int32_t i) {
     }
     osw_find(
         c->diagnosis, "rotation", i,
-        "Camera %s is turned %.2f degrees from its calibration (%.2f right, %.2f up, %.2f "
-        "clockwise)%s. Run omnisweep refine%s on the same input, and use the rig that it writes.",
-        name_of(c, i), degrees, own[1] / OSW_DEGREE, own[0] / OSW_DEGREE, own[2] / OSW_DEGREE,
+        "Camera %s is turned %.2f degrees from its calibration (%.2f %s, %.2f %s, %.2f "
+        "%sclockwise)%s. Run omnisweep refine%s on the same input, and use the rig that it writes.",
+        name_of(c, i), degrees, fabs(own[1]) / OSW_DEGREE, own[1] < 0 ? "left" : "right",
+        fabs(own[0]) / OSW_DEGREE, own[0] < 0 ? "down" : "up", fabs(own[2]) / OSW_DEGREE,
+        own[2] < 0 ? "anti" : "",
         c->rig->count == 2 ? ", or the other camera the opposite way" : "", wider);
 }
 

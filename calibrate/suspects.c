@@ -149,8 +149,8 @@ static osw_lens lens_by_story(const osw_rig_camera *calibrated, const osw_camera
 
 static void try_stated_sizes(trial *t, const osw_rig *calibrated) {
     static const char *const remedies[SIZE_STORIES] = {
-        "If the images were only resized, stitching scales the lens to them; otherwise calibrate "
-        "at this size.",
+        "Use images of that size, or calibrate at this one. Stitching can scale a lens only to "
+        "images that were resized and kept their shape.",
         "The lens fits the images as it is, so correct the size in the calibration.",
         "The images were cropped about their middle: use whole ones, or move the principal point "
         "and correct the size.",

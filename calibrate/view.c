@@ -17,8 +17,8 @@ osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, o
     }
     if (rig->count < 2 || rig->count > OSW_CAMERAS) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "the rig has %d cameras, but comparing them takes 2 to %d", rig->count,
-                        OSW_CAMERAS);
+                        "checking and refining take 2 to %d cameras, but the rig has %d",
+                        OSW_CAMERAS, rig->count);
     }
     for (int32_t i = 0; i < rig->count; i++) {
         OSW_TRY(osw_check_camera_size(&rig->cameras[i].camera, LEAST_SIDE, "matching", error));

@@ -3,6 +3,7 @@
 #include "cli/signals.h"
 #include "cli/simulated_rig.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -136,6 +137,30 @@ static void summarise(const simulation *job, double milliseconds) {
                                      "scale", job->scale, "notes", job->console->notes);
 }
 
+static bool output_has(const simulation *job, const char *name) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", job->settings->output, name);
+    return access(path, F_OK) == 0;
+}
+
+/* Only an earlier simulation may be written over. */
+static osw_status spare_real_capture(const simulation *job) {
+    osw_camera camera = {.size = sizeof camera, .name = "rig.json"};
+    for (int32_t i = 0; !output_has(job, "truth/distance.pfm"); i++) {
+        if (output_has(job, camera.name)) {
+            explain(&job->console->error,
+                    "%s already holds %s, which is not from a simulation and would be replaced; "
+                    "give -o a new folder",
+                    job->settings->output, camera.name);
+            return OSW_FILE_ERROR;
+        }
+        if (osw_rig_get_camera(job->rig, i, &camera, NULL) != OSW_OK) {
+            break;
+        }
+    }
+    return OSW_OK;
+}
+
 static osw_status render(simulation *job, const osw_rig *rig) {
     osw_error *error = &job->console->error;
     const double start = milliseconds_now();
@@ -145,6 +170,7 @@ static osw_status render(simulation *job, const osw_rig *rig) {
     TRY(osw_output_create(job->settings->output, &options, &job->output, error));
     TRY(osw_rig_create(&job->rig, error));
     TRY(prepare_simulated_rig(rig, job->settings->field_of_view, job->rig, job->console));
+    TRY(spare_real_capture(job));
     TRY(create_scene(job));
     for (int32_t i = 0; i < osw_rig_camera_count(rig); i++) {
         TRY(add_camera(job, i));

@@ -23,10 +23,13 @@ fi
 build=${1:?usage: $0 BUILD JOBS, or $0 --format}
 jobs=${2:-1}
 
-# Runs once for each way that a file is compiled. The flags were written for gcc.
+# Runs once for each way that a file is compiled. The flags were written for gcc. The analyser gets
+# a tenth of its usual steps per function, or it would take most of CI's time.
 tidy() {
     printf '%s\n' "${c_and_cuda[@]}" | grep '\.c$' |
         xargs -d '\n' -n 1 -P "$jobs" "$(llvm_tool clang-tidy)" -p "$build" --quiet \
+            --extra-arg=-Xclang --extra-arg=-analyzer-config \
+            --extra-arg=-Xclang --extra-arg=max-nodes=22500 \
             --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-missing-field-initializers 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }

@@ -106,3 +106,15 @@ def test_the_demo_reports_its_true_accuracy(tmp_path):
     report = json.loads(succeed("demo", "--width=512", "-o", folder, "--json").stdout)
     assert report["accuracy"] == pytest.approx({"inverse_distance_error": error, "psnr": psnr})
     assert report["check"]["findings"] == []
+
+
+@pytest.mark.parametrize("name", ["rig.json", "cam3/000000.png"])
+def test_a_real_capture_is_not_written_over(tmp_path, name):
+    folder = tmp_path / "capture"
+    (folder / name).parent.mkdir(parents=True)
+    (folder / name).write_text("the only copy")
+    before = contents(folder)
+    done = run("simulate", write_json(tmp_path / "design.json", ring_rig()), "-o", folder)
+    assert done.returncode == 1
+    assert name.split("/")[0] in done.stderr
+    assert contents(folder) == before

@@ -63,7 +63,7 @@ OSW_INLINE POINT NAMED(unskewed)(const LENS *lens, POINT a) {
     return NAMED(scaled)(m, CONSTANT(1 / (1 - skew[0] * skew[1])));
 }
 
-OSW_INLINE RAY NAMED(unproject_anywhere)(const LENS *lens, POINT m) {
+OSW_OUT_OF_LINE RAY NAMED(unproject_anywhere)(const LENS *lens, POINT m) {
     switch (lens->model) {
 #define OSW_CASE(value, facts, family)                                                             \
     case value:                                                                                    \
@@ -82,7 +82,7 @@ OSW_INLINE RAY NAMED(unproject)(const LENS *lens, POINT m) {
 }
 
 /* For a unit ray of the domain, and its m. Only the lens's `count` of by_k mean anything. */
-OSW_INLINE void NAMED(find_slopes)(const LENS *lens, RAY ray, POINT m, SLOPES *slopes) {
+OSW_OUT_OF_LINE void NAMED(find_slopes)(const LENS *lens, RAY ray, POINT m, SLOPES *slopes) {
     for (int i = 0; i < OSW_LENS_COEFFICIENTS; i++) {
         slopes->by_k[i] = NAMED(point_at)(ZERO, ZERO);
     }

@@ -109,7 +109,7 @@ OSW_INLINE REAL NAMED(plane_stray)(const PLANE *plane, REAL r) {
 
 /* Whether the derivative's determinant is positive all round the circle of radius r. There it is a
  * parabola in the cosine of the angle from (p2, p1); prism is counted at its worst. */
-OSW_INLINE REAL NAMED(plane_is_unfolded)(const PLANE *plane, REAL r) {
+OSW_OUT_OF_LINE REAL NAMED(plane_is_unfolded)(const PLANE *plane, REAL r) {
     const REAL prism = (r + r) * SQRT(NAMED(square)(NAMED(prism_slope)(plane, r * r)));
     const REAL across = NAMED(plane_factor)(plane, r * r).value;
     const REAL along = NAMED(plane_radius)(plane, r).slope - prism;
@@ -156,7 +156,7 @@ OSW_INLINE POINT NAMED(plane_refine)(const PLANE *plane, POINT m, POINT a, SCALA
 }
 
 /* The point within `reach` of the centre that is distorted to m, or NaN. */
-OSW_INLINE POINT NAMED(undistort)(const PLANE *plane, POINT m, SCALAR reach) {
+OSW_OUT_OF_LINE POINT NAMED(undistort)(const PLANE *plane, POINT m, SCALAR reach) {
     const REAL radius = SQRT(NAMED(square)(m));
     const REAL stray = NAMED(plane_stray)(plane, CONSTANT(reach));
     const bool radial = !ANY_LESS(ZERO, stray);

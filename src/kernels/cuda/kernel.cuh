@@ -10,8 +10,8 @@
         osw_cuda_##name(const __grid_constant__ osw_##name##_args args)
 
 /* An operation's passes from the second on. */
-#define OSW_LATER_KERNEL(name, pass, threads) \
-    extern "C" __global__ void __launch_bounds__(threads) \
+#define OSW_LATER_KERNEL(name, pass, threads)                                                      \
+    extern "C" __global__ void __launch_bounds__(threads)                                          \
         osw_cuda_##name##_##pass(const __grid_constant__ osw_##name##_args args)
 
 #define OSW_WHOLE_WARP 0xFFFFFFFFU

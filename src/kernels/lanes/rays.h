@@ -6,6 +6,8 @@
 #include "kernels/arguments/rays.h"
 #include "kernels/lanes/maths.h"
 
+#include <string.h>
+
 /* A direction's component below this is parallel to the faces. Gradients then stay finite. */
 #define OSW_PARALLEL 1e-12F
 #define OSW_ENDLESS 1e30F
@@ -81,20 +83,30 @@ OSW_INLINE osw_ray_place osw_next_ray_place(osw_ray_place place, int32_t width) 
     return next;
 }
 
+/* For a vector that the array ends in. */
+OSW_OUT_OF_LINE void osw_copy_floats(float *to, const float *from, int32_t count) {
+    for (int32_t i = 0; i < count; i++) {
+        to[i] = from[i];
+    }
+}
+
 /* Reads `lanes` groups of `count` floats from group `at` on. Other lanes, and a NULL array, give 0.
  */
 OSW_INLINE void osw_load_groups(const float *array, int64_t at, int32_t lanes, int32_t count,
                                 vf *values) {
     float planes[3][OSW_LANES] = {{0}};
-    if (array != NULL && lanes >= OSW_LANES) {
+    if (array != NULL && lanes > 0) {
+        float last[3 * OSW_LANES];
+        const float *groups = array + at * count;
+        if (OSW_LANES > 1 && lanes < OSW_LANES) {
+            memset(last, 0, sizeof last);
+            osw_copy_floats(last, groups, lanes * count);
+            groups = last;
+        }
         for (int32_t lane = 0; lane < OSW_LANES; lane++) {
             for (int32_t i = 0; i < count; i++) {
-                planes[i][lane] = (array + at * count)[lane * count + i];
+                planes[i][lane] = groups[lane * count + i];
             }
-        }
-    } else if (array != NULL && OSW_LANES > 1) {
-        for (int32_t i = 0; i < lanes * count; i++) {
-            planes[i % count][i / count] = array[at * count + i];
         }
     }
     for (int32_t i = 0; i < count; i++) {
@@ -104,20 +116,23 @@ OSW_INLINE void osw_load_groups(const float *array, int64_t at, int32_t lanes, i
 
 OSW_INLINE void osw_store_groups(float *array, int64_t at, int32_t lanes, int32_t count,
                                  const vf *values) {
+    if (array == NULL) {
+        return;
+    }
     float planes[3][OSW_LANES];
     for (int32_t i = 0; i < count; i++) {
         vf_store(planes[i], values[i]);
     }
-    if (array != NULL && lanes >= OSW_LANES) {
-        for (int32_t lane = 0; lane < OSW_LANES; lane++) {
-            for (int32_t i = 0; i < count; i++) {
-                (array + at * count)[lane * count + i] = planes[i][lane];
-            }
+    float last[3 * OSW_LANES];
+    const bool is_last = OSW_LANES > 1 && lanes < OSW_LANES;
+    float *groups = is_last ? last : array + at * count;
+    for (int32_t lane = 0; lane < OSW_LANES; lane++) {
+        for (int32_t i = 0; i < count; i++) {
+            groups[lane * count + i] = planes[i][lane];
         }
-    } else if (array != NULL && OSW_LANES > 1) {
-        for (int32_t i = 0; i < lanes * count; i++) {
-            array[at * count + i] = planes[i % count][i / count];
-        }
+    }
+    if (is_last) {
+        osw_copy_floats(array + at * count, last, lanes * count);
     }
 }
 
