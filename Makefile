@@ -3,13 +3,15 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+ARM_OPTIMISATION ?= -O1
+ARM_ROUNDS ?= 4
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all configure everything setup demo test bench lint format clean
+.PHONY: all configure everything setup install demo test test-arm abi bench lint format clean
 
 all: configure
-	cmake --build $(BUILD) --parallel $(JOBS) --target omnisweep omnisweep_shared
+	cmake --build $(BUILD) --parallel $(JOBS) --target installable
 
 configure:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -20,6 +22,9 @@ everything: configure
 setup:
 	@scripts/setup.sh build
 
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
 demo: setup all
 	$(BUILD)/omnisweep demo
 
@@ -27,6 +32,19 @@ test:
 	@scripts/setup.sh build test
 	@$(MAKE) everything
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# The NEON kernels against the reference, under qemu. Light optimisation keeps the build short.
+test-arm:
+	@scripts/setup.sh build arm
+	cmake -S . -B $(BUILD)-arm --toolchain cmake/aarch64.cmake -DOSW_CUDA=OFF -DOSW_IO=OFF \
+		-DCMAKE_C_FLAGS_RELEASE=$(ARM_OPTIMISATION) $(CMAKE_FLAGS)
+	cmake --build $(BUILD)-arm --parallel $(JOBS) --target test_kernels_variants
+	OSW_TEST_ROUNDS=$(ARM_ROUNDS) ctest --test-dir $(BUILD)-arm -R kernels/variants \
+		--output-on-failure --no-tests=error
+
+abi: all
+	python3 scripts/abi.py $(BUILD) >$(BUILD)/abi.txt
+	cp $(BUILD)/abi.txt tests/install/abi.txt
 
 bench:
 	$(if $(DATA),,$(error Name the data folder: make bench DATA=FOLDER))
@@ -44,4 +62,4 @@ format:
 	scripts/lint.sh --format
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-arm

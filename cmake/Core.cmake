@@ -15,8 +15,10 @@ endfunction()
 
 osw_embed_cuda_kernels(gpu_code_source)
 osw_add_core_objects(omnisweep_portable ${core_sources} ${gpu_code_source})
+# So that the other shared libraries can take single helpers: see Libraries.cmake.
+target_compile_options(omnisweep_portable PRIVATE -ffunction-sections -fdata-sections)
 
-# src/base/cpu.c checks at run time for exactly these features.
+# src/base/cpu_features.c checks at run time for exactly these features.
 if(simd_sources AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     osw_add_core_objects(omnisweep_avx2 ${simd_sources})
     target_compile_definitions(omnisweep_avx2 PRIVATE OSW_SIMD_AVX2)
@@ -28,12 +30,16 @@ if(simd_sources AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
                                                     -mfma -mbmi2)
 
     target_compile_definitions(omnisweep_portable PRIVATE OSW_HAVE_X86_SIMD)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    osw_add_core_objects(omnisweep_neon ${simd_sources})
+    target_compile_definitions(omnisweep_neon PRIVATE OSW_SIMD_NEON)
+    target_compile_definitions(omnisweep_portable PRIVATE OSW_HAVE_NEON)
 endif()
 
 add_library(omnisweep_static STATIC ${core_objects})
-add_library(omnisweep_shared SHARED ${core_objects})
-foreach(library omnisweep_static omnisweep_shared)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME omnisweep)
-    target_include_directories(${library} PUBLIC include)
-    target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
-endforeach()
+set_target_properties(omnisweep_static PROPERTIES OUTPUT_NAME omnisweep)
+target_include_directories(omnisweep_static PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+osw_link_system(omnisweep_static pthread m ${CMAKE_DL_LIBS})
+
+osw_add_shared_form(omnisweep_shared omnisweep_static)
+target_sources(omnisweep_shared PRIVATE ${core_objects})

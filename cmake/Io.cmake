@@ -28,21 +28,23 @@ foreach(kind css js)
 endforeach()
 configure_file(cmake/page_files.c.in page_files.c @ONLY)
 
-if(io_sources)
-    add_library(omnisweep_io STATIC ${io_sources} ${PROJECT_BINARY_DIR}/page_files.c)
-    target_include_directories(omnisweep_io PRIVATE io src ${PROJECT_SOURCE_DIR})
-    target_include_directories(omnisweep_io SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR}
-                                                          ${DEFLATE_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
-    target_link_libraries(omnisweep_io PUBLIC omnisweep_calibrate PNG::PNG JPEG::JPEG
-                                              ${JANSSON_LIBRARY} ${DEFLATE_LIBRARY}
-                                              ${YAML_LIBRARY} EXPAT::EXPAT Threads::Threads m)
-endif()
+add_library(omnisweep_io STATIC ${io_sources} ${PROJECT_BINARY_DIR}/page_files.c)
+set_target_properties(omnisweep_io PROPERTIES OUTPUT_NAME omnisweep_io)
+target_include_directories(omnisweep_io PRIVATE io src ${PROJECT_SOURCE_DIR})
+foreach(folder ${PNG_INCLUDE_DIRS} ${JPEG_INCLUDE_DIRS} ${JANSSON_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR}
+               ${YAML_INCLUDE_DIR} ${EXPAT_INCLUDE_DIRS})
+    target_include_directories(omnisweep_io SYSTEM PUBLIC $<BUILD_INTERFACE:${folder}>)
+endforeach()
+target_link_libraries(omnisweep_io PUBLIC omnisweep_calibrate)
+osw_link_system(omnisweep_io ${PNG_LIBRARIES} ${JPEG_LIBRARIES} ${JANSSON_LIBRARY} ${DEFLATE_LIBRARY}
+                ${YAML_LIBRARY} ${EXPAT_LIBRARIES} pthread m)
 
 # TIFF and EXR are optional. The definitions are public so that tests know what to expect.
 find_package(TIFF 4.5 QUIET)
-if(io_sources AND TIFF_FOUND)
-    target_compile_definitions(omnisweep_io PUBLIC OSW_HAVE_TIFF)
-    target_link_libraries(omnisweep_io PUBLIC TIFF::TIFF)
+if(TIFF_FOUND)
+    target_compile_definitions(omnisweep_io PUBLIC $<BUILD_INTERFACE:OSW_HAVE_TIFF>)
+    target_include_directories(omnisweep_io SYSTEM PUBLIC "$<BUILD_INTERFACE:${TIFF_INCLUDE_DIRS}>")
+    osw_link_system(omnisweep_io ${TIFF_LIBRARIES})
 else()
     message(STATUS "libtiff 4.5 or later (libtiff-dev) was not found: TIFF files are refused")
 endif()
@@ -50,14 +52,16 @@ endif()
 # OpenEXR's own CMake package would bring in its C++ libraries.
 find_path(EXR_INCLUDE_DIR openexr.h PATH_SUFFIXES OpenEXR)
 find_library(EXR_LIBRARY OpenEXRCore)
-if(io_sources AND EXR_INCLUDE_DIR AND EXR_LIBRARY)
-    target_compile_definitions(omnisweep_io PUBLIC OSW_HAVE_EXR)
+if(EXR_INCLUDE_DIR AND EXR_LIBRARY)
+    target_compile_definitions(omnisweep_io PUBLIC $<BUILD_INTERFACE:OSW_HAVE_EXR>)
     target_include_directories(omnisweep_io SYSTEM PRIVATE ${EXR_INCLUDE_DIR}
                                                            ${EXR_INCLUDE_DIR}/../Imath)
-    target_link_libraries(omnisweep_io PUBLIC ${EXR_LIBRARY})
+    osw_link_system(omnisweep_io ${EXR_LIBRARY})
 else()
     message(STATUS "OpenEXR 3.1 or later (libopenexr-dev) was not found: no EXR files are written")
 endif()
+
+osw_add_shared_form(omnisweep_io_shared omnisweep_io omnisweep_calibrate_shared)
 
 if(io_sources AND cli_sources)
     add_executable(omnisweep ${cli_sources})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for each purpose named: build, test or lint.
+# Installs what is missing for each purpose named: build, test, arm or lint.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,8 +16,10 @@ need_python() {
     requirements+=("scripts/requirements-$1.txt")
 }
 
+# A name without an architecture would also match another architecture's package.
 is_installed() {
-    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+    [[ $1 == *:* ]] || set -- "$1:$(dpkg --print-architecture)" "$1:all"
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
 install_packages() {
@@ -41,6 +43,9 @@ install_packages() {
         as_root=(sudo "${as_root[@]}")
     fi
     echo "Installing ${missing[*]}"
+    if [[ ${missing[*]} == *:arm64* ]]; then
+        "${as_root[@]}" dpkg --add-architecture arm64
+    fi
     # One broken source fails the update, though the others may have all that we need.
     "${as_root[@]}" apt-get -qq update || true
     "${as_root[@]}" apt-get -qq install --yes --no-install-recommends "${missing[@]}"
@@ -75,11 +80,18 @@ for purpose in "$@"; do
         ;;
     test)
         packages+=(libcmocka-dev locales)
+        need_program c++ g++
+        need_program pkg-config pkgconf
         # For the check's page. Ubuntu's Chromium is a snap, which that test then goes without.
         if ! command -v chromium >/dev/null && grep -qx ID=debian /etc/os-release; then
             need_program chromium-headless-shell chromium-headless-shell
         fi
         need_python test
+        ;;
+    arm)
+        need_program aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+        need_program qemu-aarch64 qemu-user
+        packages+=(libc6-dev-arm64-cross libcmocka-dev:arm64)
         ;;
     lint)
         need_program clang-format clang-format
@@ -87,7 +99,7 @@ for purpose in "$@"; do
         need_python lint
         ;;
     *)
-        echo "usage: $0 [build] [test] [lint]" >&2
+        echo "usage: $0 [build] [test] [arm] [lint]" >&2
         exit 2
         ;;
     esac

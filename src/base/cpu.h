@@ -10,6 +10,7 @@
 typedef struct osw_cpu_features {
     bool avx2;   /* with FMA and BMI2 */
     bool avx512; /* F, BW, DQ and VL, and all of the above */
+    bool neon;   /* the 64-bit kind */
 } osw_cpu_features;
 
 osw_cpu_features osw_cpu_detect(void);

@@ -73,7 +73,14 @@ void osw_cpu_name(char *name, size_t capacity) {
 
 #else
 
-osw_cpu_features osw_cpu_detect(void) { return (osw_cpu_features){0}; }
+osw_cpu_features osw_cpu_detect(void) {
+    osw_cpu_features features = {0};
+#ifdef __aarch64__
+    features.neon = true; /* the calling convention itself needs it */
+#endif
+    return features;
+}
+
 void osw_cpu_name(char *name, size_t capacity) { name_architecture(name, capacity); }
 
 #endif

@@ -11,6 +11,12 @@
 #define X86_IS_BUILT false
 #endif
 
+#ifdef OSW_HAVE_NEON
+#define NEON_IS_BUILT true
+#else
+#define NEON_IS_BUILT false
+#endif
+
 static const struct {
     const char *name;
     const char *instructions;
@@ -19,11 +25,16 @@ static const struct {
     [OSW_ISA_REFERENCE] = {"cpu:reference", "plain C", true},
     [OSW_ISA_AVX2] = {"cpu:avx2", "AVX2, FMA and BMI2", X86_IS_BUILT},
     [OSW_ISA_AVX512] = {"cpu:avx512", "AVX-512 F, BW, DQ and VL", X86_IS_BUILT},
+    [OSW_ISA_NEON] = {"cpu:neon", "64-bit ARM with NEON", NEON_IS_BUILT},
 };
 
 static osw_status check(osw_isa isa, osw_error *error) {
     const osw_cpu_features features = osw_cpu_detect();
-    if ((isa == OSW_ISA_AVX2 && !features.avx2) || (isa == OSW_ISA_AVX512 && !features.avx512)) {
+    const bool offered[OSW_ISA_COUNT] = {[OSW_ISA_REFERENCE] = true,
+                                         [OSW_ISA_AVX2] = features.avx2,
+                                         [OSW_ISA_AVX512] = features.avx512,
+                                         [OSW_ISA_NEON] = features.neon};
+    if (!offered[isa]) {
         return OSW_FAIL(error, OSW_DEVICE_ERROR,
                         "%s needs %s, which this processor or system does not offer",
                         isas[isa].name, isas[isa].instructions);

@@ -9,7 +9,13 @@
  * anything. */
 typedef void osw_cpu_kernel(const void *arguments, int32_t item, void *scratch);
 
-typedef enum osw_isa { OSW_ISA_REFERENCE, OSW_ISA_AVX2, OSW_ISA_AVX512, OSW_ISA_COUNT } osw_isa;
+typedef enum osw_isa {
+    OSW_ISA_REFERENCE,
+    OSW_ISA_AVX2,
+    OSW_ISA_AVX512,
+    OSW_ISA_NEON,
+    OSW_ISA_COUNT
+} osw_isa;
 
 /* The work of one call. Every CPU variant splits it into the same items. */
 typedef struct osw_work {

@@ -87,14 +87,19 @@ const osw_operation osw_operations[OSW_OP_COUNT] = {
 #define REFERENCE(name) kernels[OSW_OP_##name] = osw_reference_##name;
 #define AVX2(name) kernels[OSW_OP_##name] = osw_avx2_##name;
 #define AVX512(name) kernels[OSW_OP_##name] = osw_avx512_##name;
+#define NEON(name) kernels[OSW_OP_##name] = osw_neon_##name;
 
 void osw_cpu_kernels(osw_isa isa, osw_cpu_kernel *kernels[OSW_OP_COUNT]) {
     OSW_OPERATIONS(REFERENCE)
-#ifdef OSW_HAVE_X86_SIMD
+#if defined(OSW_HAVE_X86_SIMD)
     if (isa == OSW_ISA_AVX2) {
         OSW_TUNED_OPERATIONS(AVX2)
     } else if (isa == OSW_ISA_AVX512) {
         OSW_TUNED_OPERATIONS(AVX512)
+    }
+#elif defined(OSW_HAVE_NEON)
+    if (isa == OSW_ISA_NEON) {
+        OSW_TUNED_OPERATIONS(NEON)
     }
 #else
     (void)isa;

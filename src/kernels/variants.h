@@ -20,7 +20,7 @@
 OSW_OPERATIONS(X)
 #undef X
 
-#define X(name) osw_cpu_kernel osw_avx2_##name, osw_avx512_##name;
+#define X(name) osw_cpu_kernel osw_avx2_##name, osw_avx512_##name, osw_neon_##name;
 OSW_TUNED_OPERATIONS(X)
 #undef X
 

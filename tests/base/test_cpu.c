@@ -22,6 +22,11 @@ static void features_agree_with_the_compilers_own_detection(void **state) {
 #endif
     assert_int_equal(osw_cpu_detect().avx2, avx2);
     assert_int_equal(osw_cpu_detect().avx512, avx512);
+#ifdef __aarch64__
+    assert_true(osw_cpu_detect().neon);
+#else
+    assert_false(osw_cpu_detect().neon);
+#endif
 }
 
 static void the_count_follows_the_affinity_mask(void **state) {

@@ -29,8 +29,13 @@ static void probe_avx512(const void *arguments, int32_t item, void *scratch) {
     mark(arguments, item, scratch, OSW_ISA_AVX512);
 }
 
+static void probe_neon(const void *arguments, int32_t item, void *scratch) {
+    mark(arguments, item, scratch, OSW_ISA_NEON);
+}
+
 void osw_cpu_kernels(osw_isa isa, osw_cpu_kernel *kernels[OSW_OP_COUNT]) {
-    osw_cpu_kernel *const variants[OSW_ISA_COUNT] = {probe_reference, probe_avx2, probe_avx512};
+    osw_cpu_kernel *const variants[OSW_ISA_COUNT] = {probe_reference, probe_avx2, probe_avx512,
+                                                     probe_neon};
     kernels[PROBE] = variants[isa];
 }
 

@@ -13,7 +13,7 @@ static int reset(void **state) {
 
 static void each_listed_cpu_runs_its_own_kernels_or_says_why_not(void **state) {
     (void)state;
-    const char *const names[] = {"cpu:reference", "cpu:avx2", "cpu:avx512"};
+    const char *const names[] = {"cpu:reference", "cpu:avx2", "cpu:avx512", "cpu:neon"};
     const char *fastest = NULL;
     for (int32_t isa = 0; isa < (int32_t)COUNT_OF(names); isa++) {
         osw_error error;

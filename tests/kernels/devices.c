@@ -24,6 +24,9 @@ void open_devices(device_list *devices, int32_t threads) {
             printf("%s: %s\n", info.name, info.description);
         } else {
             printf("%s is left out: %s\n", info.name, info.note);
+#ifdef __aarch64__
+            assert_string_not_equal(info.name, "cpu:neon"); /* or nothing would be compared */
+#endif
         }
     }
 }

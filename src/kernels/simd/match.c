@@ -10,6 +10,9 @@ static const uint16_t COUNTING[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10
                                       11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                                       22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
+/* Steps come in whole groups, so a tile's count of vectors is a multiple of this. */
+enum { GROUP_VECTORS = (OSW_GROUP + OSW_HALVES - 1) / OSW_HALVES };
+
 typedef struct tile_state {
     osw_match_args args;
     int32_t begin; /* the steps to write */
@@ -123,7 +126,7 @@ OSW_INLINE void write_row(const tile_state *tile, int32_t cell, int32_t vectors,
                     ? vh_min(vh_multiply_high(sum, steep), vh_multiply_high(sum, gentle) + knee)
                     : vh_of(0);
             for (int32_t k = 0; k < OSW_HALVES; k += OSW_GROUP) {
-                if (OSW_HALVES == OSW_GROUP || (step + k >= tile->begin && step + k < tile->end)) {
+                if (OSW_HALVES <= OSW_GROUP || (step + k >= tile->begin && step + k < tile->end)) {
                     vh_store_group(to + k, (whole)cost, k / OSW_GROUP);
                 }
             }
@@ -176,14 +179,14 @@ void OSW_TUNED(match)(const void *arguments, int32_t item, void *scratch) {
     const int32_t corner = tile.args.tiles[item];
     const int32_t vectors = osw_divide_up(tile.end - tile.first, OSW_HALVES);
     switch (vectors) {
-    case 1:
-        match_tile(&tile, corner, 1, scratch);
+    case GROUP_VECTORS:
+        match_tile(&tile, corner, GROUP_VECTORS, scratch);
         break;
-    case 2:
-        match_tile(&tile, corner, 2, scratch);
+    case 2 * GROUP_VECTORS:
+        match_tile(&tile, corner, 2 * GROUP_VECTORS, scratch);
         break;
-    case 3:
-        match_tile(&tile, corner, 3, scratch);
+    case 3 * GROUP_VECTORS:
+        match_tile(&tile, corner, 3 * GROUP_VECTORS, scratch);
         break;
     default:
         match_tile(&tile, corner, vectors, scratch);

@@ -4,14 +4,26 @@
 
 typedef uint32_t vu __attribute__((vector_size(4 * OSW_LANES)));
 
-OSW_INLINE vu vu_of(uint32_t value) { return (vu)X86(set1_epi32)((int32_t)value); }
+OSW_INLINE vu vu_of(uint32_t value) { return (vu)vi_of((int32_t)value); }
 OSW_INLINE vu vu_load(const uint32_t *from) { return (vu)load_whole(from); }
 OSW_INLINE void vu_store(uint32_t *to, vu a) { store_whole(to, (whole)a); }
-OSW_INLINE vu vu_min(vu a, vu b) { return (vu)X86(min_epu32)((whole)a, (whole)b); }
-OSW_INLINE vu vu_max(vu a, vu b) { return (vu)X86(max_epu32)((whole)a, (whole)b); }
 
 /* Each two signed halves times the other two, added up. */
-OSW_INLINE vu vu_dot(vh a, vh b) { return (vu)X86(madd_epi16)((whole)a, (whole)b); }
+OSW_INLINE vu vu_dot(vh a, vh b) { return (vu)vi_blend(a, b); }
+
+#ifdef OSW_SIMD_NEON
+
+OSW_INLINE vu vu_min(vu a, vu b) { return vminq_u32(a, b); }
+OSW_INLINE vu vu_max(vu a, vu b) { return vmaxq_u32(a, b); }
+
+OSW_INLINE vu vu_lowest_of_each(const vu vectors[OSW_LANES]) {
+    return vpminq_u32(vpminq_u32(vectors[0], vectors[1]), vpminq_u32(vectors[2], vectors[3]));
+}
+
+#else
+
+OSW_INLINE vu vu_min(vu a, vu b) { return (vu)X86(min_epu32)((whole)a, (whole)b); }
+OSW_INLINE vu vu_max(vu a, vu b) { return (vu)X86(max_epu32)((whole)a, (whole)b); }
 
 /* In each segment, lane i is the lowest of that segment of four[i]. */
 OSW_INLINE vu lowest_in_segments(const vu four[4]) {
@@ -47,9 +59,11 @@ OSW_INLINE vu vu_lowest_of_each(const vu vectors[OSW_LANES]) {
 #endif
 }
 
+#endif
+
 /* The words before and after table[index]. It may read one more past them. */
 OSW_INLINE void vi_gather_neighbours(const int32_t *table, vi index, vi *before, vi *after) {
-#if OSW_LANES == 16
+#ifndef OSW_SIMD_AVX2
     *before = vi_gather(table - 1, index);
     *after = vi_gather(table + 1, index);
 #else

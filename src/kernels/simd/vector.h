@@ -11,7 +11,10 @@
 #undef OSW_INLINE
 #define OSW_INLINE static inline __attribute__((always_inline))
 
-#if defined(OSW_SIMD_AVX512)
+#if defined(OSW_SIMD_NEON)
+#include "kernels/simd/neon.h"
+#define OSW_TUNED(name) osw_neon_##name
+#elif defined(OSW_SIMD_AVX512)
 #include "kernels/simd/avx512.h"
 #define OSW_TUNED(name) osw_avx512_##name
 #else
@@ -19,6 +22,32 @@
 #define OSW_TUNED(name) osw_avx2_##name
 #endif
 
+#ifdef X86
 #include "kernels/simd/x86.h"
+#endif
+
+#define OSW_BATCH 16
+#define OSW_HALVES (8 * OSW_SEGMENTS)
+
+OSW_INLINE vi vf_bits(vf a) { return (vi)a; }
+OSW_INLINE vi vi_load(const int32_t *from) { return (vi)load_whole(from); }
+OSW_INLINE void vi_store(int32_t *to, vi a) { store_whole(to, (whole)a); }
+OSW_INLINE vh vh_load(const uint16_t *from) { return (vh)load_whole(from); }
+OSW_INLINE int32_t vi_first(vi a) { return a[0]; }
+
+OSW_INLINE vi vi_counting(int32_t first) {
+    static const int32_t counts[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vi_load(counts) + first;
+}
+
+OSW_INLINE vi vi_gather_u8(const uint8_t *table, vi index) {
+    return vi_gather_at(table, index) & 255;
+}
+
+OSW_INLINE void vi_gather_two_u16(const uint16_t *table, vi index, vi *first, vi *second) {
+    const vi both = vi_gather_at(table, index + index);
+    *first = both & 65535;
+    *second = vi_shift_out(both, vi_of(16));
+}
 
 #endif

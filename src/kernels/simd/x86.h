@@ -2,14 +2,10 @@
 #ifndef OSW_KERNELS_SIMD_X86_H
 #define OSW_KERNELS_SIMD_X86_H
 
-#define OSW_BATCH 16
-#define OSW_HALVES (8 * OSW_SEGMENTS)
-
 OSW_INLINE vi vi_of(int32_t value) { return (vi)X86(set1_epi32)(value); }
 OSW_INLINE vf vf_of(float value) { return X86(set1_ps)(value); }
 OSW_INLINE vf vf_from(vi a) { return X86(cvtepi32_ps)((whole)a); }
 OSW_INLINE vi vi_truncate(vf a) { return (vi)X86(cvttps_epi32)(a); }
-OSW_INLINE vi vf_bits(vf a) { return (vi)a; }
 OSW_INLINE vi vi_min(vi a, vi b) { return (vi)X86(min_epi32)((whole)a, (whole)b); }
 OSW_INLINE vi vi_max(vi a, vi b) { return (vi)X86(max_epi32)((whole)a, (whole)b); }
 OSW_INLINE vi vi_abs(vi a) { return (vi)X86(abs_epi32)((whole)a); }
@@ -18,29 +14,9 @@ OSW_INLINE vf vf_max(vf a, vf b) { return X86(max_ps)(a, b); }
 OSW_INLINE vf vf_sqrt(vf a) { return X86(sqrt_ps)(a); }
 OSW_INLINE vf vf_abs(vf a) { return (vf)((vi)a & INT32_MAX); }
 OSW_INLINE vf vf_fma(vf a, vf b, vf c) { return X86(fmadd_ps)(a, b, c); }
-OSW_INLINE vi vi_load(const int32_t *from) { return (vi)load_whole(from); }
 OSW_INLINE vf vf_load(const float *from) { return X86(loadu_ps)(from); }
-OSW_INLINE void vi_store(int32_t *to, vi a) { store_whole(to, (whole)a); }
 OSW_INLINE void vf_store(float *to, vf a) { X86(storeu_ps)(to, a); }
-
-OSW_INLINE int32_t vi_first(vi a) { return a[0]; }
-
-OSW_INLINE vi vi_counting(int32_t first) {
-    static const int32_t counts[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return vi_load(counts) + first;
-}
-
 OSW_INLINE vi vi_shift_out(vi a, vi bits) { return (vi)X86(srlv_epi32)((whole)a, (whole)bits); }
-
-OSW_INLINE vi vi_gather_u8(const uint8_t *table, vi index) {
-    return vi_gather_at(table, index) & 255;
-}
-
-OSW_INLINE void vi_gather_two_u16(const uint16_t *table, vi index, vi *first, vi *second) {
-    const vi both = vi_gather_at(table, index + index);
-    *first = both & 65535;
-    *second = vi_shift_out(both, vi_of(16));
-}
 
 typedef whole vb;
 
@@ -77,7 +53,6 @@ OSW_INLINE int32_t vb_lowest_byte(vb a) { return _mm_cvtsi128_si32(lowest_first(
 typedef uint16_t vh __attribute__((vector_size(16 * OSW_SEGMENTS)));
 
 OSW_INLINE vh vh_of(int32_t value) { return (vh)X86(set1_epi16)((short)value); }
-OSW_INLINE vh vh_load(const uint16_t *from) { return (vh)load_whole(from); }
 OSW_INLINE vh vh_min(vh a, vh b) { return (vh)X86(min_epu16)((whole)a, (whole)b); }
 OSW_INLINE vh vh_max(vh a, vh b) { return (vh)X86(max_epu16)((whole)a, (whole)b); }
 OSW_INLINE vh vh_abs(vh a) { return (vh)X86(abs_epi16)((whole)a); }
@@ -89,7 +64,7 @@ OSW_INLINE vh vh_blend(vb bytes, vh weights) {
     return (vh)X86(maddubs_epi16)(bytes, (whole)weights);
 }
 
-/* Likewise each two halves, all below 32768. */
+/* Likewise each two halves, taken as signed. */
 OSW_INLINE vi vi_blend(vh halves, vh weights) {
     return (vi)X86(madd_epi16)((whole)halves, (whole)weights);
 }
