@@ -18,11 +18,12 @@ int main(int count, char **words) {
     osw_diagnosis *diagnosis = NULL;
     osw_frame frame = {.size = sizeof frame};
     osw_diagnosis_info info = {.size = sizeof info};
-    int failed = osw_context_create(NULL, &context, &error) ||
-                 osw_capture_open(&folder, 1, NULL, 0, NULL, &capture, &error) ||
-                 osw_capture_read(capture, 0, &frame, &error) ||
-                 osw_check(context, osw_capture_rig(capture), frame.images, NULL, &diagnosis, &error) ||
-                 osw_diagnosis_describe(diagnosis, &info, &error);
+    int failed =
+        osw_context_create(NULL, &context, &error) ||
+        osw_capture_open(&folder, 1, NULL, 0, NULL, &capture, &error) ||
+        osw_capture_read(capture, 0, &frame, &error) ||
+        osw_check(context, osw_capture_rig(capture), frame.images, NULL, &diagnosis, &error) ||
+        osw_diagnosis_describe(diagnosis, &info, &error);
 
     for (int32_t i = 0; i < info.finding_count && !failed; i++) {
         osw_finding finding = {.size = sizeof finding};

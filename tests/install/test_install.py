@@ -82,7 +82,10 @@ def test_the_examples_build_with_cmake(prefix, examples, capture, tmp_path):
 
 @pytest.mark.parametrize("static", [False, True])
 def test_the_examples_build_with_pkg_config(libraries, examples, capture, static):
-    programs = {examples / "measure_sphere": "omnisweep", examples / "check_capture": "omnisweep-io"}
+    programs = {
+        examples / "measure_sphere": "omnisweep",
+        examples / "check_capture": "omnisweep-io",
+    }
     for program, package in programs.items():
         query = ["pkg-config", "--cflags", "--libs", package, *["--static"] * static]
         flags = run(*query, PKG_CONFIG_LIBDIR=str(libraries / "pkgconfig"))
@@ -95,7 +98,7 @@ def test_the_examples_build_with_pkg_config(libraries, examples, capture, static
 @pytest.mark.parametrize("compiler", ["cc -x c -std=c99", "c++ -x c++ -std=c++11"])
 def test_each_header_compiles_alone(prefix, compiler):
     headers = sorted(prefix.glob("include/omnisweep/*"))
-    assert [path.name for path in headers] == sorted(os.listdir(ROOT / "include" / "omnisweep"))
+    assert {path.name for path in headers} == {path.name for path in ROOT.glob("include/*/*.h")}
     strict = ["-pedantic-errors", "-Wall", "-Wextra", "-Wundef", "-Werror", "-fsyntax-only"]
     run(*compiler.split(), *strict, f"-I{prefix}/include", *headers)
 
