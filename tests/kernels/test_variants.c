@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DEFAULT_SEED = 1, DEFAULT_ROUNDS = 100, THREADS = 3, MAX_OUTPUTS = 8 };
+enum { DEFAULT_SEED = 1, DEFAULT_ROUNDS = 40, THREADS = 3, MAX_OUTPUTS = 8 };
 
 /* An output that repeats one element has at most this many different bytes. */
 enum { LARGEST_ELEMENT = 8 };

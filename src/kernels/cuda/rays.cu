@@ -6,10 +6,6 @@
 
 enum { WARPS = OSW_RAY_COLUMNS / 32 };
 
-/* The kernels for any lens are second passes of the same operations. */
-typedef osw_rays_args osw_rays_2_args;
-typedef osw_rays_back_args osw_rays_back_2_args;
-
 static __device__ __noinline__ vf_rim try_rim(const osw_lens_f *lens, float from, float step,
                                               int32_t sample) {
     return osw_try_rim(lens, from, step, sample);
@@ -123,7 +119,7 @@ OSW_KERNEL(rays, OSW_RAY_COLUMNS) {
     cast_chunk(&args, &chunk, &lens, true);
 }
 
-OSW_KERNEL(rays_2, OSW_RAY_COLUMNS) {
+OSW_LATER_KERNEL(rays, 2, OSW_RAY_COLUMNS) {
     const osw_ray_chunk chunk = osw_ray_chunk_of(&args.source, blockIdx.x);
     cast_chunk(&args, &chunk, share_lens(&args.source, chunk.camera), false);
 }
@@ -135,7 +131,7 @@ OSW_KERNEL(rays_back, OSW_RAY_COLUMNS) {
     pull_chunk(&args, &chunk, &lens, true);
 }
 
-OSW_KERNEL(rays_back_2, OSW_RAY_COLUMNS) {
+OSW_LATER_KERNEL(rays_back, 2, OSW_RAY_COLUMNS) {
     const osw_ray_chunk chunk = osw_ray_chunk_of(&args.source, blockIdx.x);
     pull_chunk(&args, &chunk, share_lens(&args.source, chunk.camera), false);
 }
