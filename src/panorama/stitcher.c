@@ -1,20 +1,12 @@
 /* Creating and changing a stitcher. */
 #include "panorama/stitcher.h"
 
-#include "base/error.h"
 #include "base/memory.h"
+#include "base/range.h"
 #include "device/staging.h"
 
 #include <stdio.h>
 #include <string.h>
-
-static osw_status check_count(const char *name, int32_t value, int32_t highest, osw_error *error) {
-    if (value < 0 || value > highest) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s is %d, but must lie between 0 and %d",
-                        name, value, highest);
-    }
-    return OSW_OK;
-}
 
 static osw_status check_options(const osw_stitch_options *options, osw_error *error) {
     OSW_TRY(osw_check_panorama(options->width, options->channels, options->type, error));
@@ -23,11 +15,11 @@ static osw_status check_options(const osw_stitch_options *options, osw_error *er
                         "the depth scale is %g, but must lie between 0 and 1",
                         options->depth_scale);
     }
-    OSW_TRY(check_count("the method", (int32_t)options->method, OSW_SWEEP_PYRAMID, error));
-    OSW_TRY(check_count("the quality", (int32_t)options->quality, OSW_QUALITY_BEST, error));
-    OSW_TRY(check_count("the number of steps", options->steps, OSW_MAX_STEPS, error));
-    OSW_TRY(check_count("the number of cameras per direction", options->cameras_per_direction,
-                        OSW_CAMERAS, error));
+    OSW_TRY(osw_check_range("the method", (int32_t)options->method, 0, OSW_SWEEP_PYRAMID, error));
+    OSW_TRY(osw_check_range("the quality", (int32_t)options->quality, 0, OSW_QUALITY_BEST, error));
+    OSW_TRY(osw_check_range("the number of steps", options->steps, 0, OSW_MAX_STEPS, error));
+    OSW_TRY(osw_check_range("the number of cameras per direction", options->cameras_per_direction,
+                            0, OSW_CAMERAS, error));
     OSW_TRY(osw_check_metres("the near limit", options->near_distance, false, error));
     OSW_TRY(osw_check_metres("the far limit", options->far_distance, true, error));
     OSW_TRY(osw_check_metres("the radius", options->radius, true, error));

@@ -1,19 +1,10 @@
 /* A matcher's options: their limits and their defaults. */
-#include "base/error.h"
+#include "base/range.h"
 #include "stereo/matcher.h"
 
-static osw_status check_range(const char *name, int32_t value, int32_t lowest, int32_t highest,
-                              osw_error *error) {
-    if (value < lowest || value > highest) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s is %d, but must lie between %d and %d",
-                        name, value, lowest, highest);
-    }
-    return OSW_OK;
-}
-
 static osw_status check_images(const osw_stereo_options *options, osw_error *error) {
-    OSW_TRY(check_range("the images' width", options->width, 1, OSW_MAX_IMAGE_SIDE, error));
-    OSW_TRY(check_range("the images' height", options->height, 1, OSW_MAX_IMAGE_SIDE, error));
+    OSW_TRY(osw_check_range("the images' width", options->width, 1, OSW_MAX_IMAGE_SIDE, error));
+    OSW_TRY(osw_check_range("the images' height", options->height, 1, OSW_MAX_IMAGE_SIDE, error));
     if ((int64_t)osw_match_pitch(options->width) * options->height > OSW_MAX_PAIR_PIXELS) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the images are %dx%d, but may have at most %d pixels", options->width,
@@ -24,8 +15,8 @@ static osw_status check_images(const osw_stereo_options *options, osw_error *err
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "images must have 1 or 3 channels of type OSW_U8 or OSW_U16");
     }
-    OSW_TRY(check_range("the number of disparities", options->disparities, 1, OSW_MAX_DISPARITIES,
-                        error));
+    OSW_TRY(osw_check_range("the number of disparities", options->disparities, 1,
+                            OSW_MAX_DISPARITIES, error));
     const int64_t last = (int64_t)options->min_disparity + options->disparities - 1;
     if (options->min_disparity >= options->width || last <= -options->width) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
@@ -38,8 +29,8 @@ static osw_status check_images(const osw_stereo_options *options, osw_error *err
 }
 
 static osw_status check_method(const osw_stereo_options *options, osw_error *error) {
-    OSW_TRY(check_range("the method", (int32_t)options->method, 0, OSW_STEREO_BM, error));
-    OSW_TRY(check_range("the quality", (int32_t)options->quality, 0, OSW_QUALITY_BEST, error));
+    OSW_TRY(osw_check_range("the method", (int32_t)options->method, 0, OSW_STEREO_BM, error));
+    OSW_TRY(osw_check_range("the quality", (int32_t)options->quality, 0, OSW_QUALITY_BEST, error));
     if (options->paths > 0 && options->paths != 4 && options->paths != 8) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the number of paths is %d, but must be 4 or 8", options->paths);
@@ -49,23 +40,23 @@ static osw_status check_method(const osw_stereo_options *options, osw_error *err
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the window is %d, but must be odd and between 3 and 51", options->window);
     }
-    OSW_TRY(check_range("the number of paths", options->paths, 0, 8, error));
-    OSW_TRY(check_range("the window", options->window, 0, 51, error));
-    OSW_TRY(check_range("the prefilter's cap", options->prefilter_cap, OSW_OFF, 127, error));
-    OSW_TRY(check_range("the texture threshold", options->texture, OSW_OFF, 1020, error));
-    OSW_TRY(check_range("the uniqueness", options->uniqueness, OSW_OFF, 100, error));
-    OSW_TRY(check_range("the left-right tolerance", options->left_right, OSW_OFF,
-                        OSW_MAX_DISPARITIES, error));
-    OSW_TRY(check_range("the speckle size", options->speckle_size, OSW_OFF, 100000, error));
-    OSW_TRY(check_range("the fill switch", options->fill, OSW_OFF, 1, error));
-    OSW_TRY(check_range("the raw switch", options->raw, OSW_OFF, 1, error));
+    OSW_TRY(osw_check_range("the number of paths", options->paths, 0, 8, error));
+    OSW_TRY(osw_check_range("the window", options->window, 0, 51, error));
+    OSW_TRY(osw_check_range("the prefilter's cap", options->prefilter_cap, OSW_OFF, 127, error));
+    OSW_TRY(osw_check_range("the texture threshold", options->texture, OSW_OFF, 1020, error));
+    OSW_TRY(osw_check_range("the uniqueness", options->uniqueness, OSW_OFF, 100, error));
+    OSW_TRY(osw_check_range("the left-right tolerance", options->left_right, OSW_OFF,
+                            OSW_MAX_DISPARITIES, error));
+    OSW_TRY(osw_check_range("the speckle size", options->speckle_size, OSW_OFF, 100000, error));
+    OSW_TRY(osw_check_range("the fill switch", options->fill, OSW_OFF, 1, error));
+    OSW_TRY(osw_check_range("the raw switch", options->raw, OSW_OFF, 1, error));
     if (options->reserved != 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_options.reserved must be zero");
     }
     if (options->memory_limit < 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the memory limit is negative");
     }
-    return check_range("the sub-pixel switch", options->subpixel, OSW_OFF, 1, error);
+    return osw_check_range("the sub-pixel switch", options->subpixel, OSW_OFF, 1, error);
 }
 
 static void settle(int32_t *option, bool applies, int32_t otherwise) {
