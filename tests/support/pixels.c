@@ -53,7 +53,9 @@ double largest_difference(const osw_image *a, const osw_image *b) {
     double largest = 0;
     for (int32_t y = 0; y < a->height; y++) {
         for (int32_t i = 0; i < a->width * a->channels; i++) {
-            largest = fmax(largest, fabs(sample_at(a, 0, y, i) - sample_at(b, 0, y, i)));
+            /* With fmax here, gcc 12 for aarch64 crashes at -O3. */
+            const double difference = fabs(sample_at(a, 0, y, i) - sample_at(b, 0, y, i));
+            largest = difference > largest ? difference : largest;
         }
     }
     return largest;
