@@ -323,6 +323,14 @@ static void begin_with_prior(const osw_bundle *bundle, const double *x, osw_bund
     }
 }
 
+static bool is_ignored(const osw_bundle *bundle, const osw_observation *run) {
+    bool ignored = false;
+    for (int32_t i = 0; i < run->count; i++) {
+        ignored |= bundle->cameras[run[i].camera].ignored;
+    }
+    return ignored;
+}
+
 void osw_bundle_sum(const osw_bundle *bundle, const double *x, osw_bundle_sums *sums) {
     const osw_evidence *evidence = bundle->evidence;
     osw_eye eyes[OSW_CAMERAS];
@@ -337,13 +345,16 @@ void osw_bundle_sum(const osw_bundle *bundle, const double *x, osw_bundle_sums *
         const bool found = settle(bundle, eyes, &p);
         const double freedom = 2 * p.run->count - 3;
         const double square = found ? p.square : LOST_PIXELS * LOST_PIXELS;
+        if (sums->errors != NULL) {
+            sums->errors[i] = sqrt(square / freedom);
+        }
+        if (is_ignored(bundle, p.run)) {
+            continue;
+        }
         /* Cauchy's loss. */
         const double scale2 = bundle->robust_scale * bundle->robust_scale * freedom;
         sums->cost += scale2 * log1p(square / scale2);
         sums->freedom += freedom;
-        if (sums->errors != NULL) {
-            sums->errors[i] = sqrt(square / freedom);
-        }
         if (found && sums->gradient != NULL) {
             add_equations(bundle, x, &p, 1 / (1 + square / scale2), sums);
         }

@@ -15,6 +15,7 @@ typedef struct osw_unknowns {
     int32_t first;
     int32_t count;
     int32_t lens; /* where those of the lens begin among them */
+    bool ignored; /* the points that it sees get their errors, but cost nothing */
     int32_t parameters[OSW_LENS_UNKNOWNS];
     double units[OSW_CAMERA_UNKNOWNS];
 } osw_unknowns;

@@ -1,6 +1,7 @@
 /* The public call for checking a rig, and the findings that follow from its figures. */
 #include "base/error.h"
 #include "base/median.h"
+#include "calibrate/brightness.h"
 #include "calibrate/suspects.h"
 #include "geometry/pose.h"
 
@@ -16,6 +17,11 @@ static const double NOTICEABLE_PIXELS = 2.5;
 /* Ratios to the median camera. Lenses and sensors of one make differ by less. */
 static const double NOTICEABLE_EXPOSURE = 1.16;
 static const double NOTICEABLE_TINT = 1.12;
+
+/* For unmatched overlaps: a ratio that parallax does not give, and a picture's mean over white. */
+static const double GROSS_EXPOSURE = 1.4;
+static const double BURNT_OUT = 0.7;
+static const double BLACKED_OUT = 0.1;
 
 /* Metres between neighbours that few rigs exceed, or fall short of. */
 static const double WIDEST_SPACING = 2.5;
@@ -109,10 +115,13 @@ static int32_t corners_tried(const checking *c, int32_t camera) {
     return tried;
 }
 
-/* Both it and its neighbours show texture where they should overlap, but not the same. */
+/* Both it and its neighbours show texture where they should overlap, but not the same. A
+ * blurred or blocky image has few matches too, but most of them agree. */
 static bool is_lost(const checking *c, int32_t camera) {
     const int32_t tried = corners_tried(c, camera);
-    return tried >= 150 && c->fit.cameras[camera].agreeing < 0.025 * tried;
+    const osw_fitted_camera *fitted = &c->fit.cameras[camera];
+    const bool consistent = fitted->agreeing >= 5 && 2 * fitted->agreeing > fitted->seen;
+    return tried >= 150 && fitted->agreeing < 0.025 * tried && !consistent;
 }
 
 static int32_t count_lost(const checking *c) {
@@ -171,8 +180,42 @@ static void check_rotation(const checking *c, int32_t i) {
         c->rig->count == 2 ? ", or the other camera the opposite way" : "", wider);
 }
 
+/* A picture that is black or burnt out has no matched patches to compare. */
+static void check_gross_exposure(const checking *c, int32_t i) {
+    double ratios[OSW_CAMERAS];
+    int32_t count = 0;
+    for (int32_t other = 0; other < c->rig->count; other++) {
+        if (c->evidence.overlaps[i][other] > 0) {
+            ratios[count] = osw_brightness_ratio(&c->eyes[i], &c->eyes[other]);
+            count += !isnan(ratios[count]);
+        }
+    }
+    bool brighter = count > 0;
+    bool darker = count > 0;
+    for (int32_t k = 0; k < count; k++) {
+        brighter &= ratios[k] > GROSS_EXPOSURE;
+        darker &= ratios[k] < 1 / GROSS_EXPOSURE;
+    }
+    const double own = osw_mean_brightness(c->eyes[i].view);
+    if (brighter && own > BURNT_OUT) {
+        osw_find(c->diagnosis, "exposure", i,
+                 "Camera %s is much brighter than its neighbours, and too burnt out to compare. "
+                 "Lock every camera to one exposure and gain.",
+                 name_of(c, i));
+    } else if (darker && own < BLACKED_OUT) {
+        osw_find(c->diagnosis, "exposure", i,
+                 "Camera %s is much darker than its neighbours, and too dark to compare. Uncover "
+                 "its lens, and lock every camera to one exposure and gain.",
+                 name_of(c, i));
+    }
+}
+
 static void check_exposure(const checking *c, int32_t i) {
     const double *gain = c->diagnosis->cameras[i].gain;
+    if (isnan(gain[0])) {
+        check_gross_exposure(c, i);
+        return;
+    }
     const double exposure = cbrt(gain[0] * gain[1] * gain[2]);
     const double tint =
         fmax(fmax(gain[0], gain[1]), gain[2]) / fmin(fmin(gain[0], gain[1]), gain[2]);
@@ -203,13 +246,22 @@ static osw_status examine(checking *c, const osw_image *images, const osw_check_
     if (!options->units_confirmed) {
         check_units(c);
     }
-    const bool explained = c->diagnosis->info.finding_count > 0;
+    bool explained = c->diagnosis->info.finding_count > 0;
     OSW_TRY(match_and_fit(c, MAX_TURNS[0]));
     if (count_lost(c) > 0) {
         OSW_TRY(match_and_fit(c, MAX_TURNS[1]));
     }
     OSW_TRY(osw_diagnosis_measure(c->diagnosis, &c->arena, &c->evidence, &c->fit));
     check_overlaps(c);
+    if (!explained && count_lost(c) == 0) {
+        OSW_TRY(osw_fit_is_misled(&c->arena, &c->evidence, &c->fit, &explained));
+        if (explained) {
+            osw_find(c->diagnosis, "geometry", -1,
+                     "No turn of the cameras explains the matches, but other lenses or positions "
+                     "do. Check that the calibration is this rig's, with each lens in its place; "
+                     "if so, run omnisweep refine --lenses --positions on several frames.");
+        }
+    }
     /* Undoing a gross fault by guesswork leaves errors of its own, which would pass for turns. */
     for (int32_t i = 0; i < c->rig->count && !explained; i++) {
         check_rotation(c, i);

@@ -21,6 +21,14 @@ static const double WORTHWHILE_SHARE = 0.04;
 static const double WORTHWHILE_FOR_ALL = 1;
 static const double ROUGH_TURN = 0.5 * OSW_DEGREE;
 
+/* In pixels: a fit with a smaller median error leaves nothing to explain. */
+static const double CLOSE_FIT = 0.05;
+
+/* The factors by which freeing lenses and positions must lower that error, and how far it must then
+ * dispute the turns. A sound real rig may reach the first factor, but with small turns. */
+static const double GAINS[2] = {2, 5};
+static const double DISPUTED_TURNS[2] = {0.75 * OSW_DEGREE, 0.3 * OSW_DEGREE};
+
 static double median_error(const osw_solver *solver, double *room) {
     const osw_evidence *evidence = solver->bundle.evidence;
     size_t count = 0;
@@ -54,12 +62,13 @@ static void count_agreeing(const osw_solver *solver, osw_fit *fit) {
     fit->errors = held_out.errors;
     fit->worst_agreeing = fmin(fmax(2 * solver->bundle.robust_scale, AGREEING[0]), AGREEING[1]);
     for (int32_t camera = 0; camera < evidence->cameras; camera++) {
-        fit->cameras[camera].agreeing = 0;
+        fit->cameras[camera].seen = fit->cameras[camera].agreeing = 0;
     }
     for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
         for (int32_t k = 0; k < evidence->observations[i].count; k++) {
-            fit->cameras[evidence->observations[i + k].camera].agreeing +=
-                fit->errors[i] < fit->worst_agreeing;
+            osw_fitted_camera *camera = &fit->cameras[evidence->observations[i + k].camera];
+            camera->seen++;
+            camera->agreeing += fit->errors[i] < fit->worst_agreeing;
         }
     }
 }
@@ -70,12 +79,14 @@ static void hold(osw_solver *solver, int32_t camera, int32_t unknowns, bool held
     }
 }
 
-/* Their few matches may all be false, and may have dragged the rest along. */
+/* Their few matches may all be false, and may have dragged the rest along. True ones would turn
+ * the neighbours to suit a camera that may not turn, so all are ignored. */
 static bool hold_weak_cameras(osw_solver *solver, const osw_fit *fit) {
     bool any = false;
     for (int32_t camera = 0; camera < solver->bundle.evidence->cameras; camera++) {
         const bool weak = fit->cameras[camera].agreeing < OSW_FEWEST_AGREEING;
         hold(solver, camera, solver->bundle.cameras[camera].count, weak);
+        solver->bundle.cameras[camera].ignored = weak;
         any |= weak;
     }
     return any;
@@ -236,6 +247,7 @@ osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool
     osw_solver_run(&solver, 1e-6);
     memcpy(held, solver.held, bundle.count * sizeof *held);
     count_agreeing(&solver, fit);
+    fit->median_error = median_error(&solver, room);
     for (int32_t camera = 0; camera < evidence->cameras; camera++) {
         describe_turn(&solver, held, camera, &fit->cameras[camera]);
     }
@@ -246,5 +258,34 @@ osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool
     osw_bundle_sums before = {.held_out = true};
     osw_bundle_sum(&solver.bundle, memset(room, 0, bundle.count * sizeof *room), &before);
     fit->held_out_costs[0] = before.cost;
+    return OSW_OK;
+}
+
+double osw_largest_turn(const osw_fit *fit) {
+    double largest = 0;
+    for (int32_t i = 0; i < OSW_CAMERAS; i++) {
+        largest = fmax(largest, osw_length(fit->cameras[i].turn));
+    }
+    return largest;
+}
+
+osw_status osw_fit_is_misled(osw_arena *arena, const osw_evidence *evidence, const osw_fit *fit,
+                             bool *misled) {
+    *misled = false;
+    if (fit->median_error < CLOSE_FIT) {
+        return OSW_OK;
+    }
+    osw_fit freer;
+    OSW_TRY(osw_fit_evidence(arena, evidence, true, true, &freer));
+    double farthest = 0;
+    for (int32_t i = 0; i < evidence->cameras; i++) {
+        double difference[3];
+        osw_subtract(fit->cameras[i].turn, freer.cameras[i].turn, difference);
+        farthest = fmax(farthest, osw_length(difference));
+    }
+    const double gain = fit->median_error / freer.median_error;
+    const double half = osw_largest_turn(fit) / 2;
+    *misled = (gain > GAINS[0] && farthest >= fmax(half, DISPUTED_TURNS[0])) ||
+              (gain > GAINS[1] && farthest >= fmin(half, DISPUTED_TURNS[1]));
     return OSW_OK;
 }

@@ -5,7 +5,8 @@
 #include "calibrate/bundle.h"
 
 typedef struct osw_fitted_camera {
-    int32_t agreeing; /* how many of its observations the fit explains */
+    int32_t seen;     /* how many observations it has */
+    int32_t agreeing; /* how many of them the fit explains */
     bool turned;
     double turn[3];       /* about the rig's axes, in radians */
     double covariance[9]; /* of the turn */
@@ -15,6 +16,7 @@ typedef struct osw_fit {
     osw_eye eyes[OSW_CAMERAS];
     osw_fitted_camera cameras[OSW_CAMERAS];
     const double *errors;     /* in pixels, at each run's first observation. In the arena */
+    double median_error;      /* of those that were fitted */
     double worst_agreeing;    /* the error up to which a point counts as explained */
     double held_out_costs[2]; /* before and after */
 } osw_fit;
@@ -24,5 +26,13 @@ enum { OSW_FEWEST_AGREEING = 20 };
 
 osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool positions,
                             bool lenses, osw_fit *fit);
+
+/* Whether other lenses or positions suit the evidence far better than the fit does, and without its
+ * turns. Those then only make up for another fault, and may be of any size. */
+osw_status osw_fit_is_misled(osw_arena *arena, const osw_evidence *evidence, const osw_fit *fit,
+                             bool *misled);
+
+/* In radians. */
+double osw_largest_turn(const osw_fit *fit);
 
 #endif

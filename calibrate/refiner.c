@@ -157,6 +157,17 @@ static osw_status solve(const osw_refiner *refiner, osw_arena *arena, osw_rig **
     OSW_TRY(osw_fit_evidence(arena, evidence, refiner->options.positions, refiner->options.lenses,
                              &fit));
     OSW_TRY(osw_diagnosis_measure(diagnosis, arena, evidence, &fit));
+    bool misled = false;
+    if (!(refiner->options.positions && refiner->options.lenses)) {
+        OSW_TRY(osw_fit_is_misled(arena, evidence, &fit, &misled));
+    }
+    if (misled) {
+        osw_find(diagnosis, "evidence", -1,
+                 "The matches call for other lenses or positions, and turning the cameras instead "
+                 "would spoil the rig. Run omnisweep check; if it finds no swapped cameras or "
+                 "inverted poses, refine with --lenses --positions and several frames.");
+        return OSW_OK;
+    }
     if (!weigh(refiner, &fit, diagnosis)) {
         return OSW_OK;
     }

@@ -1,6 +1,7 @@
 #include "calibrate/suspects.h"
 
 #include "base/error.h"
+#include "calibrate/contest.h"
 #include "geometry/pose.h"
 
 #include <string.h>
@@ -264,10 +265,24 @@ typedef struct verdict {
     int32_t second;
 } verdict;
 
+/* Transposing such rotations is a turn that the fit finds, and more surely: along the epipolar
+ * lines the opposite of a wrong turn matches as well as the truth. */
+static bool all_nearly_unturned(const trial *t) {
+    bool all = true;
+    for (int32_t i = 0; i < t->count; i++) {
+        const double *rotation = t->eyes[i].pose.rotation;
+        all &= rotation[0] + rotation[4] + rotation[8] > 1 + 2 * cos(7.5 * OSW_DEGREE);
+    }
+    return all;
+}
+
 static void try_inversions(const trial *t, camera_set poor, verdict *v) {
     for (int32_t camera = -1; camera < t->count; camera++) {
-        const bool worth_trying = camera < 0 || (t->count > 2 && (poor & only(camera)) != 0);
+        const bool worth_trying = camera < 0 || (poor & only(camera)) != 0;
         for (int way = 0; way < (camera < 0 ? INVERSIONS : 1) && worth_trying; way++) {
+            if (way == ROTATION_ALONE && all_nearly_unturned(t)) {
+                continue;
+            }
             suspect s = inverted(t, camera < 0 ? everyone(t) : only(camera), way);
             /* The commonest mistake comes first, and another must be clearly likelier. */
             suspect bar = {.gain = v->best.gain * 11 / 10};
@@ -278,17 +293,25 @@ static void try_inversions(const trial *t, camera_set poor, verdict *v) {
     }
 }
 
+static bool are_swappable(const trial *t, int32_t a, int32_t b) {
+    const osw_image *images[2] = {t->eyes[a].view->image, t->eyes[b].view->image};
+    return images[0]->width == images[1]->width && images[0]->height == images[1]->height;
+}
+
+static suspect swapped(const trial *t, int32_t a, int32_t b) {
+    suspect s = begin_suspect(t, only(a) | only(b));
+    s.eyes[a].view = t->eyes[b].view;
+    s.eyes[b].view = t->eyes[a].view;
+    return s;
+}
+
 static void try_swaps(const trial *t, camera_set poor, verdict *v) {
     for (int32_t a = 0; a < t->count; a++) {
         for (int32_t b = a + 1; b < t->count && (poor & only(a)) != 0; b++) {
-            const osw_image *images[2] = {t->eyes[a].view->image, t->eyes[b].view->image};
-            if ((poor & only(b)) == 0 || images[0]->width != images[1]->width ||
-                images[0]->height != images[1]->height) {
+            if ((poor & only(b)) == 0 || !are_swappable(t, a, b)) {
                 continue;
             }
-            suspect s = begin_suspect(t, only(a) | only(b));
-            s.eyes[a].view = t->eyes[b].view;
-            s.eyes[b].view = t->eyes[a].view;
+            suspect s = swapped(t, a, b);
             /* A like pair's swap cannot be told from its inversion, and is the commoner mistake. */
             suspect bar = {.gain = v->inversion >= 0 && t->count == 2 ? v->best.gain * 9 / 10
                                                                       : v->best.gain};
@@ -296,6 +319,18 @@ static void try_swaps(const trial *t, camera_set poor, verdict *v) {
                 *v = (verdict){s, -1, a, b};
             }
         }
+    }
+}
+
+/* Counting misjudges a pair. Toe-in puts far points beyond infinity, as a reversed baseline does,
+ * and back-to-back lenses match nearly as well swapped. The errors that a fit leaves can tell. */
+static void review_pair(const trial *t, verdict *v) {
+    const bool face_apart = osw_pose_relative(&t->eyes[1].pose, &t->eyes[0].pose).rotation[8] < 0;
+    if (v->best.gain > 0) {
+        v->best.gain = osw_pair_fits_far_better(t->arena, t->eyes, v->best.eyes) ? 0 : v->best.gain;
+    } else if (are_swappable(t, 0, 1) && face_apart) {
+        *v = (verdict){swapped(t, 0, 1), -1, 0, 1};
+        v->best.gain = osw_pair_fits_far_better(t->arena, v->best.eyes, t->eyes);
     }
 }
 
@@ -322,13 +357,13 @@ static void report_order(const trial *t, const osw_view *const *views) {
     for (int32_t given = 0; given < t->count; given++) {
         for (int32_t owner = 0; owner < t->count; owner++) {
             if (owner != given && t->eyes[owner].view == views[given]) {
-                const bool swapped = t->eyes[given].view == views[owner];
+                const bool mutual = t->eyes[given].view == views[owner];
                 osw_find(
                     t->diagnosis, "order", given,
                     "The image given for camera %s is camera %s's. %s%s", name_of(t, given),
                     name_of(t, owner),
-                    swapped ? "Swap their folders, or their places in the calibration."
-                            : "Put the images in the calibration's order.",
+                    mutual ? "Swap their folders, or their places in the calibration."
+                           : "Put the images in the calibration's order.",
                     t->count == 2
                         ? " In a pair, a pose that goes from the rig to the camera looks the same."
                         : "");
@@ -360,6 +395,9 @@ osw_status osw_try_suspects(osw_arena *arena, const osw_rig *rig, const osw_rig 
             try_inversions(&t, poor, &v);
         }
         try_swaps(&t, poor, &v);
+        if (t.count == 2 && round == 0) {
+            review_pair(&t, &v);
+        }
         if (v.best.gain == 0) {
             break;
         }

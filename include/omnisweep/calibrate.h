@@ -31,8 +31,8 @@ typedef struct osw_diagnosis_info {
 typedef struct osw_finding {
     uint32_t size;
     int32_t camera; /* -1 for the rig as a whole */
-    /* Of a check: "rotation", "exposure", "units", "order", "inverted", "size", "overlap" or
-     * "mismatch". Of a refinement: "evidence". Later versions may add more. */
+    /* Of a check: "rotation", "exposure", "units", "order", "inverted", "size", "overlap",
+     * "mismatch" or "geometry". Of a refinement: "evidence". Later versions may add more. */
     char kind[24];
     char message[1024]; /* with the remedy */
 } osw_finding;

@@ -8,10 +8,11 @@
 /* A kind that a later version adds is shown by its own name. */
 static const char *headline_of(const char *kind) {
     static const char *const headlines[][2] = {
-        {"rotation", "A camera has turned"},    {"exposure", "Exposure or colour differs"},
-        {"units", "The units look wrong"},      {"order", "Cameras are swapped"},
-        {"inverted", "The poses are inverted"}, {"size", "The image size is wrong"},
-        {"overlap", "Overlap is missing"},      {"mismatch", "The images do not fit the rig"}};
+        {"rotation", "A camera has turned"},        {"exposure", "Exposure or colour differs"},
+        {"units", "The units look wrong"},          {"order", "Cameras are swapped"},
+        {"inverted", "The poses are inverted"},     {"size", "The image size is wrong"},
+        {"overlap", "Overlap is missing"},          {"mismatch", "The images do not fit the rig"},
+        {"geometry", "Lenses or positions are off"}};
     for (size_t i = 0; i < sizeof headlines / sizeof *headlines; i++) {
         if (strcmp(kind, headlines[i][0]) == 0) {
             return headlines[i][1];

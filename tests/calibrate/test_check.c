@@ -176,6 +176,53 @@ static void a_pair_is_told_swapped_from_turned(void **state) {
     free_capture(room);
 }
 
+static void a_pair_is_told_toed_in_from_inverted(void **state) {
+    (void)state;
+    osw_camera cameras[2] = {camera_with_field(OSW_LENS_PINHOLE, 400, 300, 70)};
+    cameras[0].pose = turned_pose(0.5, 0.5, 0);
+    cameras[1] = cameras[0];
+    cameras[1].pose.position[0] = 0.05;
+    capture *room = shoot(cameras, 2, (shooting){.seed = 4, .channels = 1});
+    faulty f = sound(room);
+    turn_camera(&f, 1, 2, 0, 0);
+    expect_findings(check(&f), "rotation 1");
+    f = sound(room);
+    const osw_pose identity = turned_pose(0, 0, 0);
+    f.cameras[1].pose = osw_pose_relative(&identity, &f.cameras[1].pose);
+    expect_findings(check(&f), "inverted 1");
+    free_capture(room);
+}
+
+static void back_to_back_lenses_are_told_swapped_or_miscalibrated(void **state) {
+    const capture *four = *state;
+    osw_camera cameras[2] = {four->cameras[0], four->cameras[2]};
+    cameras[0].pose = outward_pose(0, 0, 0, 0.02);
+    cameras[1].pose = outward_pose(180, 0, 0, 0.02);
+    cameras[1].parameters[2] += 2;
+    cameras[1].parameters[3] += 1;
+    capture *room = shoot(cameras, 2, (shooting){.seed = 4, .channels = 1});
+    faulty f = sound(room);
+    f.images[0] = room->images[1];
+    f.images[1] = room->images[0];
+    expect_findings(check(&f), "order 0, order 1");
+    f = sound(room);
+    f.cameras[1].parameters[0] *= 1.02;
+    expect_findings(check(&f), "geometry -1");
+    free_capture(room);
+}
+
+static void a_black_or_burnt_out_camera_is_named(void **state) {
+    faulty f = sound(*state);
+    f.images[1] = blank_image(560, 560, 1, OSW_U8);
+    for (int burnt = 0; burnt < 2; burnt++) {
+        fill_samples(&f.images[1], burnt ? 255 : 2);
+        osw_diagnosis *diagnosis = check(&f);
+        expect_message(diagnosis, burnt ? "burnt out" : "too dark");
+        expect_findings(diagnosis, "exposure 1");
+    }
+    osw_image_free(&f.images[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sound_rig_has_figures_and_no_findings),
@@ -188,6 +235,9 @@ int main(void) {
         cmocka_unit_test(a_camera_that_fits_nowhere_does_not_incriminate_the_rest),
         cmocka_unit_test(missing_overlap_is_named_and_blank_overlap_is_not),
         cmocka_unit_test(a_pair_is_told_swapped_from_turned),
+        cmocka_unit_test(a_pair_is_told_toed_in_from_inverted),
+        cmocka_unit_test(back_to_back_lenses_are_told_swapped_or_miscalibrated),
+        cmocka_unit_test(a_black_or_burnt_out_camera_is_named),
     };
     return cmocka_run_group_tests(tests, set_up_fisheyes, tear_down_capture);
 }

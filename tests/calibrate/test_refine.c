@@ -125,6 +125,22 @@ static void blank_overlaps_are_declined_until_a_frame_has_texture(void **state) 
     osw_image_free(blank);
 }
 
+static void turns_do_not_make_up_for_a_wrong_lens(void **state) {
+    (void)state;
+    osw_camera cameras[2] = {camera_with_field(OSW_LENS_PINHOLE, 400, 300, 75)};
+    cameras[1] = cameras[0];
+    cameras[1].pose.position[0] = 0.1;
+    capture *room = shoot(cameras, 2, (shooting){.seed = 4, .channels = 1});
+    faulty f = sound(room);
+    f.cameras[1].parameters[0] *= 1.04;
+    f.cameras[1].parameters[1] *= 1.04;
+    const refinement r = refine(&f, (osw_refine_options){0}, NULL);
+    assert_true(r.declined);
+    expect_findings(r.diagnosis, "evidence -1");
+    expect_restored(room, refine(&f, (osw_refine_options){.lenses = 1}, NULL), 0.1);
+    free_capture(room);
+}
+
 /* Runs of three false observations, whose errors are in the loss's bend. */
 static void the_gradient_matches_finite_differences(void **state) {
     const capture *taken = *state;
@@ -164,6 +180,12 @@ static void the_gradient_matches_finite_differences(void **state) {
         expect_near(2 * gradient[k], (sides[1].cost - sides[0].cost) / 2e-5,
                     0.01 * fabs(gradient[k]) + 0.02);
     }
+
+    /* Every run has the second camera, so without its points nothing pulls. */
+    osw_bundle without = bundle;
+    without.cameras[1].ignored = true;
+    osw_bundle_sum(&without, x, &(osw_bundle_sums){.gradient = gradient, .curvature = curvature});
+    assert_memory_equal(gradient, x, sizeof x);
 }
 
 int main(void) {
@@ -173,6 +195,7 @@ int main(void) {
         cmocka_unit_test(every_camera_may_be_turned),
         cmocka_unit_test(positions_and_lenses_are_adjusted_at_the_same_scale),
         cmocka_unit_test(blank_overlaps_are_declined_until_a_frame_has_texture),
+        cmocka_unit_test(turns_do_not_make_up_for_a_wrong_lens),
         cmocka_unit_test(the_gradient_matches_finite_differences),
     };
     return cmocka_run_group_tests(tests, set_up_fisheyes, tear_down_capture);
