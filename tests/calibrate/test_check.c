@@ -1,6 +1,7 @@
 /* Each fault is named, with its camera, and no other is. */
 #include "faults.h"
 #include "geometry/pose.h"
+#include "simulate/random.h"
 #include "support/cameras.h"
 #include "support/expect.h"
 #include "support/pixels.h"
@@ -141,6 +142,28 @@ static void a_camera_that_fits_nowhere_does_not_incriminate_the_rest(void **stat
     expect_findings(check(&f), "mismatch 3");
 }
 
+static void few_matches_that_agree_are_no_mismatch(void **state) {
+    faulty f = sound(*state);
+    f.images[3] = blank_image(560, 560, 3, OSW_U8);
+    uint64_t random = 1;
+    for (int32_t i = 0; i < 560 * 560; i++) {
+        const int32_t x = i % 560;
+        const int32_t y = i / 560;
+        const bool kept = x > 120 && x < 170 && y > 290 && y < 340;
+        const double noise = round(osw_draw(&random, 60, 180));
+        for (int32_t c = 0; c < 3; c++) {
+            set_sample(&f.images[3], x, y, c,
+                       kept ? sample_at(&f.taken->images[3], x, y, c) : noise);
+        }
+    }
+    osw_diagnosis *diagnosis = check(&f);
+    osw_camera_figures camera = {.size = sizeof camera};
+    expect_ok(osw_diagnosis_camera(diagnosis, 3, &camera, &call_error));
+    expect_between(camera.matches, 5, 40);
+    expect_findings(diagnosis, "");
+    osw_image_free(&f.images[3]);
+}
+
 static void missing_overlap_is_named_and_blank_overlap_is_not(void **state) {
     (void)state;
     osw_camera cameras[3];
@@ -233,6 +256,7 @@ int main(void) {
         cmocka_unit_test(inverted_poses_are_named),
         cmocka_unit_test(a_lens_for_another_size_is_named),
         cmocka_unit_test(a_camera_that_fits_nowhere_does_not_incriminate_the_rest),
+        cmocka_unit_test(few_matches_that_agree_are_no_mismatch),
         cmocka_unit_test(missing_overlap_is_named_and_blank_overlap_is_not),
         cmocka_unit_test(a_pair_is_told_swapped_from_turned),
         cmocka_unit_test(a_pair_is_told_toed_in_from_inverted),
