@@ -265,25 +265,27 @@ typedef struct verdict {
     int32_t second;
 } verdict;
 
-/* Transposing such rotations is a turn that the fit finds, and more surely: along the epipolar
- * lines the opposite of a wrong turn matches as well as the truth. */
-static bool all_nearly_unturned(const trial *t) {
-    bool all = true;
+/* The fit finds such a change, and more surely: along the epipolar lines, many a wrong turn matches
+ * as well as the truth. */
+static bool is_mere_turn(const trial *t, const suspect *s) {
+    bool mere = true;
     for (int32_t i = 0; i < t->count; i++) {
-        const double *rotation = t->eyes[i].pose.rotation;
-        all &= rotation[0] + rotation[4] + rotation[8] > 1 + 2 * cos(7.5 * OSW_DEGREE);
+        const osw_pose change = osw_pose_relative(&s->eyes[i].pose, &t->eyes[i].pose);
+        const double *turn = change.rotation;
+        mere &= turn[0] + turn[4] + turn[8] > 1 + 2 * cos(15 * OSW_DEGREE) &&
+                osw_length(change.position) <= 0.3 * osw_nearest_neighbour(t->eyes, t->count, i);
     }
-    return all;
+    return mere;
 }
 
 static void try_inversions(const trial *t, camera_set poor, verdict *v) {
     for (int32_t camera = -1; camera < t->count; camera++) {
         const bool worth_trying = camera < 0 || (poor & only(camera)) != 0;
         for (int way = 0; way < (camera < 0 ? INVERSIONS : 1) && worth_trying; way++) {
-            if (way == ROTATION_ALONE && all_nearly_unturned(t)) {
+            suspect s = inverted(t, camera < 0 ? everyone(t) : only(camera), way);
+            if ((way == ROTATION_ALONE || t->count == 2) && is_mere_turn(t, &s)) {
                 continue;
             }
-            suspect s = inverted(t, camera < 0 ? everyone(t) : only(camera), way);
             /* The commonest mistake comes first, and another must be clearly likelier. */
             suspect bar = {.gain = v->best.gain * 11 / 10};
             if (try_suspect(t, &s, &bar)) {

@@ -209,6 +209,10 @@ static void a_pair_is_told_toed_in_from_inverted(void **state) {
     faulty f = sound(room);
     turn_camera(&f, 1, 2, 0, 0);
     expect_findings(check(&f), "rotation 1");
+    /* Inverting the first camera's pose would undo this. */
+    f = sound(room);
+    turn_camera(&f, 1, -1, -1, 0);
+    expect_findings(check(&f), "rotation 1");
     f = sound(room);
     const osw_pose identity = turned_pose(0, 0, 0);
     f.cameras[1].pose = osw_pose_relative(&identity, &f.cameras[1].pose);
