@@ -21,6 +21,7 @@ include(cmake/Core.cmake)
 if(OSW_IO)
     include(cmake/Calibrate.cmake)
     include(cmake/Io.cmake)
+    include(cmake/Python.cmake)
 endif()
 if(OSW_INSTALL AND NOT SKBUILD) # a wheel has its own contents
     include(cmake/Install.cmake)

@@ -1,6 +1,7 @@
 """Runs the omnisweep command and reads what it reports."""
 
 import hashlib
+import importlib
 import json
 import os
 import subprocess
@@ -56,6 +57,11 @@ class Command:
         if done.returncode != 0:
             raise SystemExit(f"{' '.join(line)} failed")
         return int(done.stdout)
+
+    def package(self) -> Any:
+        """The Python package that was built with the program."""
+        sys.path.insert(0, str(self.program.parent / "python"))
+        return importlib.import_module("omnisweep")
 
     def usable_devices(self) -> list[str]:
         devices = self.run("devices").report["devices"]

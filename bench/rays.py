@@ -1,6 +1,6 @@
 """Pinhole rays for a grid of 8 x 1024 x 1024, beside the same sums in PyTorch."""
 
-import ctypes
+import importlib
 import statistics
 import time
 from collections.abc import Callable
@@ -12,20 +12,6 @@ from command import Command, print_table
 CAMERAS = 8
 SIDE = 1024
 CALLS = 20
-
-
-class Inputs(ctypes.Structure):
-    _fields_ = (
-        *((name, ctypes.c_int32) for name in ("size", "memory", "model", "coefficient_count")),
-        *((name, ctypes.c_int64) for name in ("cameras", "height", "width")),
-        ("volume_radius", ctypes.c_double),
-        ("arrays", ctypes.c_void_p * 7),
-    )
-
-
-def arrays(tensors: list[Any], room: int) -> Any:
-    """A size-first struct of pointers."""
-    return (ctypes.c_uint64 * (room + 1))(8 * (room + 1), *(t.data_ptr() for t in tensors))
 
 
 def peer_rays(torch: Any, position: Any, rotation: Any, focal: Any, centre: Any) -> list[Any]:
@@ -59,13 +45,8 @@ def median_ms(call: Callable[[], object], wait: Callable[[], object], calls: int
     return statistics.median(times[1:])
 
 
-def measure(torch: Any, library: ctypes.CDLL, device: str) -> list[str]:
+def measure(torch: Any, rays: Callable[..., Any], device: str) -> list[str]:
     on_gpu = device == "cuda"
-    context = ctypes.c_void_p()
-    name = ctypes.create_string_buffer(device.encode())
-    options = (ctypes.c_uint64 * 2)(16, ctypes.addressof(name))
-    if library.osw_context_create(options, ctypes.byref(context), None):
-        raise SystemExit(f"no context on {device}")
     torch.manual_seed(0)
     cameras = [
         torch.rand(CAMERAS, 3) - 0.5,
@@ -74,33 +55,25 @@ def measure(torch: Any, library: ctypes.CDLL, device: str) -> list[str]:
         511 + torch.rand(CAMERAS, 2),
     ]
     cameras = [tensor.to(device).requires_grad_() for tensor in cameras]
-    inputs = Inputs(ctypes.sizeof(Inputs), on_gpu, 0, 0, CAMERAS, SIDE, SIDE, 1)
-    inputs.arrays[:4] = [tensor.data_ptr() for tensor in cameras]
-    rays = [torch.empty(CAMERAS, SIDE, SIDE, n, device=device) for n in (3, 3, 2)]
-    pulls = [torch.rand_like(tensor) for tensor in rays]
-    gradients = [torch.empty_like(tensor) for tensor in cameras]
-    workspace = torch.empty(library.osw_rays_workspace(ctypes.byref(inputs)), device=device)
-    common = (context, ctypes.byref(inputs))
-    forward_call = (*common, arrays(rays, 3), None, None)
-    room = ctypes.c_void_p(workspace.data_ptr())
-    backward_call = (*common, arrays(pulls, 3), arrays(gradients, 7), room, None, None)
+    pulls = [torch.rand(CAMERAS, SIDE, SIDE, n, device=device) for n in (3, 3, 2)]
 
-    def ours() -> None:
-        if library.osw_rays_forward(*forward_call) or library.osw_rays_backward(*backward_call):
-            raise SystemExit("the rays failed")
+    def forward() -> Any:
+        return rays(*cameras, (SIDE, SIDE))
+
+    def ours() -> Any:
+        return torch.autograd.grad(forward(), cameras, pulls)
 
     def peer(function: Callable[..., Any]) -> Callable[[], Any]:
         return lambda: torch.autograd.grad(function(torch, *cameras), cameras, pulls)
 
     wait = torch.cuda.synchronize if on_gpu else lambda: None
     calls = CALLS if on_gpu else 1
-    runs = [lambda: library.osw_rays_forward(*forward_call), ours, peer(peer_rays)]
+    runs = [forward, ours, peer(peer_rays)]
     times = [f"{median_ms(run, wait, calls):.3f}" for run in runs]
     times.append(f"{median_ms(peer(torch.compile(peer_rays)), wait, calls):.3f}" if on_gpu else "")
     doubles = [tensor.double() for tensor in cameras]
     exact = torch.autograd.grad(peer_rays(torch, *doubles), doubles, [p.double() for p in pulls])
-    errors = [(a - b).abs().max() / b.abs().max() for a, b in zip(gradients, exact, strict=True)]
-    library.osw_context_destroy(context)
+    errors = [(a - b).abs().max() / b.abs().max() for a, b in zip(ours(), exact, strict=True)]
     return [device, *times, f"{float(max(errors)):.1e}"]
 
 
@@ -110,10 +83,10 @@ def report(command: Command, _data: Path) -> None:
     except ImportError:
         print("\nRays are measured beside PyTorch, which is not installed.")
         return
-    library = ctypes.CDLL(str(command.program.parent / "libomnisweep.so"))
+    rays = importlib.import_module(f"{command.package().__name__}.torch").rays
     devices = ["cpu", "cuda"] if "cuda:0" in command.usable_devices() else ["cpu"]
     print_table(
         "Rays, in milliseconds",
         ["Device", "Forward", "With backward", "PyTorch", "Compiled", "Gradients' error"],
-        [measure(torch, library, device) for device in devices],
+        [measure(torch, rays, device) for device in devices],
     )

@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import calls
 import pairs
 import repairing
 import stitching
@@ -19,6 +20,7 @@ PARTS = {
     "rays": rays.report,
     "overlap": overlap.report,
     "corners": corners.report,
+    "calls": calls.report,
     "repair": repairing.report,
 }
 

@@ -86,6 +86,8 @@ for purpose in "$@"; do
         if ! command -v chromium >/dev/null && grep -qx ID=debian /etc/os-release; then
             need_program chromium-headless-shell chromium-headless-shell
         fi
+        python3 -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")' \
+            2>/dev/null || packages+=(python3-dev)
         need_python test
         ;;
     arm)

@@ -1,0 +1,83 @@
+"""What a call through a Python plan costs beyond the same call in C, on tiny images."""
+
+import importlib
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from command import Command, print_table
+
+CALLS = 2000
+SIDE = 32
+
+
+def median_us(call: Callable[[], object], wait: Callable[[], object]) -> float:
+    times = []
+    for _ in range(CALLS):
+        wait()
+        start = time.perf_counter()
+        call()
+        times.append(1e6 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def libraries(on_gpu: bool) -> Iterator[tuple[str, str, Callable[[Any], Any], Callable[[], Any]]]:
+    """Each one's name and device, how to make its arrays, and how to wait for them."""
+    yield "NumPy", "cpu", np.asarray, lambda: None
+    if find_spec("torch"):
+        torch = importlib.import_module("torch")
+        yield "PyTorch", "cpu", torch.as_tensor, lambda: None
+        if on_gpu:
+            yield "PyTorch", "cuda", partial(torch.as_tensor, device="cuda"), torch.cuda.synchronize
+    if on_gpu and find_spec("cupy"):
+        cupy = importlib.import_module("cupy")
+        yield "CuPy", "cuda", cupy.asarray, cupy.cuda.runtime.deviceSynchronize
+    if on_gpu and find_spec("jax"):
+        yield "JAX", "cuda", importlib.import_module("jax.numpy").asarray, lambda: time.sleep(5e-4)
+
+
+def tiny_capture(command: Command, omnisweep: Any) -> Path:
+    cameras = [
+        omnisweep.Camera(
+            model="equidistant",
+            shape=(SIDE, SIDE),
+            focal=(SIDE / 3.5, SIDE / 3.5),
+            principal_point=((SIDE - 1) / 2, (SIDE - 1) / 2),
+            position=(0.1 * sine, 0, 0.1 * cosine),
+            rotation=((cosine, 0, sine), (0, 1, 0), (-sine, 0, cosine)),
+        )
+        for sine, cosine in [(0, 1), (1, 0), (0, -1), (-1, 0)]
+    ]
+    omnisweep.Rig(cameras).write(command.output / "tiny.json")
+    folder = command.output / "tiny"
+    command.run("simulate", command.output / "tiny.json", "-o", folder, "--width", 16)
+    return folder
+
+
+def report(command: Command, _data: Path) -> None:
+    omnisweep = command.package()
+    folder = tiny_capture(command, omnisweep)
+    capture = omnisweep.Capture(folder)
+    rows = []
+    for name, device, convert, wait in libraries("cuda:0" in command.usable_devices()):
+        line = [str(command.program.parent / "bench_calls"), str(folder), device]
+        in_c = map(float, subprocess.check_output(line).split())
+        images = [convert(image) for image in capture[0]]
+        stitcher = omnisweep.Stitcher(capture.rig, width=16, device=device, threads=1)
+        matcher = omnisweep.StereoMatcher(disparities=16, device=device, threads=1)
+        calls = {"stitch": partial(stitcher, images), "stereo": partial(matcher, *images[:2])}
+        for (job, call), base in zip(calls.items(), in_c, strict=True):
+            ways = [call] if name == "JAX" else [call, partial(call, out=call())]
+            extra = [f"{median_us(way, wait) - base:.1f}" for way in ways]
+            rows.append([name, device, job, f"{base:.1f}", *[*extra, ""][:2]])
+    print_table(
+        "A call through a plan, in microseconds",
+        ["Arrays", "Device", "Job", "In C", "More in Python", "More with out="],
+        rows,
+    )

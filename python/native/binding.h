@@ -1,0 +1,108 @@
+/* What the parts of omnisweep._native share. The Python side checks shapes and counts. */
+#ifndef OSW_PYTHON_BINDING_H
+#define OSW_PYTHON_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <omnisweep/calibrate.h>
+#include <omnisweep/io.h>
+#include <omnisweep/omnisweep.h>
+#include <stdbool.h>
+
+/* Sets `status` to the result of `call`, while other Python threads run. */
+#define WITHOUT_GIL(status, call)                                                                  \
+    do {                                                                                           \
+        PyThreadState *thread_state = PyEval_SaveThread();                                         \
+        (status) = (call);                                                                         \
+        PyEval_RestoreThread(thread_state);                                                        \
+    } while (0)
+
+#define FUNCTION(name) PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *arguments)
+
+/* Keeps the runs of one plan in order, whatever streams they are on. */
+typedef struct stream_order stream_order;
+
+osw_status order_create(int gpu, stream_order **order, osw_error *error);
+void order_destroy(stream_order *order);
+/* Waits for the last mark, unless the stream is being captured into a graph. */
+osw_status order_wait(const stream_order *order, void *stream, bool *captured, osw_error *error);
+osw_status order_mark(const stream_order *order, void *stream, osw_error *error);
+
+typedef enum handle_kind {
+    BORROWED,
+    CONTEXT,
+    RIG,
+    CAPTURE,
+    STITCHER,
+    STEREO,
+    CORNERS,
+    REFINER
+} handle_kind;
+
+/* A capsule's content: one of the library's objects. */
+typedef struct handle {
+    handle_kind kind;
+    void *object;
+    PyObject *parent;    /* which must outlive it, or NULL */
+    stream_order *order; /* of a plan on a GPU */
+} handle;
+
+/* Takes the object over, also when it fails. */
+PyObject *wrap(handle_kind kind, void *object, PyObject *parent);
+handle *handle_of(PyObject *capsule);
+
+/* None, or the status as an exception. */
+PyObject *outcome(osw_status status, const osw_error *error);
+
+/* Converters for "O&". None gives NULL. */
+int to_object(PyObject *capsule, void *object);
+int to_stream(PyObject *number, void *stream);
+int to_pose(PyObject *pair, void *pose);
+
+PyObject *from_pose(const osw_pose *pose);
+
+enum { MOST_VIEWS = 2 * OSW_MAX_LAYERS + 2 };
+
+/* A list of views, in which None is an image left out. An array that is no image has only `data`
+ * and `memory`. */
+typedef struct view_list {
+    int32_t count;
+    osw_image images[MOST_VIEWS];
+} view_list;
+
+int to_views(PyObject *list, void *views);
+
+#define FUNCTIONS(X)                                                                               \
+    X(view)                                                                                        \
+    X(context)                                                                                     \
+    X(devices)                                                                                     \
+    X(wait)                                                                                        \
+    X(chain)                                                                                       \
+    X(rig)                                                                                         \
+    X(add_camera)                                                                                  \
+    X(cameras)                                                                                     \
+    X(set_mask)                                                                                    \
+    X(project)                                                                                     \
+    X(viewpoint)                                                                                   \
+    X(read_rig)                                                                                    \
+    X(write_rig)                                                                                   \
+    X(capture)                                                                                     \
+    X(frame)                                                                                       \
+    X(stitcher)                                                                                    \
+    X(stereo)                                                                                      \
+    X(find_range)                                                                                  \
+    X(corners)                                                                                     \
+    X(run)                                                                                         \
+    X(overlap)                                                                                     \
+    X(rays)                                                                                        \
+    X(rays_workspace)                                                                              \
+    X(check)                                                                                       \
+    X(refiner)                                                                                     \
+    X(add_frame)                                                                                   \
+    X(solve)
+
+#define DECLARE(name) FUNCTION(name);
+FUNCTIONS(DECLARE)
+#undef DECLARE
+
+#endif

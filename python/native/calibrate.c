@@ -1,0 +1,111 @@
+/* Checking and refining. */
+#include "binding.h"
+
+static PyObject *from_finding(const osw_diagnosis *diagnosis, int32_t index) {
+    osw_finding finding = {.size = sizeof finding};
+    osw_diagnosis_finding(diagnosis, index, &finding, NULL);
+    PyObject *camera = finding.camera < 0 ? Py_NewRef(Py_None) : PyLong_FromLong(finding.camera);
+    return Py_BuildValue("sNN", finding.kind, camera, PyUnicode_FromFormat("%s", finding.message));
+}
+
+static PyObject *from_pair(const osw_diagnosis *diagnosis, int32_t index) {
+    osw_pair_figures pair = {.size = sizeof pair};
+    osw_diagnosis_pair(diagnosis, index, &pair, NULL);
+    return Py_BuildValue("(ii)idddd(ddd)", pair.cameras[0], pair.cameras[1], pair.matches,
+                         pair.overlap, pair.baseline, pair.error_before, pair.error_after,
+                         pair.gain[0], pair.gain[1], pair.gain[2]);
+}
+
+static PyObject *from_camera(const osw_diagnosis *diagnosis, int32_t index) {
+    osw_camera_figures camera = {.size = sizeof camera};
+    osw_diagnosis_camera(diagnosis, index, &camera, NULL);
+    return Py_BuildValue("iddd(ddd)", camera.matches, camera.turn, camera.uncertainty, camera.shift,
+                         camera.gain[0], camera.gain[1], camera.gain[2]);
+}
+
+static PyObject *list_of(PyObject *(*from)(const osw_diagnosis *, int32_t),
+                         const osw_diagnosis *diagnosis, int32_t count) {
+    PyObject *list = PyList_New(count);
+    for (int32_t i = 0; list != NULL && i < count; i++) {
+        PyObject *item = from(diagnosis, i);
+        if (item == NULL || PyList_SetItem(list, i, item) != 0) {
+            Py_CLEAR(list);
+        }
+    }
+    return list;
+}
+
+/* Destroys the diagnosis. */
+static PyObject *from_diagnosis(osw_diagnosis *diagnosis, int32_t cameras) {
+    osw_diagnosis_info info = {.size = sizeof info};
+    osw_diagnosis_describe(diagnosis, &info, NULL);
+    PyObject *figures = Py_BuildValue(
+        "NNNidd", list_of(from_finding, diagnosis, info.finding_count),
+        list_of(from_pair, diagnosis, info.pair_count), list_of(from_camera, diagnosis, cameras),
+        info.matches, info.error_before, info.error_after);
+    osw_diagnosis_destroy(diagnosis);
+    return figures;
+}
+
+FUNCTION(check) {
+    osw_context *context;
+    const osw_rig *rig;
+    view_list views;
+    osw_check_options options = {.size = sizeof options};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&p", to_object, &context, to_object, &rig, to_object,
+                          &options.calibrated, to_views, &views, &options.units_confirmed)) {
+        return NULL;
+    }
+    osw_diagnosis *diagnosis = NULL;
+    osw_error error;
+    osw_status status;
+    WITHOUT_GIL(status, osw_check(context, rig, views.images, &options, &diagnosis, &error));
+    return status == OSW_OK ? from_diagnosis(diagnosis, views.count) : outcome(status, &error);
+}
+
+FUNCTION(refiner) {
+    osw_context *context;
+    const osw_rig *rig;
+    osw_refine_options options = {.size = sizeof options};
+    if (!PyArg_ParseTuple(arguments, "O&O&ppd", to_object, &context, to_object, &rig,
+                          &options.positions, &options.lenses, &options.max_turn)) {
+        return NULL;
+    }
+    osw_refiner *refiner = NULL;
+    osw_error error;
+    osw_status status;
+    WITHOUT_GIL(status, osw_refiner_create(context, rig, &options, &refiner, &error));
+    return status == OSW_OK ? wrap(REFINER, refiner, PyTuple_GetItem(arguments, 0))
+                            : outcome(status, &error);
+}
+
+FUNCTION(add_frame) {
+    osw_refiner *refiner;
+    view_list views;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_object, &refiner, to_views, &views)) {
+        return NULL;
+    }
+    osw_error error;
+    osw_status status;
+    WITHOUT_GIL(status, osw_refiner_add_frame(refiner, views.images, &error));
+    return outcome(status, &error);
+}
+
+/* The refined rig or None, and the diagnosis. */
+FUNCTION(solve) {
+    const osw_refiner *refiner;
+    int cameras;
+    if (!PyArg_ParseTuple(arguments, "O&i", to_object, &refiner, &cameras)) {
+        return NULL;
+    }
+    osw_rig *rig = NULL;
+    osw_diagnosis *diagnosis = NULL;
+    osw_error error;
+    osw_status status;
+    WITHOUT_GIL(status, osw_refiner_solve(refiner, &rig, &diagnosis, &error));
+    if (status != OSW_OK) {
+        return outcome(status, &error);
+    }
+    return Py_BuildValue("NN", rig != NULL ? wrap(RIG, rig, NULL) : Py_NewRef(Py_None),
+                         from_diagnosis(diagnosis, cameras));
+}

@@ -1,0 +1,203 @@
+/* Views of other libraries' arrays, through DLPack or NumPy's array interface. The buffer protocol
+ * would do for NumPy, but is in the limited API only from Python 3.11. */
+#include "binding.h"
+
+static const char view_name[] = "omnisweep.view";
+
+enum { MOST_AXES = 4 };
+
+/* What a caller asks of a view: as in _arrays.py. */
+enum { PACKED = 1, WRITABLE = 2, MASK = 4 };
+
+/* The layout of DLPack's DLTensor, with which a capsule named "dltensor" begins. */
+typedef struct dlpack_tensor {
+    char *data;
+    int32_t device_type;
+    int32_t device;
+    int32_t axes;
+    uint8_t code;
+    uint8_t bits;
+    uint16_t lanes;
+    const int64_t *shape;
+    const int64_t *strides; /* in elements; NULL if packed */
+    uint64_t byte_offset;
+} dlpack_tensor;
+
+enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED = 3, DLPACK_MANAGED = 13 };
+
+/* The layout of NumPy's PyArrayInterface, which `__array_struct__` holds. */
+typedef struct numpy_interface {
+    int two;
+    int axes;
+    char kind;
+    int item_size;
+    int flags;
+    const Py_ssize_t *shape;
+    const Py_ssize_t *strides; /* in bytes */
+    char *data;
+} numpy_interface;
+
+enum { NUMPY_NATIVE_ORDER = 0x200, NUMPY_WRITABLE = 0x400 };
+
+typedef struct array {
+    char *data;
+    int gpu;   /* -1 on the host */
+    char kind; /* as NumPy has it: i, u, f or b */
+    int item_size;
+    bool writable;
+    int axes;
+    int64_t shape[MOST_AXES];
+    int64_t strides[MOST_AXES]; /* in bytes */
+} array;
+
+/* The capsule is not consumed, so its own destructor calls the deleter. */
+static bool read_dlpack(const dlpack_tensor *tensor, array *found) {
+    const bool on_gpu = tensor->device_type == DLPACK_CUDA || tensor->device_type == DLPACK_MANAGED;
+    const bool on_host = tensor->device_type == DLPACK_CPU || tensor->device_type == DLPACK_PINNED;
+    static const char kinds[] = "iuf???b";
+    if (!(on_gpu || on_host) || tensor->axes > MOST_AXES || tensor->lanes != 1 ||
+        tensor->code >= strlen(kinds)) {
+        return false;
+    }
+    *found = (array){.data = tensor->data != NULL ? tensor->data + tensor->byte_offset : NULL,
+                     .gpu = on_gpu ? tensor->device : -1,
+                     .kind = kinds[tensor->code],
+                     .item_size = tensor->bits / 8,
+                     .writable = true,
+                     .axes = tensor->axes};
+    uint64_t packed = 1;
+    for (int axis = tensor->axes - 1; axis >= 0; axis--) {
+        const uint64_t stride = tensor->strides != NULL ? (uint64_t)tensor->strides[axis] : packed;
+        found->shape[axis] = tensor->shape[axis];
+        found->strides[axis] = (int64_t)(stride * (uint64_t)found->item_size);
+        packed *= (uint64_t)tensor->shape[axis];
+    }
+    return true;
+}
+
+static bool read_numpy(const numpy_interface *interface, array *found) {
+    if (interface->axes > MOST_AXES || !(interface->flags & NUMPY_NATIVE_ORDER)) {
+        return false;
+    }
+    *found = (array){.data = interface->data,
+                     .gpu = -1,
+                     .kind = interface->kind,
+                     .item_size = interface->item_size,
+                     .writable = (interface->flags & NUMPY_WRITABLE) != 0,
+                     .axes = interface->axes};
+    for (int axis = 0; axis < interface->axes; axis++) {
+        found->shape[axis] = interface->shape[axis];
+        found->strides[axis] = interface->strides[axis];
+    }
+    return true;
+}
+
+static bool read_array(PyObject *capsule, array *found) {
+    if (PyCapsule_IsValid(capsule, "dltensor")) {
+        return read_dlpack(PyCapsule_GetPointer(capsule, "dltensor"), found);
+    }
+    return PyCapsule_IsValid(capsule, NULL) &&
+           read_numpy(PyCapsule_GetPointer(capsule, NULL), found);
+}
+
+/* `name` is such as "uint8" or "float32". */
+static bool has_type(const array *found, const char *name, int needs) {
+    if ((needs & MASK) && found->kind == 'b') {
+        return true;
+    }
+    const long bits = strtol(name + strcspn(name, "123456789"), NULL, 10);
+    return found->kind == name[0] && 8L * found->item_size == bits;
+}
+
+static bool has_shape(const array *found, PyObject *shape) {
+    bool same = PyTuple_Size(shape) == found->axes;
+    for (int axis = 0; same && axis < found->axes; axis++) {
+        same = PyLong_AsLongLong(PyTuple_GetItem(shape, axis)) == found->shape[axis];
+    }
+    return same;
+}
+
+/* An image's rows may have gaps between them. The stride of an axis of length 1 means nothing. */
+static bool lay_out(const array *found, int needs, osw_image *image) {
+    *image = (osw_image){.data = found->data, .memory = found->gpu < 0 ? OSW_HOST : OSW_DEVICE};
+    for (int axis = 0; axis < found->axes; axis++) {
+        if (found->shape[axis] == 0) {
+            return (needs & PACKED) != 0;
+        }
+    }
+    const bool is_image = !(needs & PACKED);
+    int64_t packed = found->item_size;
+    for (int axis = found->axes - 1; axis >= (is_image ? 1 : 0); axis--) {
+        if (found->shape[axis] > 1 && found->strides[axis] != packed) {
+            return false;
+        }
+        packed *= found->shape[axis];
+    }
+    if (is_image) {
+        image->stride = found->shape[0] > 1 ? found->strides[0] : packed;
+        image->height = (int32_t)found->shape[0];
+        image->width = (int32_t)found->shape[1];
+        image->channels = found->axes > 2 ? (int32_t)found->shape[2] : 1;
+        image->type = found->item_size == 1 ? OSW_U8 : found->item_size == 2 ? OSW_U16 : OSW_F32;
+    }
+    return (!is_image || image->stride >= packed) && image->stride % found->item_size == 0 &&
+           (uintptr_t)found->data % (uintptr_t)found->item_size == 0;
+}
+
+static void release(PyObject *capsule) {
+    PyMem_Free(PyCapsule_GetPointer(capsule, view_name));
+    PyObject *source = PyCapsule_GetContext(capsule);
+    Py_XDECREF(source);
+}
+
+/* None for an array that cannot be used as it is. The Python side finds out why. */
+FUNCTION(view) {
+    PyObject *source;
+    PyObject *shape;
+    const char *type;
+    int needs;
+    int gpu;
+    if (!PyArg_ParseTuple(arguments, "OO!sii", &source, &PyTuple_Type, &shape, &type, &needs,
+                          &gpu)) {
+        return NULL;
+    }
+    array found;
+    osw_image image;
+    if (!read_array(source, &found) || found.gpu != gpu || !has_type(&found, type, needs) ||
+        !has_shape(&found, shape) || ((needs & WRITABLE) && !found.writable) ||
+        !lay_out(&found, needs, &image)) {
+        return PyErr_Occurred() != NULL ? NULL : Py_NewRef(Py_None);
+    }
+    osw_image *kept = PyMem_Malloc(sizeof *kept);
+    if (kept == NULL) {
+        return PyErr_NoMemory();
+    }
+    *kept = image;
+    PyObject *capsule = PyCapsule_New(kept, view_name, release);
+    if (capsule == NULL) {
+        PyMem_Free(kept);
+        return NULL;
+    }
+    PyCapsule_SetContext(capsule, Py_NewRef(source));
+    return capsule;
+}
+
+int to_views(PyObject *list, void *views) {
+    view_list *read = views;
+    const Py_ssize_t count = PyList_Size(list);
+    if (count < 0 || count > MOST_VIEWS) {
+        PyErr_Format(PyExc_ValueError, "a call takes a list of at most %d arrays", MOST_VIEWS);
+        return 0;
+    }
+    read->count = (int32_t)count;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        static const osw_image absent;
+        PyObject *item = PyList_GetItem(list, i);
+        const osw_image *image = item != Py_None ? PyCapsule_GetPointer(item, view_name) : &absent;
+        if (image == NULL) {
+            return 0;
+        }
+        read->images[i] = *image;
+    }
+    return 1;
+}

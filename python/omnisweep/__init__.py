@@ -1,0 +1,46 @@
+"""Metric distance and 360° panoramas from any calibrated camera rig.
+
+Arrays may be NumPy's, PyTorch's, CuPy's or JAX's, and results are of the inputs' kind and on their
+device. Colour is RGB. `omnisweep.torch` has differentiable rays.
+"""
+
+from . import _native
+from ._calibrate import CameraFigures, Diagnosis, Finding, PairFigures, Refinement, check, refine
+from ._camera import Camera
+from ._corners import CornerDetector, CornerList, corners
+from ._devices import devices
+from ._options import Note
+from ._overlap import overlap
+from ._rays import Rays, rays
+from ._rig import Capture, Rig
+from ._stereo import StereoMatcher, StereoResult, stereo
+from ._stitch import Stitcher, StitchResult, stitch
+
+__version__ = _native.version
+
+__all__ = [
+    "Camera",
+    "CameraFigures",
+    "Capture",
+    "CornerDetector",
+    "CornerList",
+    "Diagnosis",
+    "Finding",
+    "Note",
+    "PairFigures",
+    "Rays",
+    "Refinement",
+    "Rig",
+    "StereoMatcher",
+    "StereoResult",
+    "StitchResult",
+    "Stitcher",
+    "check",
+    "corners",
+    "devices",
+    "overlap",
+    "rays",
+    "refine",
+    "stereo",
+    "stitch",
+]

@@ -1,0 +1,160 @@
+"""Lends arrays to the C library, and says what is wrong with those that it cannot take."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from . import _native
+from ._devices import HOST
+from ._libraries import Array, Library, Shape, adopt
+
+# As in view.c. An array that is not packed is an image, whose rows may have gaps between them.
+PACKED, WRITABLE, MASK = 1, 2, 4
+MAX_CAMERAS = 32
+MAX_SIDE = 32768
+IMAGE_TYPES = ("uint8", "uint16")
+
+Views: TypeAlias = "list[_native.View | None]"
+Result = TypeVar("Result")
+
+
+class Spec(NamedTuple):
+    """What an argument or a result must be."""
+
+    name: str
+    shape: Shape
+    dtype: str
+    needs: int = 0
+    optional: bool = False
+    reverse: bool = False  # the caller's channels are BGR
+
+    @property
+    def format(self) -> tuple[int, int]:
+        """An image's channels and osw_type."""
+        return self.shape[2] if len(self.shape) > 2 else 1, IMAGE_TYPES.index(self.dtype)
+
+
+def dtype_of(array: Array) -> str:
+    dtype = array.dtype
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+
+
+def image_spec(image: Array, name: str, bgr: bool = False) -> Spec:
+    image, _ = adopt(image, name)
+    shape, dtype = tuple(image.shape), dtype_of(image)
+    if dtype not in IMAGE_TYPES:
+        raise TypeError(f"{name} must be uint8 or uint16, not {dtype}")
+    if len(shape) < 2 or shape[2:] not in ((), (1,), (3,)):
+        raise ValueError(
+            f"{name} must have the shape (height, width) or (height, width, 3), not {shape}"
+        )
+    if not 0 < min(shape) <= max(shape) <= MAX_SIDE:
+        raise ValueError(f"{name} must have 1 to {MAX_SIDE} pixels a side, not the shape {shape}")
+    return Spec(name, shape, dtype, reverse=bgr and shape[2:] == (3,))
+
+
+def mask_spec(name: str, image: Spec) -> Spec:
+    return Spec(name, image.shape[:2], "uint8", MASK, optional=True)
+
+
+def examine(array: Array, spec: Spec, library: Library) -> tuple[Array, Library]:
+    """Refuses all that a copy would not mend. On the host, libraries may be mixed."""
+    array, own = adopt(array, spec.name)
+    if own.gpu != library.gpu:
+        raise ValueError(
+            f"{spec.name} must be on {library.place}, like the first array, not on {own.place}"
+        )
+    if own.gpu != HOST and own.name != library.name:
+        raise TypeError(
+            f"{spec.name} must be a {library.name} array, like the first, not {own.name}'s"
+        )
+    dtypes = (spec.dtype, "bool") if spec.needs & MASK else (spec.dtype,)
+    if dtype_of(array) not in dtypes:
+        raise TypeError(f"{spec.name} must be {' or '.join(dtypes)}, not {dtype_of(array)}")
+    if tuple(array.shape) != spec.shape:
+        raise ValueError(f"{spec.name} must have the shape {spec.shape}, not {tuple(array.shape)}")
+    return array, own
+
+
+def _view(array: Array, spec: Spec, library: Library) -> "_native.View | None":
+    """None unless the array can be used as it is."""
+    _, shape, dtype, needs, _, reverse = spec
+    if reverse or not isinstance(array, library.type):
+        return None
+    return _native.view(library.export(array), shape, dtype, needs, library.gpu)
+
+
+def _mended_view(array: Array, spec: Spec, library: Library) -> "_native.View":
+    array, own = examine(array, spec, library)
+    view = _view(array, spec, own)
+    if view is None:
+        copy = own.packed(array, spec.dtype, spec.reverse)
+        view = _view(copy, spec._replace(reverse=False), own)
+    if view is None:
+        raise ValueError(f"{spec.name} must be a dense array in row-major order")
+    return view
+
+
+def lend(arrays: Sequence[Array], specs: Sequence[Spec], library: Library) -> Views:
+    """Views of inputs, which keep them alive. One that lies otherwise in memory is copied."""
+    return [
+        None
+        if array is None and spec.optional
+        else _view(array, spec, library) or _mended_view(array, spec, library)
+        for array, spec in zip(arrays, specs, strict=True)
+    ]
+
+
+def _examine_output(array: Array, spec: Spec, library: Library) -> tuple[Array, Library]:
+    array, own = examine(array, spec, library)
+    if not own.mutable or not getattr(getattr(array, "flags", None), "writeable", True):
+        raise ValueError(f"{spec.name} must be writable, but this {own.name} array is not")
+    return array, own
+
+
+def fill(
+    views: Views,
+    out: Sequence[Array] | None,
+    specs: Sequence[Spec | None],
+    library: Library,
+    run: Callable[[Views, int], Result],
+) -> tuple[list[Array], Result]:
+    """Calls `run` with the results' views after the given ones, and the stream.
+
+    A result is allocated unless `out` has it, and is left out if it has no spec.
+    """
+    if out is None:
+        results = [None] * len(specs)
+    elif isinstance(out, tuple | list) and len(out) == len(specs):
+        results = list(out)
+    else:
+        raise ValueError(f"out must be an earlier result, or a tuple of {len(specs)} arrays")
+    detours: list[tuple[int, Spec, Array, Library]] = []
+    for index, spec in enumerate(specs):
+        given = results[index]
+        if spec is None:
+            results[index] = view = None
+        elif given is None or not library.mutable or not (view := _view(given, spec, library)):
+            _, shape, dtype, needs, _, reverse = spec
+            own = library
+            if given is not None:
+                given, own = _examine_output(given, spec, library)
+            if given is not None or reverse:
+                detours.append((index, spec, given, own))
+            results[index] = fresh = own.empty(shape, dtype)
+            view = _native.view(own.export(fresh), shape, dtype, needs, own.gpu)
+        views.append(view)
+    outcome = run(views, library.stream())
+    results = library.publish(results, views)
+    for index, spec, given, own in detours:
+        if given is None:
+            results[index] = own.packed(results[index], spec.dtype, spec.reverse)
+        else:
+            own.assign(given, results[index], spec.reverse)
+            results[index] = given
+    return results, outcome
+
+
+def on_host(images: Sequence[Array], specs: Sequence[Spec]) -> list[Array]:
+    """Waits for images on a GPU."""
+    adopted = (adopt(image, spec.name) for image, spec in zip(images, specs, strict=True))
+    return [library.to_host(image) for image, library in adopted]

@@ -1,0 +1,133 @@
+"""A camera's numbers."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import IMAGE_TYPES, MASK, Spec, dtype_of, lend
+from ._libraries import NUMPY, Array, Shape, adopt
+from ._options import choice, positive, whole_pair
+
+Model = Literal[
+    "pinhole",
+    "kannala_brandt",
+    "double_sphere",
+    "unified",
+    "extended_unified",
+    "fov",
+    "thin_prism_fisheye",
+    "ocam",
+    "equirectangular",
+    "rectilinear",
+    "equidistant",
+    "stereographic",
+    "equisolid",
+    "orthographic",
+    "thoby",
+]
+CropShape = Literal["rectangle", "ellipse"]
+
+
+def numbers(name: str, value: ArrayLike, shape: Shape) -> Any:
+    """As tuples of floats. A row, a column or a flat list will do."""
+    array = np.asarray(value, np.float64)
+    if array.size != np.prod(shape):
+        raise ValueError(f"{name} must have the shape {shape}, not {array.shape}")
+    rows = array.reshape(shape).tolist()
+    return tuple(map(tuple, rows) if len(shape) > 1 else rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Camera:
+    """A lens and its pose, from camera to rig. Axes are x right, y down and z forward, in metres.
+
+    Any array-like will do for the numbers, which are kept as tuples. `shape` is the image's
+    (height, width), if known. `mask` is 0 where the image is unusable.
+    """
+
+    focal: Sequence[float]
+    principal_point: Sequence[float]
+    shape: tuple[int, int] | None = None
+    model: Model = "pinhole"
+    coefficients: Sequence[float] = ()
+    position: Sequence[float] = (0, 0, 0)
+    rotation: Sequence[Sequence[float]] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+    name: str = ""
+    skew: Sequence[float] = (0, 0)
+    fov: float | None = None
+    crop: Sequence[float] | None = None
+    crop_shape: CropShape = "rectangle"
+    mask: Array = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        shapes = {
+            "focal": (2,),
+            "principal_point": (2,),
+            "coefficients": (np.size(self.coefficients),),
+            "position": (3,),
+            "rotation": (3, 3),
+            "skew": (2,),
+            **({} if self.crop is None else {"crop": (4,)}),
+        }
+        settled = {name: numbers(name, getattr(self, name), shapes[name]) for name in shapes}
+        if self.shape is not None:
+            settled["shape"] = whole_pair("shape", self.shape, "(height, width)")
+        if self.mask is not None:
+            mask, library = adopt(self.mask, "mask")
+            settled["mask"] = np.array(library.to_host(mask))
+            settled["mask"].flags.writeable = False
+        for name, value in settled.items():
+            object.__setattr__(self, name, value)
+
+
+def add_camera(rig: "_native.Handle", index: int, camera: Camera) -> None:
+    crop_shape = 1 + choice("crop_shape", camera.crop_shape, CropShape)
+    _native.add_camera(
+        rig,
+        os.fsencode(camera.name),
+        choice("model", camera.model, Model),
+        camera.shape or (0, 0),
+        np.array([*camera.focal, *camera.principal_point, *camera.coefficients]).tobytes(),
+        (camera.position, camera.rotation),
+        camera.skew,
+        positive("fov", camera.fov),
+        crop_shape if camera.crop else 0,
+        camera.crop or (0, 0, 0, 0),
+    )
+    if camera.mask is not None:
+        name, dtype = f"the mask of camera {index}", dtype_of(camera.mask)
+        if camera.shape is None:
+            raise ValueError(f"{name} needs the camera's shape")
+        if dtype not in ("bool", *IMAGE_TYPES, "float32"):
+            raise TypeError(f"{name} must be bool, uint8, uint16 or float32, not {dtype}")
+        spec = Spec(name, camera.shape, "uint8" if dtype == "bool" else dtype, MASK)
+        _native.set_mask(rig, index, lend([camera.mask], [spec], NUMPY), False)
+
+
+def cameras_of(rig: "_native.Handle", masks: Sequence[Array] = ()) -> tuple[Camera, ...]:
+    cameras = []
+    for index, fields in enumerate(_native.cameras(rig)):
+        name, model, shape, packed, (position, rotation), skew, fov, crop_shape, crop = fields
+        parameters = np.frombuffer(packed).tolist()
+        camera = Camera(
+            name=os.fsdecode(name),
+            model=get_args(Model)[model],
+            shape=shape if any(shape) else None,
+            focal=parameters[:2],
+            principal_point=parameters[2:4],
+            coefficients=parameters[4:],
+            position=position,
+            rotation=rotation,
+            skew=skew,
+            fov=fov or None,
+            crop=crop if crop_shape else None,
+            crop_shape=get_args(CropShape)[max(crop_shape - 1, 0)],
+            mask=masks[index] if masks else None,
+        )
+        cameras.append(camera)
+    return tuple(cameras)

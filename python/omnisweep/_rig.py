@@ -1,0 +1,234 @@
+"""Rigs, and captures: a rig with its frames."""
+
+import operator
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import MAX_CAMERAS, PACKED, Spec, image_spec, lend, on_host
+from ._camera import Camera, add_camera, cameras_of
+from ._devices import Guarded
+from ._libraries import NUMPY, Array
+from ._options import choice, note, positive, whole_pair
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Units = Literal["m", "cm", "mm", "in"]
+Lens = Literal["pinhole", "fisheye"]
+METRES_PER_UNIT = (1, 0.01, 0.001, 0.0254)
+
+
+def _read_options(
+    notes: list[str],
+    units: Units | None,
+    shape: tuple[int, int] | None,
+    lens: Lens | None,
+    lens_spacing: float | None,
+) -> tuple[Any, ...]:
+    return (
+        notes,
+        0 if units is None else METRES_PER_UNIT[choice("units", units, Units)],
+        (0, 0) if shape is None else whole_pair("shape", shape, "(height, width)"),
+        lens,
+        positive("lens_spacing", lens_spacing),
+    )
+
+
+def _tell(notes: list[str]) -> None:
+    while notes:
+        note(notes.pop(0))
+
+
+class Rig:
+    """Calibrated cameras. A rig never changes, so threads may share one."""
+
+    def __init__(self, cameras: Iterable[Camera]) -> None:
+        cameras = list(cameras)
+        self._handle = _native.rig()
+        for index, camera in enumerate(cameras):
+            add_camera(self._handle, index, camera)
+        self._cameras = cameras_of(self._handle, [camera.mask for camera in cameras])
+        # A capture has found its masks and image circles, which only the handle holds.
+        self._from_capture = False
+        self._calibrated: _native.Handle | None = None
+        self._units_confirmed = False
+
+    @classmethod
+    def _of_capture(cls, handle: "_native.Handle", calibrated: "_native.Handle | None") -> "Rig":
+        rig = cls(cameras_of(handle))
+        rig._handle, rig._from_capture, rig._calibrated = handle, True, calibrated
+        return rig
+
+    @classmethod
+    def read(
+        cls,
+        *paths: FilePath,
+        units: Units | None = None,
+        shape: tuple[int, int] | None = None,
+        lens: Lens | None = None,
+        lens_spacing: float | None = None,
+    ) -> "Rig":
+        """Reads calibration files of any format, or a capture folder's rig with its masks."""
+        if len(paths) == 1 and Path(paths[0]).is_dir():
+            try:
+                return Capture(
+                    *paths, units=units, shape=shape, lens=lens, lens_spacing=lens_spacing
+                ).rig
+            except OSError:
+                pass  # It may hold a calibration alone. If not, reading that says what is wrong.
+        notes: list[str] = []
+        options = _read_options(notes, units, shape, lens, lens_spacing)
+        rig = cls(cameras_of(_native.read_rig(list(map(os.fsencode, paths)), options)))
+        rig._units_confirmed = units is not None
+        _tell(notes)
+        return rig
+
+    @property
+    def cameras(self) -> tuple[Camera, ...]:
+        return self._cameras
+
+    def write(
+        self,
+        path: FilePath,
+        format: Literal["native", "kalibr", "basalt", "colmap", "nerfstudio"] = "native",
+    ) -> None:
+        """Writes the cameras, without their masks. For COLMAP the path is a folder."""
+        _native.write_rig(self._handle, os.fsencode(path), format)
+
+    def project(self, camera: int, points: ArrayLike) -> NDArray[np.float64]:
+        """Points (..., 3) in that camera's frame to pixels (..., 2). NaN outside the lens."""
+        return self._map(camera, "points", points, 3, 2)
+
+    def unproject(self, camera: int, pixels: ArrayLike) -> NDArray[np.float64]:
+        """Pixels (..., 2) to unit rays (..., 3) in that camera's frame. NaN outside the lens."""
+        return self._map(camera, "pixels", pixels, 2, 3)
+
+    def _map(
+        self, camera: int, name: str, values: ArrayLike, axes: int, result_axes: int
+    ) -> NDArray[np.float64]:
+        given = np.asarray(values, np.float64)
+        if given.shape[-1:] != (axes,):
+            raise ValueError(f"{name} must have the shape (..., {axes}), not {given.shape}")
+        rows = given.reshape(-1, axes)
+        result = np.empty((len(rows), result_axes))
+        specs = [Spec(name, array.shape, "float64", PACKED) for array in (rows, result)]
+        views = lend([rows, result], specs, NUMPY)
+        _native.project(self._handle, camera, views, len(rows), axes == 2)
+        return result.reshape(*given.shape[:-1], result_axes)
+
+    def __len__(self) -> int:
+        return len(self._cameras)
+
+    def __repr__(self) -> str:
+        return f"<omnisweep.Rig of {', '.join(camera.name for camera in self._cameras)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._from_capture:
+            raise TypeError(
+                "a capture's rig cannot be pickled with its masks: read it in the other process, "
+                "or send Rig(rig.cameras), which has none"
+            )
+        return Rig, (self._cameras,)
+
+
+def as_rig(rig: Rig | FilePath) -> Rig:
+    if isinstance(rig, Rig):
+        return rig
+    if isinstance(rig, str | os.PathLike):
+        return Rig.read(rig)
+    raise TypeError(f"rig must be a Rig or a calibration's path, not {type(rig).__name__}")
+
+
+def as_frame(rig: Rig, images: Iterable[Array]) -> list[Array]:
+    frame, count = list(images), len(rig._cameras)
+    if not 0 < count <= MAX_CAMERAS:
+        raise ValueError(f"the rig must have 1 to {MAX_CAMERAS} cameras, not {count}")
+    if len(frame) != count:
+        raise ValueError(f"a frame must have {count} images, one per camera, not {len(frame)}")
+    return frame
+
+
+def frame_specs(rig: Rig, frame: Sequence[Array], names: Sequence[str], bgr: bool) -> list[Spec]:
+    """Every image has its camera's size and the first image's format."""
+    specs = [image_spec(image, name, bgr) for image, name in zip(frame, names, strict=True)]
+    first = specs[0]
+    return [
+        first._replace(name=spec.name, shape=(camera.shape or spec.shape[:2]) + first.shape[2:])
+        for camera, spec in zip(rig.cameras, specs, strict=True)
+    ]
+
+
+def image_names(rig: Rig) -> list[str]:
+    return [f"images[{index}] ({camera.name})" for index, camera in enumerate(rig.cameras)]
+
+
+def looks_for_circles(rig: Rig, find_circles: bool) -> bool:
+    return find_circles and not rig._from_capture and any(c.mask is None for c in rig.cameras)
+
+
+def fitted(
+    rig: Rig, frame: Sequence[Array], specs: Sequence[Spec], find_circles: bool
+) -> "_native.Handle":
+    """The rig as the command has it after the first frame: sized, and masked by image circles."""
+    if rig._from_capture:
+        return rig._handle
+    handle = _native.rig()
+    for index, (camera, spec) in enumerate(zip(rig.cameras, specs, strict=True)):
+        add_camera(handle, index, replace(camera, shape=(spec.shape[0], spec.shape[1])))
+        if find_circles and camera.mask is None:
+            views = lend(on_host([frame[index]], [spec]), [spec], NUMPY)
+            _native.set_mask(handle, index, views, True)
+    return handle
+
+
+class Capture(Guarded):
+    """A rig and its frames, from the command's inputs: a capture folder, a file or folder per
+    camera, or pictures with the cameras side by side. A frame is a list of RGB or grey arrays."""
+
+    def __init__(
+        self,
+        *inputs: FilePath,
+        rig: FilePath | Sequence[FilePath] = (),
+        units: Units | None = None,
+        shape: tuple[int, int] | None = None,
+        lens: Lens | None = None,
+        lens_spacing: float | None = None,
+    ) -> None:
+        super().__init__()
+        rigs = [rig] if isinstance(rig, str | os.PathLike) else rig
+        self._notes: list[str] = []
+        self._handle, handle, calibrated, self._count = _native.capture(
+            list(map(os.fsencode, inputs)),
+            list(map(os.fsencode, rigs)),
+            _read_options(self._notes, units, shape, lens, lens_spacing),
+        )
+        self._rig = Rig._of_capture(handle, calibrated)
+        self._rig._units_confirmed = units is not None
+        _tell(self._notes)
+
+    @property
+    def rig(self) -> Rig:
+        """Scaled to the images, and masked."""
+        return self._rig
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: int) -> list[NDArray[Any]]:
+        if not -self._count <= operator.index(index) < self._count:
+            raise IndexError(f"there is no frame {index} in a capture of {self._count}")
+        with self._lock:
+            images = _native.frame(self._handle, index % self._count)
+            _tell(self._notes)
+        return [
+            np.frombuffer(pixels, dtype).reshape(shape if shape[2] > 1 else shape[:2])
+            for pixels, shape, dtype in images
+        ]
+
+    def __iter__(self) -> Iterator[list[NDArray[Any]]]:
+        return (self[index] for index in range(self._count))

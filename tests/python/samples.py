@@ -1,0 +1,39 @@
+"""Inputs, and exact comparisons."""
+
+import numpy as np
+from running import frames_of, read
+
+
+def rgb_frame(capture):
+    return [np.ascontiguousarray(read(path)[..., ::-1]) for path in frames_of(capture)]
+
+
+def shifted_pair(seed=0, shape=(48, 96, 3), shift=5):
+    left = np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
+    return left, np.roll(left, -shift, 1)
+
+
+def cameras(count=2):
+    """Position, rotation, focal and principal point, for a grid of 6 x 8 inside the cube."""
+    random = np.random.default_rng(1)
+    arrays = (
+        random.uniform(-0.4, 0.4, (count, 3)),
+        np.linalg.qr(random.normal(size=(count, 3, 3)))[0],
+        random.uniform(9, 11, (count, 2)),
+        random.uniform(3, 4, (count, 2)),
+    )
+    return [np.ascontiguousarray(array, np.float32) for array in arrays]
+
+
+def to_numpy(array):
+    if hasattr(array, "detach"):
+        return array.detach().cpu().numpy()
+    return array.get() if hasattr(array, "get") else np.asarray(array)
+
+
+def assert_same(results, expected):
+    for result, wanted in zip(results, expected, strict=True):
+        if wanted is None:
+            assert result is None
+        else:
+            np.testing.assert_array_equal(to_numpy(result), to_numpy(wanted), strict=True)

@@ -1,0 +1,73 @@
+"""The differentiable rays."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+from samples import assert_same, cameras
+
+import omnisweep
+
+
+@pytest.fixture
+def torch():
+    torch = pytest.importorskip("torch", reason="PyTorch is too large to install for every run")
+    pytest.importorskip("omnisweep.torch", exc_type=ModuleNotFoundError)
+    return torch
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def inputs(request, torch):
+    if request.param == "cuda" and "cuda:0" not in omnisweep.devices():
+        pytest.skip("there is no GPU")
+    return [torch.tensor(array, device=request.param, requires_grad=True) for array in cameras()]
+
+
+@pytest.mark.filterwarnings("ignore:Input #.* requires gradient")
+def test_gradcheck(torch, inputs):
+    def cast(position, rotation, focal, centre, coefficients, skew, pixels):
+        lens = {"model": "kannala_brandt", "coefficients": coefficients, "skew": skew}
+        return omnisweep.torch.rays(position, rotation, focal, centre, pixels=pixels, **lens)
+
+    torch.manual_seed(0)
+    more = [0.01 * torch.rand(2, 4), 0.01 * torch.rand(2, 2), 6 * torch.rand(2, 2, 3, 2)]
+    more = [tensor.to(inputs[0].device).requires_grad_() for tensor in more]
+    assert torch.autograd.gradcheck(cast, [*inputs, *more], eps=1e-3, atol=1e-3, rtol=1e-2)
+
+
+def test_the_operator_is_well_formed(torch, inputs):
+    arguments = (*inputs, None, None, None, [6, 8], "pinhole", 1.0)
+    results = torch.library.opcheck(torch.ops.omnisweep.rays.default, arguments)
+    assert set(results.values()) == {"SUCCESS"}
+
+
+def test_compiled_gradients_equal_eager_ones(torch, inputs):
+    def loss(position, rotation, focal, centre, shape):
+        rays = omnisweep.torch.rays(position, rotation.transpose(1, 2), focal, centre, shape)
+        return (rays.origins + rays.spans[..., 1:] * rays.directions).square().mean()
+
+    compiled = torch.compile(loss, fullgraph=True)
+    for shape in [(6, 8), (5, 7)]:
+        wanted = torch.autograd.grad(loss(*inputs, shape), inputs)
+        torch.testing.assert_close(torch.autograd.grad(compiled(*inputs, shape), inputs), wanted)
+
+
+def test_the_plain_call_keeps_gradients(inputs):
+    position, rotation, focal, centre = inputs
+    rays = omnisweep.rays(position, rotation.detach(), focal.tolist(), centre, shape=(6, 8))
+    assert_same(rays, omnisweep.rays(*cameras(), shape=(6, 8)))
+    rays.origins.sum().backward()
+    assert position.grad.eq(48).all()
+    assert centre.grad.eq(0).all()
+
+
+def test_doubles_are_refused(inputs):
+    with pytest.raises(TypeError, match="position must be float32, not float64"):
+        omnisweep.torch.rays(*(tensor.double() for tensor in inputs), (6, 8))
+
+
+def test_the_example_recovers_the_pose(torch):
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/recover_pose.py"))
+    degrees, metres = example["recover"]()
+    assert degrees < 0.05
+    assert metres < 0.001
