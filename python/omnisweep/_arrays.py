@@ -104,6 +104,14 @@ def lend(arrays: Sequence[Array], specs: Sequence[Spec], library: Library) -> Vi
     ]
 
 
+def _results(out: Sequence[Array] | None, count: int) -> list[Array]:
+    if out is None:
+        return [None] * count
+    if not isinstance(out, (tuple, list)) or len(out) != count:
+        raise ValueError(f"out must be an earlier result, or a tuple of {count} arrays")
+    return list(out)
+
+
 def _examine_output(array: Array, spec: Spec, library: Library) -> tuple[Array, Library]:
     array, own = examine(array, spec, library)
     if not own.mutable or not getattr(getattr(array, "flags", None), "writeable", True):
@@ -120,14 +128,10 @@ def fill(
 ) -> tuple[list[Array], Result]:
     """Calls `run` with the results' views after the given ones, and the stream.
 
-    A result is allocated unless `out` has it, and is left out if it has no spec.
+    A result is allocated unless `out` has it, and is left out if it has no spec. One that cannot be
+    written in place takes a detour through a fresh array.
     """
-    if out is None:
-        results = [None] * len(specs)
-    elif isinstance(out, tuple | list) and len(out) == len(specs):
-        results = list(out)
-    else:
-        raise ValueError(f"out must be an earlier result, or a tuple of {len(specs)} arrays")
+    results = _results(out, len(specs))
     detours: list[tuple[int, Spec, Array, Library]] = []
     for index, spec in enumerate(specs):
         given = results[index]
@@ -142,6 +146,8 @@ def fill(
                 detours.append((index, spec, given, own))
             results[index] = fresh = own.empty(shape, dtype)
             view = _native.view(own.export(fresh), shape, dtype, needs, own.gpu)
+            if view is None:
+                raise RuntimeError(f"{own.name} put {spec.name} where it cannot be written")
         views.append(view)
     outcome = run(views, library.stream())
     results = library.publish(results, views)

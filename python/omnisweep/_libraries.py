@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import operator
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,10 +27,8 @@ class Library:
     def __init__(self, gpu: int) -> None:
         self.gpu = gpu
         self.place = place_name(gpu)
-
-    def export(self, array: Array) -> object:
-        """A capsule, for use on `stream()`."""
-        return array.__array_struct__
+        # Gives a capsule, for use on `stream()`. It runs for every array, so it is a C function.
+        self.export: Callable[[Array], object] = operator.attrgetter("__array_struct__")
 
     def stream(self) -> int:
         return 0
@@ -70,19 +69,16 @@ class Torch(Library):
         self.type = torch.Tensor
         self.device = torch.device(self.place)
         # Tensor.__dlpack__ and torch.cuda.current_stream take ten times as long as these two.
-        self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
+        self.export = importlib.import_module("torch.utils.dlpack").to_dlpack
         self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
             lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
         )
-
-    def export(self, array: Array) -> object:
-        return self.to_dlpack(array)
 
     def stream(self) -> int:
         return 0 if self.gpu == HOST else self.raw_stream(self.gpu)
 
     def empty(self, shape: Shape, dtype: str) -> Array:
-        return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=self.device)
+        return self.torch.empty(size=shape, dtype=getattr(self.torch, dtype), device=self.device)
 
     def from_host(self, array: Array) -> Array:
         return self.torch.from_numpy(array).to(self.device)
@@ -98,9 +94,7 @@ class CuPy(Library):
         super().__init__(gpu)
         self.cupy = sys.modules["cupy"]
         self.type = self.cupy.ndarray
-
-    def export(self, array: Array) -> object:
-        return array.__dlpack__(stream=-1)  # the work is on CuPy's own stream
+        self.export = operator.methodcaller("__dlpack__", stream=-1)  # we use its current stream
 
     def stream(self) -> int:
         return int(self.cupy.cuda.get_current_stream(self.gpu).ptr)
@@ -137,9 +131,7 @@ class Jax(Library):
         self.device = device
         self.own_stream = 0 if self.gpu == HOST else device.get_stream_for_external_ready_events()
         self.keeper = ThreadPoolExecutor(1)
-
-    def export(self, array: Array) -> object:
-        return array.__dlpack__(stream=self.own_stream or None)
+        self.export = operator.methodcaller("__dlpack__", stream=self.own_stream or None)
 
     def stream(self) -> int:
         return self.own_stream
