@@ -8,7 +8,7 @@ ARM_ROUNDS ?= 4
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all configure everything setup install demo test test-arm abi bench lint format clean
+.PHONY: all configure everything setup install demo test test-arm test-wheel abi bench lint format clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target installable
@@ -41,6 +41,11 @@ test-arm:
 	cmake --build $(BUILD)-arm --parallel $(JOBS) --target test_kernels_variants
 	OSW_TEST_ROUNDS=$(ARM_ROUNDS) ctest --test-dir $(BUILD)-arm -R kernels/variants \
 		--output-on-failure --no-tests=error
+
+# Builds everything twice more, so it is not part of `make test`.
+test-wheel:
+	@scripts/setup.sh build test
+	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/check_wheel.sh
 
 abi: all
 	python3 scripts/abi.py $(BUILD) >$(BUILD)/abi.txt

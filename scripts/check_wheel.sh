@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs a wheel of the working tree, and then the last commit through git, each into a new
+# environment outside the checkout, and runs the demo there. CMAKE_ARGS holds options for both.
+set -euo pipefail
+checkout=$(realpath "$(dirname "$0")/..")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+export PIP_DISABLE_PIP_VERSION_CHECK=1
+
+try() {
+    python3 -m venv --clear environment
+    environment/bin/pip install --quiet "$1"
+    environment/bin/omnisweep demo -o demo
+    environment/bin/python -c '
+import omnisweep
+capture = omnisweep.Capture("demo/capture")
+assert omnisweep.stitch(capture.rig, capture[0]).panorama.any()
+print(omnisweep.__file__, *omnisweep.devices())'
+    rm -r demo
+}
+
+python3 -m venv environment
+environment/bin/pip wheel --quiet --no-deps "$checkout"
+try ./*.whl
+try "git+file://$checkout"
