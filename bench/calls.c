@@ -7,7 +7,7 @@
 #include <omnisweep/io.h>
 #include <stdio.h>
 
-enum { CALLS = 2000, WIDTH = 16, DISPARITIES = 16 };
+enum { CALLS = 300, WIDTH = 16, DISPARITIES = 16 };
 
 typedef struct bench {
     osw_context *context;

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from command import Command, print_table
 
-CALLS = 2000
+CALLS = 300
+ROUNDS = 4
 SIDE = 32
 
 
@@ -67,14 +68,19 @@ def report(command: Command, _data: Path) -> None:
     rows = []
     for name, device, convert, wait in libraries("cuda:0" in command.usable_devices()):
         line = [str(command.program.parent / "bench_calls"), str(folder), device]
-        in_c = map(float, subprocess.check_output(line).split())
         images = [convert(image) for image in capture[0]]
         stitcher = omnisweep.Stitcher(capture.rig, width=16, device=device, threads=1)
         matcher = omnisweep.StereoMatcher(disparities=16, device=device, threads=1)
-        calls = {"stitch": partial(stitcher, images), "stereo": partial(matcher, *images[:2])}
-        for (job, call), base in zip(calls.items(), in_c, strict=True):
-            ways = [call] if name == "JAX" else [call, partial(call, out=call())]
-            extra = [f"{median_us(way, wait) - base:.1f}" for way in ways]
+        calls = [partial(stitcher, images), partial(matcher, *images[:2])]
+        calls += [] if name == "JAX" else [partial(call, out=call()) for call in calls]
+        rounds = [
+            [*map(float, subprocess.check_output(line).split())]
+            + [median_us(call, wait) for call in calls]
+            for _ in range(ROUNDS)
+        ]
+        best = np.min(rounds, axis=0).reshape(-1, 2).T  # the machine's quietest round
+        for job, (base, *ours) in zip(("stitch", "stereo"), best, strict=True):
+            extra = [f"{micros - base:.1f}" for micros in ours]
             rows.append([name, device, job, f"{base:.1f}", *[*extra, ""][:2]])
     print_table(
         "A call through a plan, in microseconds",

@@ -17,6 +17,7 @@
         PyEval_RestoreThread(thread_state);                                                        \
     } while (0)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator, not a product */
 #define FUNCTION(name) PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 /* Keeps the runs of one plan in order, whatever streams they are on. */
@@ -73,7 +74,7 @@ typedef struct view_list {
 int to_views(PyObject *list, void *views);
 
 #define FUNCTIONS(X)                                                                               \
-    X(view)                                                                                        \
+    X(views)                                                                                       \
     X(context)                                                                                     \
     X(devices)                                                                                     \
     X(wait)                                                                                        \

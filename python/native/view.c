@@ -150,23 +150,19 @@ static void release(PyObject *capsule) {
     Py_XDECREF(source);
 }
 
-/* None for an array that cannot be used as it is. The Python side finds out why. */
-FUNCTION(view) {
-    PyObject *source;
-    PyObject *shape;
-    const char *type;
-    int needs;
-    int gpu;
-    if (!PyArg_ParseTuple(arguments, "OO!sii", &source, &PyTuple_Type, &shape, &type, &needs,
-                          &gpu)) {
-        return NULL;
-    }
+/* The fields of a Spec. */
+enum { SHAPE = 1, DTYPE, NEEDS, OPTIONAL, REVERSE };
+
+/* NULL, perhaps without an exception, if the array cannot be used as it is. */
+static PyObject *view_of(PyObject *source, PyObject *spec, int gpu) {
+    const char *type = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(spec, DTYPE), NULL);
+    const int needs = (int)PyLong_AsLong(PyTuple_GetItem(spec, NEEDS));
     array found;
     osw_image image;
-    if (!read_array(source, &found) || found.gpu != gpu || !has_type(&found, type, needs) ||
-        !has_shape(&found, shape) || ((needs & WRITABLE) && !found.writable) ||
-        !lay_out(&found, needs, &image)) {
-        return PyErr_Occurred() != NULL ? NULL : Py_NewRef(Py_None);
+    if (type == NULL || !read_array(source, &found) || found.gpu != gpu ||
+        !has_type(&found, type, needs) || !has_shape(&found, PyTuple_GetItem(spec, SHAPE)) ||
+        ((needs & WRITABLE) && !found.writable) || !lay_out(&found, needs, &image)) {
+        return NULL;
     }
     osw_image *kept = PyMem_Malloc(sizeof *kept);
     if (kept == NULL) {
@@ -180,6 +176,52 @@ FUNCTION(view) {
     }
     PyCapsule_SetContext(capsule, Py_NewRef(source));
     return capsule;
+}
+
+typedef struct library {
+    PyObject *type;
+    PyObject *export;
+    int gpu;
+} library;
+
+static PyObject *borrow(PyObject *given, PyObject *spec, const library *from) {
+    if (given == Py_None) {
+        const bool may_be_absent = spec == Py_None || PyTuple_GetItem(spec, OPTIONAL) == Py_True;
+        return may_be_absent ? Py_NewRef(Py_None) : NULL;
+    }
+    if (spec == Py_None || PyObject_Not(PyTuple_GetItem(spec, REVERSE)) != 1 ||
+        PyObject_IsInstance(given, from->type) != 1) {
+        return NULL;
+    }
+    PyObject *source = PyObject_CallFunctionObjArgs(from->export, given, NULL);
+    PyObject *view = source != NULL ? view_of(source, spec, from->gpu) : NULL;
+    Py_XDECREF(source);
+    return view;
+}
+
+/* A view of each array, or None unless all can be used as they are. The Python side then finds out
+ * why. */
+FUNCTION(views) {
+    PyObject *arrays;
+    PyObject *specs;
+    library from;
+    if (!PyArg_ParseTuple(arguments, "OO(OOi)", &arrays, &specs, &from.type, &from.export,
+                          &from.gpu)) {
+        return NULL;
+    }
+    const Py_ssize_t count = PySequence_Size(specs);
+    PyObject *views = count >= 0 ? PyList_New(count) : NULL;
+    for (Py_ssize_t i = 0; views != NULL && i < count; i++) {
+        PyObject *given = PySequence_GetItem(arrays, i);
+        PyObject *spec = given != NULL ? PySequence_GetItem(specs, i) : NULL;
+        PyObject *view = spec != NULL ? borrow(given, spec, &from) : NULL;
+        Py_XDECREF(given);
+        Py_XDECREF(spec);
+        if (view == NULL || PyList_SetItem(views, i, view) != 0) {
+            Py_CLEAR(views);
+        }
+    }
+    return views != NULL || PyErr_Occurred() != NULL ? views : Py_NewRef(Py_None);
 }
 
 int to_views(PyObject *list, void *views) {

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 class Spec(NamedTuple):
-    """What an argument or a result must be."""
+    """What an argument or a result must be. view.c reads the fields by position."""
 
     name: str
     shape: Shape
@@ -75,41 +75,24 @@ def examine(array: Array, spec: Spec, library: Library) -> tuple[Array, Library]
     return array, own
 
 
-def _view(array: Array, spec: Spec, library: Library) -> "_native.View | None":
-    """None unless the array can be used as it is."""
-    _, shape, dtype, needs, _, reverse = spec
-    if reverse or not isinstance(array, library.type):
+def _mended_view(array: Array, spec: Spec, library: Library) -> "_native.View | None":
+    if array is None and spec.optional:
         return None
-    return _native.view(library.export(array), shape, dtype, needs, library.gpu)
-
-
-def _mended_view(array: Array, spec: Spec, library: Library) -> "_native.View":
     array, own = examine(array, spec, library)
-    view = _view(array, spec, own)
-    if view is None:
+    views = _native.views([array], [spec], own.lender)
+    if views is None:
         copy = own.packed(array, spec.dtype, spec.reverse)
-        view = _view(copy, spec._replace(reverse=False), own)
-    if view is None:
+        views = _native.views([copy], [spec._replace(reverse=False)], own.lender)
+    if views is None:
         raise ValueError(f"{spec.name} must be a dense array in row-major order")
-    return view
+    return views[0]
 
 
 def lend(arrays: Sequence[Array], specs: Sequence[Spec], library: Library) -> Views:
     """Views of inputs, which keep them alive. One that lies otherwise in memory is copied."""
-    return [
-        None
-        if array is None and spec.optional
-        else _view(array, spec, library) or _mended_view(array, spec, library)
-        for array, spec in zip(arrays, specs, strict=True)
+    return _native.views(arrays, specs, library.lender) or [
+        _mended_view(array, spec, library) for array, spec in zip(arrays, specs, strict=True)
     ]
-
-
-def _results(out: Sequence[Array] | None, count: int) -> list[Array]:
-    if out is None:
-        return [None] * count
-    if not isinstance(out, (tuple, list)) or len(out) != count:
-        raise ValueError(f"out must be an earlier result, or a tuple of {count} arrays")
-    return list(out)
 
 
 def _examine_output(array: Array, spec: Spec, library: Library) -> tuple[Array, Library]:
@@ -128,27 +111,47 @@ def fill(
 ) -> tuple[list[Array], Result]:
     """Calls `run` with the results' views after the given ones, and the stream.
 
-    A result is allocated unless `out` has it, and is left out if it has no spec. One that cannot be
-    written in place takes a detour through a fresh array.
+    A result is allocated unless `out` has it, and is left out if it has no spec.
     """
-    results = _results(out, len(specs))
+    if out is None:
+        empty = library.empty
+        results = [spec and empty(spec.shape, spec.dtype) for spec in specs]
+    elif isinstance(out, (tuple, list)) and len(out) == len(specs):
+        results = list(out)
+    else:
+        raise ValueError(f"out must be an earlier result, or a tuple of {len(specs)} arrays")
+    lent = (out is None or library.mutable) and _native.views(results, specs, library.lender)
+    if not lent:
+        return _fill_by_detours(views, out or [None] * len(specs), specs, library, run)
+    views = views + lent
+    outcome = run(views, library.stream())
+    return library.publish(results, views), outcome
+
+
+def _fill_by_detours(
+    views: Views,
+    out: Sequence[Array],
+    specs: Sequence[Spec | None],
+    library: Library,
+    run: Callable[[Views, int], Result],
+) -> tuple[list[Array], Result]:
+    """A result that cannot be written in place goes through a fresh array."""
+    results: list[Array] = []
     detours: list[tuple[int, Spec, Array, Library]] = []
-    for index, spec in enumerate(specs):
-        given = results[index]
+    for index, (given, spec) in enumerate(zip(out, specs, strict=True)):
         if spec is None:
-            results[index] = view = None
-        elif given is None or not library.mutable or not (view := _view(given, spec, library)):
-            _, shape, dtype, needs, _, reverse = spec
-            own = library
-            if given is not None:
-                given, own = _examine_output(given, spec, library)
-            if given is not None or reverse:
+            results.append(None)
+            views = [*views, None]
+            continue
+        given, own = (None, library) if given is None else _examine_output(given, spec, library)
+        result, lent = given, _native.views([given], [spec], own.lender)
+        if lent is None:
+            result = own.empty(spec.shape, spec.dtype)
+            lent = lend([result], [spec._replace(reverse=False)], own)
+            if given is not None or spec.reverse:
                 detours.append((index, spec, given, own))
-            results[index] = fresh = own.empty(shape, dtype)
-            view = _native.view(own.export(fresh), shape, dtype, needs, own.gpu)
-            if view is None:
-                raise RuntimeError(f"{own.name} put {spec.name} where it cannot be written")
-        views.append(view)
+        results.append(result)
+        views = views + lent
     outcome = run(views, library.stream())
     results = library.publish(results, views)
     for index, spec, given, own in detours:

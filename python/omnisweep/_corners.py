@@ -44,7 +44,7 @@ class CornerDetector(Plan):
         self, image: Array, *, mask: Array = None, out: Sequence[Array] | None = None
     ) -> CornerList:
         """`mask` is 0 where the image is unusable. `out`, such as an earlier result, is written."""
-        return CornerList(*self._run((image, mask), out))
+        return CornerList._make(self._run((image, mask), out))
 
     def _describe(self, inputs: Sequence[Array]) -> list[Spec]:
         image = image_spec(inputs[0], "image", self._bgr)

@@ -30,6 +30,11 @@ class Library:
         # Gives a capsule, for use on `stream()`. It runs for every array, so it is a C function.
         self.export: Callable[[Array], object] = operator.attrgetter("__array_struct__")
 
+    @functools.cached_property
+    def lender(self) -> tuple[object, ...]:
+        """What view.c needs to borrow an array."""
+        return self.type, self.export, self.gpu
+
     def stream(self) -> int:
         return 0
 
@@ -130,6 +135,8 @@ class Jax(Library):
         self.type = self.jax.Array
         self.device = device
         self.own_stream = 0 if self.gpu == HOST else device.get_stream_for_external_ready_events()
+        here = self.jax.device_put(0, device).sharding
+        self.zeros = self.jax.jit(self.jax.numpy.zeros, static_argnums=(0, 1), out_shardings=here)
         self.keeper = ThreadPoolExecutor(1)
         self.export = operator.methodcaller("__dlpack__", stream=self.own_stream or None)
 
@@ -137,7 +144,7 @@ class Jax(Library):
         return self.own_stream
 
     def empty(self, shape: Shape, dtype: str) -> Array:
-        return self.jax.numpy.zeros(shape, dtype, device=self.device)
+        return self.zeros(shape, dtype)
 
     def from_host(self, array: Array) -> Array:
         return self.jax.device_put(array, self.device)

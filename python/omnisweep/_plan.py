@@ -74,7 +74,8 @@ class Plan(Guarded):
         _, library = adopt(inputs[0], self._first_name)
         with self._lock:
             queue = self._queue or self._set_up(inputs, library)
-            self._check_place(library, self._context)
+            if library.gpu != HOST:
+                self._check_place(library, self._context)
             views = lend(inputs, self._inputs, library)
             results, captured = fill(views, out, self._outputs, library, queue)
             self._captured |= captured

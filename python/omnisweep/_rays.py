@@ -60,7 +60,9 @@ class Casting:
 
     def _ray_specs(self, prefix: str, needs: int) -> list[Spec]:
         return [
-            Spec(prefix + name, (*self.grid, length), "float32", needs, optional=True)
+            Spec(
+                prefix + name, (*self.grid, length), "float32", needs, optional=not needs & WRITABLE
+            )
             for name, length in zip(Rays._fields, (3, 3, 2), strict=True)
         ]
 

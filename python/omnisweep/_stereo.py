@@ -131,7 +131,7 @@ class StereoMatcher(Plan):
         out: Sequence[Array] | None = None,
     ) -> StereoResult:
         """A mask is 0 where its image is unusable. `out`, such as an earlier result, is written."""
-        return StereoResult(*self._run((left, right, left_mask, right_mask), out))
+        return StereoResult._make(self._run((left, right, left_mask, right_mask), out))
 
     def _describe(self, inputs: Sequence[Array]) -> list[Spec]:
         if self._rig is None:

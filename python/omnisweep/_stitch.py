@@ -116,7 +116,7 @@ class Stitcher(Plan):
         self, images: Iterable[Array], *, out: Sequence[Array] | None = None
     ) -> StitchResult:
         """Stitches one image per camera. `out`, such as an earlier result, is written over."""
-        return StitchResult(*self._run(as_frame(self._rig, images), out))
+        return StitchResult._make(self._run(as_frame(self._rig, images), out))
 
     def _describe(self, inputs: Sequence[Array]) -> list[Spec]:
         return frame_specs(self._rig, inputs, image_names(self._rig), self._bgr)

@@ -59,7 +59,7 @@ def test_results_are_of_the_inputs_kind_and_equal_numpys(ring, convert):
     assert all(type(result) is type(like) and result.device == like.device for result in results)
     assert_same(results, every_call(ring, np.asarray))
     images = rgb_frame(ring)
-    assert omnisweep.check(ring, map(convert, images)) == omnisweep.check(ring, images)
+    assert repr(omnisweep.check(ring, map(convert, images))) == repr(omnisweep.check(ring, images))
 
 
 def test_a_wrong_device_is_named(torch):
