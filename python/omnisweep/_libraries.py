@@ -21,7 +21,7 @@ class Library:
     """One library's arrays on one device. This is NumPy, which the others are variations of."""
 
     name = "NumPy"
-    type: type[Any] = np.ndarray
+    array_type: type[Any] = np.ndarray
     mutable = True
 
     def __init__(self, gpu: int) -> None:
@@ -33,7 +33,7 @@ class Library:
     @functools.cached_property
     def lender(self) -> tuple[object, ...]:
         """What view.c needs to borrow an array."""
-        return self.type, self.export, self.gpu
+        return self.array_type, self.export, self.gpu
 
     def stream(self) -> int:
         return 0
@@ -71,7 +71,7 @@ class Torch(Library):
     def __init__(self, gpu: int) -> None:
         super().__init__(gpu)
         self.torch = torch = sys.modules["torch"]
-        self.type = torch.Tensor
+        self.array_type = torch.Tensor
         self.device = torch.device(self.place)
         # Tensor.__dlpack__ and torch.cuda.current_stream take ten times as long as these two.
         self.export = importlib.import_module("torch.utils.dlpack").to_dlpack
@@ -98,7 +98,7 @@ class CuPy(Library):
     def __init__(self, gpu: int) -> None:
         super().__init__(gpu)
         self.cupy = sys.modules["cupy"]
-        self.type = self.cupy.ndarray
+        self.array_type = self.cupy.ndarray
         self.export = operator.methodcaller("__dlpack__", stream=-1)  # we use its current stream
 
     def stream(self) -> int:
@@ -106,9 +106,9 @@ class CuPy(Library):
 
     def empty(self, shape: Shape, dtype: str) -> Array:
         if self.cupy.cuda.runtime.getDevice() == self.gpu:
-            return self.type(shape, dtype)
+            return self.array_type(shape, dtype)
         with self.cupy.cuda.Device(self.gpu):
-            return self.type(shape, dtype)
+            return self.array_type(shape, dtype)
 
     def from_host(self, array: Array) -> Array:
         with self.cupy.cuda.Device(self.gpu):
@@ -132,7 +132,7 @@ class Jax(Library):
     def __init__(self, device: Any) -> None:
         super().__init__(HOST if device.platform == "cpu" else device.local_hardware_id)
         self.jax = sys.modules["jax"]
-        self.type = self.jax.Array
+        self.array_type = self.jax.Array
         self.device = device
         self.own_stream = 0 if self.gpu == HOST else device.get_stream_for_external_ready_events()
         here = self.jax.device_put(0, device).sharding

@@ -36,4 +36,6 @@ def assert_same(results, expected):
         if wanted is None:
             assert result is None
         else:
-            np.testing.assert_array_equal(to_numpy(result), to_numpy(wanted), strict=True)
+            result, wanted = to_numpy(result), to_numpy(wanted)
+            assert (result.dtype, result.shape) == (wanted.dtype, wanted.shape)
+            np.testing.assert_array_equal(result, wanted)
