@@ -8,7 +8,7 @@ ARM_ROUNDS ?= 4
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all configure everything setup install demo test test-arm test-wheel abi bench lint format clean
+.PHONY: all configure everything setup install demo test test-arm test-torch test-wheel abi bench lint format clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target installable
@@ -43,6 +43,11 @@ test-arm:
 		--output-on-failure --no-tests=error
 
 # Builds everything twice more, so it is not part of `make test`.
+test-torch:
+	@scripts/setup.sh build test
+	@$(MAKE) everything
+	scripts/test_torch.sh $(BUILD)
+
 test-wheel:
 	@scripts/setup.sh build test
 	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/check_wheel.sh

@@ -45,7 +45,19 @@ def median_ms(call: Callable[[], object], wait: Callable[[], object], calls: int
     return statistics.median(times[1:])
 
 
-def measure(torch: Any, rays: Callable[..., Any], device: str) -> list[str]:
+def as_graph(torch: Any, call: Callable[[], object]) -> Callable[[], object]:
+    """Replaying leaves out Python and PyTorch's dispatch, as a call from C does."""
+    stream = torch.cuda.Stream()
+    graph = torch.cuda.CUDAGraph()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        call()
+    with torch.cuda.graph(graph, stream=stream):
+        call()
+    return lambda: graph.replay()
+
+
+def measure(torch: Any, rays: Callable[..., Any], device: str) -> list[list[str]]:
     on_gpu = device == "cuda"
     torch.manual_seed(0)
     cameras = [
@@ -68,13 +80,22 @@ def measure(torch: Any, rays: Callable[..., Any], device: str) -> list[str]:
 
     wait = torch.cuda.synchronize if on_gpu else lambda: None
     calls = CALLS if on_gpu else 1
-    runs = [forward, ours, peer(peer_rays)]
-    times = [f"{median_ms(run, wait, calls):.3f}" for run in runs]
-    times.append(f"{median_ms(peer(torch.compile(peer_rays)), wait, calls):.3f}" if on_gpu else "")
+    runs = {"Forward": forward, "With backward": ours, "PyTorch": peer(peer_rays)}
+    if on_gpu:
+        runs["PyTorch, compiled"] = peer(torch.compile(peer_rays))
+    rows = [
+        [
+            device,
+            name,
+            f"{median_ms(run, wait, calls):.3f}",
+            f"{median_ms(as_graph(torch, run), wait, calls):.3f}" if on_gpu else "",
+        ]
+        for name, run in runs.items()
+    ]
     doubles = [tensor.double() for tensor in cameras]
     exact = torch.autograd.grad(peer_rays(torch, *doubles), doubles, [p.double() for p in pulls])
     errors = [(a - b).abs().max() / b.abs().max() for a, b in zip(ours(), exact, strict=True)]
-    return [device, *times, f"{float(max(errors)):.1e}"]
+    return [*rows, [device, "Error of the gradients", f"{float(max(errors)):.1e}", ""]]
 
 
 def report(command: Command, _data: Path) -> None:
@@ -87,6 +108,6 @@ def report(command: Command, _data: Path) -> None:
     devices = ["cpu", "cuda"] if "cuda:0" in command.usable_devices() else ["cpu"]
     print_table(
         "Rays, in milliseconds",
-        ["Device", "Forward", "With backward", "PyTorch", "Compiled", "Gradients' error"],
-        [measure(torch, rays, device) for device in devices],
+        ["Device", "What", "From Python", "As a CUDA graph"],
+        [row for device in devices for row in measure(torch, rays, device)],
     )

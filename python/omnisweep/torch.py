@@ -58,15 +58,40 @@ def _remember(ctx: Any, inputs: Sequence[Any], output: object) -> None:
     ctx.set_materialize_grads(False)
 
 
-def _pull_back(ctx: Any, *by_rays: Tensor | None) -> tuple[Tensor | None, ...]:
+def _pull_back(
+    ctx: Any, *by_rays: Tensor | None, backward: Any = _rays_backward
+) -> tuple[Tensor | None, ...]:
     wanted = list(ctx.needs_input_grad[:_COUNT])
-    gradients = iter(_rays_backward(*ctx.saved_tensors, *ctx.options, *by_rays, wanted))
+    gradients = iter(backward(*ctx.saved_tensors, *ctx.options, *by_rays, wanted))
     return *(next(gradients) if want else None for want in wanted), None, None, None
 
 
 _rays.register_fake(_fake_forward)
 _rays_backward.register_fake(_fake_backward)
 _rays.register_autograd(_pull_back, setup_context=_remember)
+
+
+class _EagerRays(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The same without the dispatcher, which takes several times as long as the kernels."""
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> tuple[Tensor, ...]:
+        _remember(ctx, arguments, None)
+        return _forward(*arguments)
+
+    @staticmethod
+    def backward(ctx: Any, *by_rays: Tensor | None) -> tuple[Tensor | None, ...]:
+        # Under create_graph the operator is what refuses a second derivative.
+        return _pull_back(
+            ctx, *by_rays, backward=_rays_backward if torch.is_grad_enabled() else _backward
+        )
+
+
+def _is_eager(tensors: Sequence[Tensor | None]) -> bool:
+    if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        return False
+    plain = (Tensor, torch.nn.Parameter)
+    return all(t is None or (type(t) in plain and not t.is_meta) for t in tensors)
 
 
 def _cast(
@@ -80,7 +105,8 @@ def _cast(
         else torch.as_tensor(value, dtype=torch.float32, device=device)
         for value in inputs
     ]
-    return Rays(*_rays(*tensors, list(grid_shape(shape, tensors[-1])), model, float(volume_radius)))
+    cast = _EagerRays.apply if _is_eager(tensors) else _rays
+    return Rays(*cast(*tensors, list(grid_shape(shape, tensors[-1])), model, float(volume_radius)))
 
 
 def rays(
