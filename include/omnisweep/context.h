@@ -15,6 +15,9 @@ typedef enum osw_quality {
     OSW_QUALITY_BEST = 2
 } osw_quality;
 
+/* With the temporal filter, a result depends on its own frame and on at most this many before. */
+#define OSW_TEMPORAL_FRAMES 5
+
 /* May be shared between threads. It must outlive everything created from it. */
 typedef struct osw_context osw_context;
 
