@@ -96,6 +96,8 @@ typedef struct cli_settings {
     uint64_t seed;
     int32_t frames; /* at least 1 */
     int32_t scene;
+    int32_t moving_objects;
+    int32_t first_moving_frame;
     double noise;         /* in levels of 255; zero is none */
     double field_of_view; /* degrees */
 } cli_settings;

@@ -44,7 +44,9 @@ static osw_status create_scene(simulation *job) {
                                        .seed = job->settings->seed,
                                        .scale = job->scale,
                                        .noise = job->settings->noise / 255,
-                                       .origin = &job->viewpoint};
+                                       .origin = &job->viewpoint,
+                                       .moving_objects = job->settings->moving_objects,
+                                       .first_moving_frame = job->settings->first_moving_frame};
     return osw_scene_create(job->context, &options, &job->scene, error);
 }
 
@@ -70,7 +72,7 @@ static void apply_gain(const osw_image *picture, uint64_t seed, int32_t camera) 
 }
 
 static bool is_in_output(const simulation *job, const char *name) {
-    char path[4096];
+    char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", job->settings->output, name);
     return access(path, F_OK) == 0;
 }
@@ -110,14 +112,36 @@ static osw_status add_camera(simulation *job, int32_t index) {
     return add_mask(job, camera.name);
 }
 
-static osw_status add_truth(simulation *job) {
+/* `suffix` follows the result's name, and may make that a folder. */
+static osw_status add_rendered_truth(const simulation *job, const char *suffix) {
     osw_error *error = &job->console->error;
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, "truth/panorama%s.png", suffix);
+    TRY(osw_output_add_image(job->output, name, &job->picture, error));
+    snprintf(name, sizeof name, "truth/distance%s.pfm", suffix);
+    return osw_output_add_image(job->output, name, &job->plane, error);
+}
+
+/* An earlier capture's truth for each frame is replaced even if this one stands still. */
+static osw_status add_truth(simulation *job) {
     const int32_t width = job->settings->width > 0 ? job->settings->width : DEFAULT_WIDTH;
+    const bool each_frame =
+        job->settings->moving_objects > 0 || is_in_output(job, "truth/distance/000000.pfm");
     TRY(resize_images(job, width, width / 2, OSW_F32));
-    TRY(osw_scene_render_panorama(job->scene, &job->viewpoint, 0, &job->picture, &job->plane,
-                                  error));
-    TRY(osw_output_add_image(job->output, "truth/panorama.png", &job->picture, error));
-    return osw_output_add_image(job->output, "truth/distance.pfm", &job->plane, error);
+    for (int32_t frame = 0; frame < (each_frame ? job->settings->frames : 1); frame++) {
+        TRY(check_stop(job->console));
+        TRY(osw_scene_render_panorama(job->scene, &job->viewpoint, frame, &job->picture,
+                                      &job->plane, &job->console->error));
+        if (frame == 0) {
+            TRY(add_rendered_truth(job, ""));
+        }
+        if (each_frame) {
+            char suffix[16];
+            snprintf(suffix, sizeof suffix, "/%06d", frame);
+            TRY(add_rendered_truth(job, suffix));
+        }
+    }
+    return OSW_OK;
 }
 
 static void summarise(const simulation *job, double milliseconds) {
@@ -137,17 +161,11 @@ static void summarise(const simulation *job, double milliseconds) {
                                      "scale", job->scale, "notes", job->console->notes);
 }
 
-static bool output_has(const simulation *job, const char *name) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", job->settings->output, name);
-    return access(path, F_OK) == 0;
-}
-
 /* Only an earlier simulation may be written over. */
 static osw_status spare_real_capture(const simulation *job) {
     osw_camera camera = {.size = sizeof camera, .name = "rig.json"};
-    for (int32_t i = 0; !output_has(job, "truth/distance.pfm"); i++) {
-        if (output_has(job, camera.name)) {
+    for (int32_t i = 0; !is_in_output(job, "truth/distance.pfm"); i++) {
+        if (is_in_output(job, camera.name)) {
             explain(&job->console->error,
                     "%s already holds %s, which is not from a simulation and would be replaced; "
                     "give -o a new folder",

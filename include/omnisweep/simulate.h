@@ -17,6 +17,8 @@ typedef enum osw_scene_kind {
                              whose axis passes through (sin 45°, 0, cos 45°) */
 } osw_scene_kind;
 
+#define OSW_MAX_MOVING_OBJECTS 8
+
 typedef struct osw_scene_options {
     uint32_t size;
     osw_scene_kind kind;
@@ -24,6 +26,11 @@ typedef struct osw_scene_options {
     double scale;           /* metres per scene unit. Default 1 */
     double noise;           /* the sensor noise's standard deviation, of full scale. Default none */
     const osw_pose *origin; /* the scene's centre and axes (y down) in the rig. Default identity */
+    /* An upright figure, then balls, which circle the centre 1.05 to 1.6 units away at 2 to 4
+     * degrees a frame. Their places depend on the seed and the frame's number alone. Default none
+     */
+    int32_t moving_objects;
+    int32_t first_moving_frame; /* earlier frames show the still scene without them */
 } osw_scene_options;
 
 /* Read-only once created. Always rendered on the context's CPU threads, into host images. */

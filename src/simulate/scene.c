@@ -19,7 +19,9 @@ struct osw_scene {
     double scale;
     float noise;
     osw_pose origin;
-    osw_world world;
+    int32_t moving_objects;
+    int32_t first_moving_frame;
+    osw_world world; /* what stands still */
 };
 
 static osw_status check_options(const osw_scene_options *options, osw_error *error) {
@@ -35,6 +37,16 @@ static osw_status check_options(const osw_scene_options *options, osw_error *err
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the scene's noise is %g, but must be a share of full scale, from 0 to 1",
                         options->noise);
+    }
+    if (options->moving_objects < 0 || options->moving_objects > OSW_MAX_MOVING_OBJECTS) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the scene has %d moving objects, but must have from 0 to %d",
+                        options->moving_objects, OSW_MAX_MOVING_OBJECTS);
+    }
+    if (options->first_moving_frame < 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the scene's first moving frame is %d, but must not be negative",
+                        options->first_moving_frame);
     }
     return options->origin != NULL ? osw_pose_check(options->origin, "the scene's origin", error)
                                    : OSW_OK;
@@ -60,6 +72,8 @@ osw_status osw_scene_create(osw_context *context, const osw_scene_options *optio
     made->seed = ours.seed;
     made->scale = ours.scale != 0 ? ours.scale : 1;
     made->noise = (float)ours.noise;
+    made->moving_objects = ours.moving_objects;
+    made->first_moving_frame = ours.first_moving_frame;
     made->origin =
         ours.origin != NULL ? *ours.origin : (osw_pose){.rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
     osw_world_build(&made->world, ours.kind, ours.seed);
@@ -81,28 +95,33 @@ static osw_status check_output(const osw_shot *shot, const osw_image *image, con
 }
 
 /* Completes a shot that has its lens, size and images, and renders it from a pose in the rig. */
-static osw_status shoot(const osw_scene *scene, osw_shot *shot, const osw_pose *pose,
+static osw_status shoot(const osw_scene *scene, int64_t frame, osw_shot shot, const osw_pose *pose,
                         const char *title, osw_error *error) {
-    if (osw_image_given(shot->image)) {
-        OSW_TRY(check_output(shot, shot->image, "the rendered image",
-                             shot->image->channels == 1 ? 1 : 3,
-                             shot->image->type == OSW_U16 ? OSW_U16 : OSW_U8, error));
+    if (osw_image_given(shot.image)) {
+        OSW_TRY(check_output(&shot, shot.image, "the rendered image",
+                             shot.image->channels == 1 ? 1 : 3,
+                             shot.image->type == OSW_U16 ? OSW_U16 : OSW_U8, error));
     }
-    OSW_TRY(check_output(shot, shot->distance, "the rendered distance", 1, OSW_F32, error));
-    OSW_TRY(check_output(shot, shot->mask, "the rendered mask", 1, OSW_U8, error));
-    shot->world = &scene->world;
-    shot->scale = scene->scale;
-    shot->pose = osw_pose_relative(pose, &scene->origin);
+    OSW_TRY(check_output(&shot, shot.distance, "the rendered distance", 1, OSW_F32, error));
+    OSW_TRY(check_output(&shot, shot.mask, "the rendered mask", 1, OSW_U8, error));
+    osw_world world = scene->world;
+    if (frame >= scene->first_moving_frame) {
+        osw_world_add_movers(&world, scene->moving_objects, scene->seed,
+                             frame - scene->first_moving_frame);
+    }
+    shot.world = &world;
+    shot.scale = scene->scale;
+    shot.pose = osw_pose_relative(pose, &scene->origin);
     for (int i = 0; i < 3; i++) {
-        shot->pose.position[i] /= scene->scale;
+        shot.pose.position[i] /= scene->scale;
     }
-    if (!osw_world_holds(shot->world, shot->pose.position)) {
+    if (!osw_world_holds(shot.world, shot.pose.position)) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "%s is outside the scene, %g m from its centre; give the scene a larger "
                         "scale, or check that the rig is in metres",
-                        title, osw_length(shot->pose.position) * scene->scale);
+                        title, osw_length(shot.pose.position) * scene->scale);
     }
-    osw_render(osw_context_pool(scene->context), shot);
+    osw_render(osw_context_pool(scene->context), &shot);
     return OSW_OK;
 }
 
@@ -127,13 +146,12 @@ osw_status osw_scene_render_camera(const osw_scene *scene, const osw_rig *rig, i
                      .mask = mask};
     char title[OSW_MAX_NAME + 8];
     (void)snprintf(title, sizeof title, "camera %s", own->camera.name);
-    return shoot(scene, &shot, &own->camera.pose, title, error);
+    return shoot(scene, frame, shot, &own->camera.pose, title, error);
 }
 
 osw_status osw_scene_render_panorama(const osw_scene *scene, const osw_pose *viewpoint,
                                      int64_t frame, const osw_image *panorama,
                                      const osw_image *distance, osw_error *error) {
-    (void)frame; /* scenes stand still, and the truth has no noise */
     if (scene == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the scene is NULL");
     }
@@ -144,5 +162,5 @@ osw_status osw_scene_render_panorama(const osw_scene *scene, const osw_pose *vie
     }
     osw_shot shot = {
         .width = sized->width, .height = sized->height, .image = panorama, .distance = distance};
-    return shoot(scene, &shot, viewpoint, "the viewpoint", error);
+    return shoot(scene, frame, shot, viewpoint, "the viewpoint", error);
 }

@@ -44,6 +44,13 @@ static void stand(builder *at, double bearing, double range) {
     at->turn = bearing;
 }
 
+void osw_world_add(osw_world *world, osw_solid solid) {
+    solid.bound = solid.shape == OSW_SHAPE_BALL ? solid.half[0] : osw_length(solid.half);
+    if (world->solid_count < OSW_MAX_SOLIDS) {
+        world->solids[world->solid_count++] = solid;
+    }
+}
+
 /* `base` is the middle of the solid's underside. */
 static void add(builder *at, osw_shape shape, const double base[3], const double size[3],
                 osw_material material) {
@@ -57,10 +64,7 @@ static void add(builder *at, osw_shape shape, const double base[3], const double
                        .cosine = cosine,
                        .sine = sine,
                        .material = material};
-    solid.bound = shape == OSW_SHAPE_BALL ? solid.half[0] : osw_length(solid.half);
-    if (at->world->solid_count < OSW_MAX_SOLIDS) {
-        at->world->solids[at->world->solid_count++] = solid;
-    }
+    osw_world_add(at->world, solid);
 }
 
 static void box(builder *at, double x, double rise, double z, double width, double height,

@@ -102,6 +102,12 @@ typedef struct osw_world {
 /* Fills a zeroed world. */
 void osw_world_build(osw_world *world, osw_scene_kind kind, uint64_t seed);
 
+/* Works out the solid's bound. */
+void osw_world_add(osw_world *world, osw_solid solid);
+
+/* Adds the moving objects to a built world, where they are `age` frames after they appear. */
+void osw_world_add_movers(osw_world *world, int32_t count, uint64_t seed, int64_t age);
+
 /* A point on a surface. For the sky, `point` is the direction. */
 typedef struct osw_spot {
     const osw_solid *solid; /* NULL on the backdrop */

@@ -43,6 +43,22 @@ def test_only_the_seed_changes_the_capture(original, out):
     assert contents(out)["truth/distance.pfm"] != contents(original)["truth/distance.pfm"]
 
 
+def test_moving_objects_have_a_truth_for_each_frame(out):
+    def distances():
+        return [contents(out)[f"truth/distance/{frame:06}.pfm"] for frame in range(3)]
+
+    rig = ring_rig()
+    del rig["cameras"][1:]
+    simulate(rig, out, "--frames=3", "--moving=2", "--moving-from=1", "--noise=0")
+    moving = distances()
+    assert len(set(moving)) == 3
+    assert contents(out)["truth/distance.pfm"] == moving[0]
+    assert len({contents(out)[f"cam0/{frame:06}.png"] for frame in range(3)}) == 3
+
+    simulate(rig, out, "--frames=3")
+    assert distances() == [moving[0]] * 3
+
+
 def test_frames_have_fresh_noise_and_cameras_their_own_gain(out):
     rig = ring_rig()
     rig["cameras"] = [rig["cameras"][0] | {"name": name, "fx": 200, "fy": 200} for name in "ab"]
