@@ -70,6 +70,8 @@ for purpose in "$@"; do
         need_program cc gcc
         need_program make make
         need_program cmake cmake
+        need_program ffmpeg ffmpeg
+        need_program ffprobe ffmpeg
         # nvcc preprocesses with the C++ compiler.
         if command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; then
             need_program g++ g++
