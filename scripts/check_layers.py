@@ -15,6 +15,7 @@ LAYERS = [
     ["src/rig"],
     ["src/stereo", "src/sweep", "src/corners", "src/rays", "src/overlap"],
     ["src/panorama", "src/temporal", "src/simulate"],
+    ["src/sequence"],
     ["calibrate"],
     ["io"],
     ["cli", "python"],

@@ -12,6 +12,7 @@
 #include <omnisweep/overlap.h>
 #include <omnisweep/rays.h>
 #include <omnisweep/rig.h>
+#include <omnisweep/sequence.h>
 #include <omnisweep/simulate.h>
 #include <omnisweep/status.h>
 #include <omnisweep/stereo.h>

@@ -7,10 +7,10 @@
 #include "base/cpu.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/thread.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -144,17 +144,6 @@ static void close_room(waiting_room *room) {
     pthread_mutex_destroy(&room->lock);
 }
 
-/* Signals belong to the host program's threads, except those that report a thread's own fault. */
-static sigset_t signals_for_the_host(void) {
-    sigset_t signals;
-    sigfillset(&signals);
-    sigdelset(&signals, SIGSEGV);
-    sigdelset(&signals, SIGBUS);
-    sigdelset(&signals, SIGFPE);
-    sigdelset(&signals, SIGILL);
-    return signals;
-}
-
 /* Sets up fresh locks and starts as many threads as the system grants. */
 static void start(osw_pool *pool) {
     pthread_mutex_init(&pool->turn, NULL);
@@ -162,17 +151,13 @@ static void start(osw_pool *pool) {
     open_room(&pool->for_finish);
     atomic_store(&pool->unclaimed, 0);
 
-    const sigset_t blocked = signals_for_the_host();
-    sigset_t previous;
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     for (pool->started = 0; pool->started + 1 < pool->threads; pool->started++) {
         pool_worker *next = &pool->workers[pool->started + 1];
         *next = (pool_worker){.pool = pool, .index = pool->started + 1};
-        if (pthread_create(&next->thread, NULL, run_worker, next) != 0) {
+        if (!osw_thread_start(&next->thread, run_worker, next)) {
             break;
         }
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     atomic_store(&pool->owner, getpid());
 }
 

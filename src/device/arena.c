@@ -1,12 +1,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "device/context.h"
+#include "device/events.h"
 
 typedef struct osw_block {
     struct osw_block *next;
     void *memory;
     size_t bytes; /* with the slack */
-    bool on_gpu;
+    bool on_gpu;  /* from the driver, and then of this kind */
+    osw_gpu_resource kind;
 } osw_block;
 
 static osw_status fill_block(const osw_arena *arena, osw_block *block, size_t count, size_t size) {
@@ -16,8 +18,8 @@ static osw_status fill_block(const osw_arena *arena, osw_block *block, size_t co
                         "no memory can hold %zu items of %zu bytes", count, size);
     }
     if (block->on_gpu) {
-        return osw_gpu_allocate(arena->context->gpu, block->bytes, NULL, &block->memory,
-                                arena->error);
+        return osw_gpu_acquire(arena->context->gpu, block->kind, block->bytes, &block->memory,
+                               arena->error);
     }
     block->memory = osw_allocate(block->bytes, 1);
     if (block->memory == NULL) {
@@ -28,7 +30,8 @@ static osw_status fill_block(const osw_arena *arena, osw_block *block, size_t co
     return OSW_OK;
 }
 
-static void *allocate(osw_arena *arena, size_t count, size_t size, bool on_gpu) {
+static void *allocate(osw_arena *arena, size_t count, size_t size, bool on_gpu,
+                      osw_gpu_resource kind) {
     if (arena->status != OSW_OK) {
         return NULL;
     }
@@ -37,7 +40,7 @@ static void *allocate(osw_arena *arena, size_t count, size_t size, bool on_gpu) 
         arena->status = OSW_FAIL(arena->error, OSW_OUT_OF_MEMORY, "out of memory");
         return NULL;
     }
-    *block = (osw_block){.next = arena->blocks, .on_gpu = on_gpu};
+    *block = (osw_block){.next = arena->blocks, .on_gpu = on_gpu, .kind = kind};
     arena->blocks = block;
     arena->status = fill_block(arena, block, count, size);
     arena->bytes += arena->status == OSW_OK ? block->bytes : 0;
@@ -45,11 +48,25 @@ static void *allocate(osw_arena *arena, size_t count, size_t size, bool on_gpu) 
 }
 
 void *osw_arena_host(osw_arena *arena, size_t count, size_t size) {
-    return allocate(arena, count, size, false);
+    return allocate(arena, count, size, false, OSW_GPU_MEMORY);
 }
 
 void *osw_arena_device(osw_arena *arena, size_t count, size_t size) {
-    return allocate(arena, count, size, osw_context_is_gpu(arena->context));
+    return allocate(arena, count, size, osw_context_is_gpu(arena->context), OSW_GPU_MEMORY);
+}
+
+void *osw_arena_pinned(osw_arena *arena, size_t count, size_t size) {
+    return allocate(arena, count, size, osw_context_is_gpu(arena->context), OSW_GPU_PINNED_MEMORY);
+}
+
+static void *add_handle(osw_arena *arena, osw_gpu_resource kind) {
+    return osw_context_is_gpu(arena->context) ? allocate(arena, 0, 0, true, kind) : NULL;
+}
+
+void *osw_arena_stream(osw_arena *arena) { return add_handle(arena, OSW_GPU_STREAM); }
+
+osw_event osw_arena_event(osw_arena *arena) {
+    return (osw_event){.handle = add_handle(arena, OSW_GPU_EVENT)};
 }
 
 void *osw_arena_publish(osw_arena *arena, void *table) {
@@ -83,7 +100,7 @@ void osw_arena_release(osw_arena *arena) {
         osw_block *block = arena->blocks;
         arena->blocks = block->next;
         if (block->on_gpu) {
-            osw_gpu_free(arena->context->gpu, block->memory);
+            osw_gpu_release(arena->context->gpu, block->kind, block->memory);
         } else {
             osw_free(block->memory);
         }

@@ -28,7 +28,7 @@ void osw_context_free_image(osw_context *context, osw_image *image) {
     if (image == NULL || image->memory == OSW_HOST) {
         osw_image_free(image);
     } else if (context != NULL && context->gpu != NULL) {
-        osw_gpu_free(context->gpu, image->data);
+        osw_gpu_release(context->gpu, OSW_GPU_MEMORY, image->data);
         *image = (osw_image){0};
     }
 }

@@ -23,7 +23,8 @@ enum {
     OSW_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     OSW_CU_MEMORYTYPE_HOST = 1,
     OSW_CU_MEMORYTYPE_DEVICE = 2,
-    OSW_CU_STREAM_NON_BLOCKING = 1
+    OSW_CU_STREAM_NON_BLOCKING = 1,
+    OSW_CU_EVENT_BLOCKING_SYNC = 1
 };
 
 /* CUDA_MEMCPY2D, whose source and destination halves are alike. */
@@ -64,6 +65,8 @@ typedef struct osw_cuda_copy_2d {
     X(module_function, cuModuleGetFunction, void **function, void *module, const char *name)       \
     X(memory_allocate, cuMemAlloc_v2, void **memory, size_t bytes)                                 \
     X(memory_free, cuMemFree_v2, void *memory)                                                     \
+    X(pinned_allocate, cuMemHostAlloc, void **memory, size_t bytes, unsigned flags)                \
+    X(pinned_free, cuMemFreeHost, void *memory)                                                    \
     X(pointer_attributes, cuPointerGetAttributes, unsigned count, int *attributes, void **values,  \
       const void *pointer)                                                                         \
     X(fill, cuMemsetD8Async, void *memory, unsigned char value, size_t bytes, void *stream)        \
@@ -75,6 +78,7 @@ typedef struct osw_cuda_copy_2d {
     X(stream_create, cuStreamCreate, void **stream, unsigned flags)                                \
     X(stream_destroy, cuStreamDestroy_v2, void *stream)                                            \
     X(stream_wait, cuStreamSynchronize, void *stream)                                              \
+    X(stream_follow, cuStreamWaitEvent, void *stream, void *event, unsigned flags)                 \
     X(event_create, cuEventCreate, void **event, unsigned flags)                                   \
     X(event_destroy, cuEventDestroy_v2, void *event)                                               \
     X(event_record, cuEventRecord, void *event, void *stream)                                      \

@@ -26,6 +26,9 @@ typedef struct osw_arena {
 void *osw_arena_host(osw_arena *arena, size_t count, size_t size);
 void *osw_arena_device(osw_arena *arena, size_t count, size_t size);
 
+/* Host memory that a GPU copies to and from without making the caller wait. */
+void *osw_arena_pinned(osw_arena *arena, size_t count, size_t size);
+
 /* Makes a finished table from osw_arena_host visible to kernels. On the CPU that is the table
  * itself. On a GPU it is a copy, complete on return, and the table is freed. */
 void *osw_arena_publish(osw_arena *arena, void *table);

@@ -184,9 +184,56 @@ osw_status osw_gpu_allocate(const osw_gpu *gpu, size_t bytes, const void *conten
     return status;
 }
 
-void osw_gpu_free(const osw_gpu *gpu, void *memory) {
-    if (memory != NULL && osw_gpu_enter(gpu, NULL) == OSW_OK) {
-        gpu->cuda.memory_free(memory);
+static osw_status allocate_pinned(const osw_cuda *cuda, size_t bytes, void **memory,
+                                  osw_error *error) {
+    const int result = cuda->pinned_allocate(memory, bytes, 0);
+    if (result == OSW_CUDA_ERROR_OUT_OF_MEMORY) {
+        return OSW_FAIL(error, OSW_OUT_OF_MEMORY,
+                        "the system cannot pin %zu MiB more for the GPU: ask for smaller or fewer "
+                        "results",
+                        (bytes >> 20) + 1);
+    }
+    OSW_TRY(osw_cuda_check(cuda, result, "pin memory", error));
+    memset(*memory, 0, bytes);
+    return OSW_OK;
+}
+
+static osw_status acquire(const osw_gpu *gpu, osw_gpu_resource kind, size_t bytes, void **resource,
+                          osw_error *error) {
+    const osw_cuda *cuda = &gpu->cuda;
+    switch (kind) {
+    case OSW_GPU_MEMORY:
+        return allocate_filled(gpu, bytes, NULL, resource, error);
+    case OSW_GPU_PINNED_MEMORY:
+        return allocate_pinned(cuda, bytes, resource, error);
+    case OSW_GPU_STREAM:
+        return osw_cuda_check(cuda, cuda->stream_create(resource, OSW_CU_STREAM_NON_BLOCKING),
+                              "make a stream", error);
+    default:
+        /* Waiting for any other kind of event keeps a core spinning. */
+        return osw_cuda_check(cuda, cuda->event_create(resource, OSW_CU_EVENT_BLOCKING_SYNC),
+                              "make an event", error);
+    }
+}
+
+osw_status osw_gpu_acquire(const osw_gpu *gpu, osw_gpu_resource kind, size_t bytes, void **resource,
+                           osw_error *error) {
+    *resource = NULL;
+    OSW_TRY(osw_gpu_enter(gpu, error));
+    void *fresh = NULL;
+    const osw_status status = acquire(gpu, kind, bytes, &fresh, error);
+    osw_gpu_leave(gpu);
+    *resource = status == OSW_OK ? fresh : NULL;
+    return status;
+}
+
+void osw_gpu_release(const osw_gpu *gpu, osw_gpu_resource kind, void *resource) {
+    int (*const release[])(void *) = {[OSW_GPU_MEMORY] = gpu->cuda.memory_free,
+                                      [OSW_GPU_PINNED_MEMORY] = gpu->cuda.pinned_free,
+                                      [OSW_GPU_STREAM] = gpu->cuda.stream_destroy,
+                                      [OSW_GPU_EVENT] = gpu->cuda.event_destroy};
+    if (resource != NULL && osw_gpu_enter(gpu, NULL) == OSW_OK) {
+        release[kind](resource);
         osw_gpu_leave(gpu);
     }
 }

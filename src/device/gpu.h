@@ -32,6 +32,17 @@ void osw_gpu_leave(const osw_gpu *gpu);
 /* Memory that holds a copy of `contents`, or zeros for NULL, and is ready for any stream. */
 osw_status osw_gpu_allocate(const osw_gpu *gpu, size_t bytes, const void *contents, void **memory,
                             osw_error *error);
-void osw_gpu_free(const osw_gpu *gpu, void *memory);
+
+typedef enum osw_gpu_resource {
+    OSW_GPU_MEMORY,
+    OSW_GPU_PINNED_MEMORY,
+    OSW_GPU_STREAM,
+    OSW_GPU_EVENT
+} osw_gpu_resource;
+
+/* Memory of either kind is zeroed. Streams and events have no `bytes`. */
+osw_status osw_gpu_acquire(const osw_gpu *gpu, osw_gpu_resource kind, size_t bytes, void **resource,
+                           osw_error *error);
+void osw_gpu_release(const osw_gpu *gpu, osw_gpu_resource kind, void *resource);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct osw_pair_frame {
 } osw_pair_frame;
 
 typedef struct osw_intake {
-    const osw_context *context;
+    osw_context *context;
     bool has_rig;
     int32_t channels;
     osw_type type;
@@ -27,6 +27,8 @@ typedef struct osw_intake {
 /* Takes settled options. A failure is the arena's. */
 osw_intake osw_intake_create(osw_arena *arena, const osw_pair *pair,
                              const osw_stereo_options *options);
+
+const osw_intake *osw_stereo_intake(const osw_stereo *stereo);
 
 /* `masks` may be NULL in both. */
 osw_status osw_intake_check(const osw_intake *intake, const osw_image *images,

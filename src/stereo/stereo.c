@@ -96,6 +96,8 @@ void osw_stereo_destroy(osw_stereo *stereo) {
     }
 }
 
+const osw_intake *osw_stereo_intake(const osw_stereo *stereo) { return &stereo->intake; }
+
 osw_status osw_stereo_describe(const osw_stereo *stereo, osw_stereo_info *info, osw_error *error) {
     if (stereo == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_describe needs a plan");

@@ -26,6 +26,7 @@ static void constants_match(void **state) {
     assert_same_constant(CU_MEMORYTYPE_HOST);
     assert_same_constant(CU_MEMORYTYPE_DEVICE);
     assert_same_constant(CU_STREAM_NON_BLOCKING);
+    assert_same_constant(CU_EVENT_BLOCKING_SYNC);
 }
 
 static void the_copy_struct_matches(void **state) {

@@ -2,6 +2,7 @@
  * other. */
 #include "driver.h"
 
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ enum {
     INVALID_DEVICE = 101,
     INVALID_CONTEXT = 201,
     NOT_FOUND = 500,
+    NOT_READY = 600,
     UNKNOWN = 999
 };
 
@@ -40,12 +42,22 @@ typedef struct memcpy_2d {
 typedef struct allocation {
     struct allocation *next;
     size_t bytes;
+    bool is_pinned;
     _Alignas(256) char data[];
 } allocation;
+
+/* A place in a stream: after this many launches and transfers, on all streams together. */
+typedef struct event {
+    const void *stream;
+    int launches;
+    int transfers;
+} event;
 
 typedef struct transfer {
     struct transfer *next;
     void *stream;
+    int number;
+    event after; /* what it waits for, besides its own stream */
     char *to;
     const char *from;
     size_t bytes;
@@ -67,10 +79,21 @@ static mock_driver mock;
 static allocation *allocations;
 static transfer *queued;
 static transfer **queue_end = &queued;
-static char own_stream; /* its address stands for any stream that the library creates */
+static int transfers;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int own_context_depth;
+
+static void unlock(const int *unused) {
+    (void)unused;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Until the function returns. */
+#define LOCK() __attribute__((cleanup(unlock), unused)) const int locked = pthread_mutex_lock(&lock)
 
 /* Counts a call, and returns from it if it is to fail. */
 #define BEGIN(needs_context)                                                                       \
+    LOCK();                                                                                        \
     do {                                                                                           \
         const int refusal = begin(needs_context);                                                  \
         if (refusal != SUCCESS) {                                                                  \
@@ -82,7 +105,7 @@ static int begin(bool needs_context) {
     if (++mock.calls == mock.failing_call) {
         return UNKNOWN;
     }
-    if (needs_context && mock.context_depth == 0) {
+    if (needs_context && own_context_depth == 0) {
         mock.misuses++;
         return INVALID_CONTEXT;
     }
@@ -97,14 +120,22 @@ static int acquire(void **handle, void *resource) {
 
 static int release(void) {
     mock.resources--;
-    mock.misuses += mock.context_depth == 0;
+    mock.misuses += own_context_depth == 0;
     return SUCCESS;
 }
 
 static bool is_device(const void *memory) { return ((uintptr_t)memory & DEVICE_OFFSET) != 0; }
 
+static bool holds(const allocation *block, const void *memory) {
+    return (uintptr_t)memory - (uintptr_t)block->data < block->bytes;
+}
+
 static bool is_pinned(const void *memory) {
-    return (uintptr_t)memory - (uintptr_t)mock.pinned < mock.pinned_bytes;
+    bool pinned = (uintptr_t)memory - (uintptr_t)mock.pinned < mock.pinned_bytes;
+    for (const allocation *block = allocations; block != NULL && !pinned; block = block->next) {
+        pinned = block->is_pinned && holds(block, memory);
+    }
+    return pinned;
 }
 
 static void *address(uintptr_t number) {
@@ -125,6 +156,12 @@ static bool is_accessible(const void *memory, size_t bytes) {
     return accessible;
 }
 
+static void append(transfer *work) {
+    work->number = transfers++;
+    *queue_end = work;
+    queue_end = &work->next;
+}
+
 /* Ordinary host memory is read at once, and NULL stands for `value` in every byte. */
 static int enqueue(void *to, const void *from, unsigned char value, size_t bytes, void *stream) {
     if (!is_accessible(to, bytes) || !is_accessible(from, bytes)) {
@@ -135,29 +172,49 @@ static int enqueue(void *to, const void *from, unsigned char value, size_t bytes
     if (work == NULL) {
         return OUT_OF_MEMORY;
     }
-    *work = (transfer){NULL, stream, mock_driver_peek(to),
-                       is_staged ? work->staged : mock_driver_peek(from), bytes};
+    *work = (transfer){.stream = stream,
+                       .to = mock_driver_peek(to),
+                       .from = is_staged ? work->staged : mock_driver_peek(from),
+                       .bytes = bytes};
+    mock.downloaded_bytes += is_device(from) && !is_device(to) ? bytes : 0;
     if (from == NULL) {
         memset(work->staged, value, bytes);
     } else if (is_staged) {
         memcpy(work->staged, from, bytes);
     }
-    *queue_end = work;
-    queue_end = &work->next;
+    append(work);
     return SUCCESS;
 }
 
-static void finish(const void *stream, bool every_stream) {
-    for (queue_end = &queued; *queue_end != NULL;) {
-        transfer *work = *queue_end;
-        if (every_stream || work->stream == stream) {
-            memmove(work->to, work->from, work->bytes);
-            *queue_end = work->next;
-            free(work);
-        } else {
-            queue_end = &work->next;
-        }
+static transfer **first_before(const event *place) {
+    transfer **link = &queued;
+    while (*link != NULL && (*link)->stream != place->stream) {
+        link = &(*link)->next;
     }
+    return *link != NULL && (*link)->number < place->transfers ? link : NULL;
+}
+
+/* Does the least that the place needs: its own stream's work, and whatever that waits for. */
+static void reach(const event *place) {
+    for (transfer **link = NULL; (link = first_before(place)) != NULL;) {
+        for (transfer **sooner = NULL; (sooner = first_before(&(*link)->after)) != NULL;) {
+            link = sooner;
+        }
+        transfer *work = *link;
+        if (work->bytes > 0) {
+            memmove(work->to, work->from, work->bytes);
+        }
+        *link = work->next;
+        queue_end = work->next == NULL ? link : queue_end;
+        free(work);
+    }
+}
+
+static event end_of(const void *stream) { return (event){stream, mock.launches, transfers}; }
+
+static void finish(const void *stream) {
+    const event end = end_of(stream);
+    reach(&end);
 }
 
 mock_driver *mock_driver_reset(void) {
@@ -225,6 +282,7 @@ int cuDevicePrimaryCtxRetain(void **context, int device) {
 }
 
 int cuDevicePrimaryCtxRelease_v2(int device) {
+    LOCK();
     mock.resources--;
     mock.misuses += device != mock.retained_card;
     return SUCCESS;
@@ -234,11 +292,14 @@ int cuCtxPushCurrent_v2(void *context) {
     BEGIN(false);
     mock.misuses += context != &mock;
     mock.context_depth++;
+    own_context_depth++;
     return SUCCESS;
 }
 
 int cuCtxPopCurrent_v2(void **context) {
-    mock.misuses += mock.context_depth-- == 0;
+    LOCK();
+    mock.context_depth--;
+    mock.misuses += own_context_depth-- == 0;
     *context = &mock;
     return SUCCESS;
 }
@@ -255,6 +316,7 @@ int cuModuleLoadData(void **handle, const void *image) {
 }
 
 int cuModuleUnload(module *loaded) {
+    LOCK();
     while (loaded->kernels != NULL) {
         kernel *first = loaded->kernels;
         loaded->kernels = first->next;
@@ -307,11 +369,11 @@ int cuLaunchKernel(kernel *function, unsigned grid_x, unsigned grid_y, unsigned 
                                      .stream = stream,
                                      .arguments = parameters[0]};
     memcpy(mock.last_launch.kernel, function->name, sizeof function->name);
-    return SUCCESS;
+    const mock_copy effect = mock.kernel != NULL ? mock.kernel(&mock.last_launch) : (mock_copy){0};
+    return effect.bytes > 0 ? enqueue(effect.to, effect.from, 0, effect.bytes, stream) : SUCCESS;
 }
 
-int cuMemAlloc_v2(void **memory, size_t bytes) {
-    BEGIN(true);
+static int allocate(void **memory, size_t bytes, bool pinned) {
     mock.blocking_calls++;
     void *start = NULL;
     if (bytes > mock.largest_allocation ||
@@ -321,17 +383,21 @@ int cuMemAlloc_v2(void **memory, size_t bytes) {
     allocation *block = start;
     block->next = allocations;
     block->bytes = bytes;
+    block->is_pinned = pinned;
     memset(block->data, 0xCD, bytes);
     allocations = block;
-    return acquire(memory, address((uintptr_t)block->data | DEVICE_OFFSET));
+    return acquire(memory, address((uintptr_t)block->data | (pinned ? 0 : DEVICE_OFFSET)));
 }
 
-int cuMemFree_v2(void *memory) {
+static int deallocate(const void *memory, bool pinned) {
     mock.blocking_calls++;
-    finish(NULL, true);
     for (allocation **link = &allocations; *link != NULL; link = &(*link)->next) {
         allocation *block = *link;
-        if (is_device(memory) && block->data == mock_driver_peek(memory)) {
+        if (is_device(memory) != pinned && block->is_pinned == pinned &&
+            block->data == mock_driver_peek(memory)) {
+            for (const transfer *work = queued; work != NULL; work = work->next) {
+                mock.misuses += holds(block, work->to) || holds(block, work->from);
+            }
             *link = block->next;
             free(block);
             return release();
@@ -339,6 +405,29 @@ int cuMemFree_v2(void *memory) {
     }
     mock.misuses++;
     return INVALID_VALUE;
+}
+
+int cuMemAlloc_v2(void **memory, size_t bytes) {
+    BEGIN(true);
+    return allocate(memory, bytes, false);
+}
+
+int cuMemFree_v2(void *memory) {
+    LOCK();
+    while (queued != NULL) {
+        finish(queued->stream);
+    }
+    return deallocate(memory, false);
+}
+
+int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    BEGIN(true);
+    return flags == 0 ? allocate(memory, bytes, true) : INVALID_VALUE;
+}
+
+int cuMemFreeHost(void *memory) {
+    LOCK();
+    return deallocate(memory, true);
 }
 
 int cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
@@ -382,49 +471,62 @@ int cuMemcpy2DAsync_v2(const memcpy_2d *copy, void *stream) {
 int cuStreamCreate(void **stream, unsigned flags) {
     BEGIN(true);
     mock.misuses += flags != 1; /* any other stream would wait for the default one */
-    return acquire(stream, &own_stream);
+    return acquire(stream, malloc(1));
 }
 
 int cuStreamDestroy_v2(void *stream) {
-    mock.misuses += stream != &own_stream;
+    LOCK();
+    finish(stream);
+    free(stream);
     return release();
 }
 
 int cuStreamSynchronize(void *stream) {
     BEGIN(true);
     mock.blocking_calls++;
-    finish(stream, false);
+    finish(stream);
     return SUCCESS;
 }
 
-/* An event is the number of launches before it. */
-int cuEventCreate(void **event, unsigned flags) {
+int cuStreamWaitEvent(void *stream, const event *place, unsigned flags) {
     BEGIN(true);
     mock.misuses += flags != 0;
-    return acquire(event, calloc(1, sizeof(int)));
+    transfer *work = malloc(sizeof *work);
+    if (work == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    *work = (transfer){.stream = stream, .after = *place};
+    append(work);
+    return SUCCESS;
 }
 
-int cuEventDestroy_v2(int *event) {
-    free(event);
+int cuEventCreate(void **handle, unsigned flags) {
+    BEGIN(true);
+    mock.misuses += flags > 1; /* others cannot be timed */
+    return acquire(handle, calloc(1, sizeof(event)));
+}
+
+int cuEventDestroy_v2(event *place) {
+    LOCK();
+    free(place);
     return release();
 }
 
-int cuEventRecord(int *event, void *stream) {
-    (void)stream;
+int cuEventRecord(event *place, void *stream) {
     BEGIN(true);
-    *event = mock.launches;
+    *place = end_of(stream);
     return SUCCESS;
 }
 
-int cuEventSynchronize(const int *event) {
-    (void)event;
+int cuEventSynchronize(const event *place) {
     BEGIN(true);
     mock.blocking_calls++;
+    reach(place);
     return SUCCESS;
 }
 
-int cuEventElapsedTime(float *milliseconds, const int *start, const int *end) {
+int cuEventElapsedTime(float *milliseconds, const event *start, const event *end) {
     BEGIN(true);
-    *milliseconds = (float)((*end - *start) * MOCK_KERNEL_MILLISECONDS);
-    return SUCCESS;
+    *milliseconds = (float)((end->launches - start->launches) * MOCK_KERNEL_MILLISECONDS);
+    return first_before(start) != NULL || first_before(end) != NULL ? NOT_READY : SUCCESS;
 }

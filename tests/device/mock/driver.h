@@ -2,7 +2,8 @@
  *
  * It is as unhelpful as the driver's documentation allows. Queued work happens only when its stream
  * is waited for, as if behind a long kernel. New memory holds rubbish. Device addresses fault when
- * the host reads them. Kernels do nothing. It serves one thread. */
+ * the host reads them. Kernels do nothing, unless a test gives them a copy to make. Threads take
+ * turns. */
 #ifndef OSW_TESTS_DEVICE_MOCK_DRIVER_H
 #define OSW_TESTS_DEVICE_MOCK_DRIVER_H
 
@@ -18,6 +19,12 @@ typedef struct mock_launch {
     const void *arguments;
 } mock_launch;
 
+typedef struct mock_copy {
+    void *to;
+    const void *from;
+    size_t bytes;
+} mock_copy;
+
 typedef struct mock_driver {
     int version;
     bool is_stub;
@@ -26,19 +33,21 @@ typedef struct mock_driver {
     int architectures[2];
     size_t largest_allocation;
     bool refuses_device_strides;
-    const char *pinned; /* the one block of host memory that is pinned */
+    const char *pinned; /* a block of the test's own that counts as pinned */
     size_t pinned_bytes;
     int failing_call; /* this one, as counted by `calls`, fails unless it releases something */
+    mock_copy (*kernel)(const mock_launch *launch); /* queued in each kernel's place */
 
     int calls;
     int blocking_calls; /* those that may wait for a caller's stream, or end a graph's capture */
     int copies_2d;
+    size_t downloaded_bytes;
     int launches;
     mock_launch last_launch;
     int context_depth;
     int retained_card;
     int resources; /* contexts, modules, streams, events and allocations that are held */
-    int misuses;   /* calls without a context, and accesses outside an allocation */
+    int misuses;   /* calls without a context, and accesses outside an allocation or after it */
 } mock_driver;
 
 #define MOCK_KERNEL_MILLISECONDS 250

@@ -1,0 +1,27 @@
+/* Streams of the library's own, and events to order and time them. On the CPU, where work is done
+ * at once, a stream is NULL and an event only notes the time. */
+#ifndef OSW_DEVICE_EVENTS_H
+#define OSW_DEVICE_EVENTS_H
+
+#include "device/device.h"
+
+typedef struct osw_event {
+    void *handle;
+    double seconds;
+} osw_event;
+
+/* Wait for a stream's work before releasing the arena. */
+void *osw_arena_stream(osw_arena *arena);
+osw_event osw_arena_event(osw_arena *arena);
+
+/* The event happens when the work queued so far is done. */
+void osw_queue_record(osw_queue *queue, osw_event *event);
+
+/* Later work waits for the event, as last recorded. The calling thread does not. */
+void osw_queue_follow(osw_queue *queue, const osw_event *event);
+
+/* The calling thread sleeps until both recorded events have happened, and gets the seconds between
+ * them. They were recorded on one stream, in this order. */
+double osw_queue_measure(osw_queue *queue, const osw_event *start, const osw_event *end);
+
+#endif
