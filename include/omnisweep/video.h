@@ -1,0 +1,96 @@
+/* Writing a video through the ffmpeg program. Link libomnisweep_io.
+ *
+ * Frames are kept as pieces in a folder beside the video, and joined at the end. Any number of
+ * processes may write ranges into one folder. However the frames were split among them, the video
+ * decodes to the same frames. A handle serves one thread at a time. */
+#ifndef OMNISWEEP_VIDEO_H
+#define OMNISWEEP_VIDEO_H
+
+#include <omnisweep/image.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OSW_MAX_VIDEO_SIDE 16384
+
+typedef enum osw_codec {
+    OSW_CODEC_AUTO = 0, /* H.264 for .mp4 and .mov, FFV1 for .mkv */
+    OSW_CODEC_H264 = 1, /* these two are 8-bit 4:2:0, and repeat the last of odd rows or columns */
+    OSW_CODEC_HEVC = 2,
+    OSW_CODEC_FFV1 = 3 /* lossless; .mkv only */
+} osw_codec;
+
+typedef struct osw_video_options {
+    uint32_t size;
+    osw_codec codec;
+    int32_t width;
+    int32_t height;
+    int32_t channels;         /* 1 or 3 */
+    osw_type type;            /* OSW_U8 or OSW_U16 */
+    int32_t rate_numerator;   /* frames a second. Default 30 */
+    int32_t rate_denominator; /* default 1 */
+    int32_t rate_factor;      /* a lossy codec's CRF, from 1 (best) to 51. Default 18 */
+    int32_t piece_frames;     /* default 30 to 240, by the frames' size */
+    int64_t frame_count;      /* of the whole video, or 0 if it is not known */
+} osw_video_options;
+
+typedef struct osw_join_options {
+    uint32_t size;
+    int32_t panorama;  /* nonzero tags the video as equirectangular 360° */
+    const char *sound; /* a file whose first sound track, if it has one, is kept. Optional */
+    double sound_time; /* the timestamp in that file, in seconds, of the first frame joined */
+    /* Asked as frames are copied. Nonzero makes the join fail, and the pieces stay. Optional */
+    int32_t (*should_stop)(void *user);
+    void *user;
+} osw_join_options;
+
+typedef struct osw_video osw_video;
+
+/* Nonzero if the name ends in .mp4, .mov or .mkv, in any case. */
+OSW_API int32_t osw_is_video_name(const char *path);
+
+/* The folder for a video's pieces, which need not exist. Callers may keep files of their own in it.
+ */
+OSW_API osw_status osw_video_folder(const char *path, char *folder, size_t size, osw_error *error);
+
+/* Makes the folder, or takes up the one that is there. Refuses one that was made with other
+ * options, `frame_count` apart, and an ffmpeg that lacks the encoder. */
+OSW_API osw_status osw_video_open(const char *path, const osw_video_options *options,
+                                  osw_video **video, osw_error *error);
+
+/* Drops the piece in hand, unless osw_video_flush has kept it. Finished pieces stay. */
+OSW_API void osw_video_close(osw_video *video);
+
+/* The frames in a piece. Ranges that start and end at multiples of it cost least. */
+OSW_API int32_t osw_video_piece_frames(const osw_video *video);
+
+/* The first run of frames from `first` up to `end` that the folder lacks: from gap[0] up to gap[1].
+ * Both are `end` if there is none. */
+OSW_API osw_status osw_video_missing(osw_video *video, int64_t first, int64_t end, int64_t gap[2],
+                                     osw_error *error);
+
+/* Adds a host image as frame `index`. `end` is the index before which this run of frames will stop,
+ * or INT64_MAX for the video's end. An index that does not follow the last starts a new run. */
+OSW_API osw_status osw_video_write(osw_video *video, int64_t index, int64_t end,
+                                   const osw_image *frame, osw_error *error);
+
+/* Ends the run, and waits until its pieces are in the folder. If it stopped short of its `end`,
+ * the frames of its last piece may serve only a video that ends with them. */
+OSW_API osw_status osw_video_flush(osw_video *video, osw_error *error);
+
+/* Flushes, and joins the frames from `first` up to `end` into the video, which appears whole or not
+ * at all. The pieces stay. */
+OSW_API osw_status osw_video_join(osw_video *video, int64_t first, int64_t end,
+                                  const osw_join_options *options, osw_error *error);
+
+/* Removes the folder, if there is one, and every file in it. Do so to start afresh, or once all the
+ * video's frames are joined: other handles on it then find nothing missing, and their calls
+ * succeed. */
+OSW_API osw_status osw_video_remove_pieces(const char *path, osw_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
