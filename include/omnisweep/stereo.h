@@ -103,6 +103,13 @@ OSW_API osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images,
                                   const osw_image *masks, const osw_stereo_outputs *outputs,
                                   void *stream, osw_error *error);
 
+/* Switches the temporal filter on (1) or off, and forgets earlier frames. With it osw_stereo_run
+ * takes its frames as a sequence, and steadies disparity wherever the picture has not changed. A
+ * new plan has it off, and `raw` ignores it. The first switching on allocates, within the memory
+ * limit. */
+OSW_API osw_status osw_stereo_set_temporal(osw_stereo *stereo, int32_t on, void *stream,
+                                           osw_error *error);
+
 /* Finds the range that a pair needs, for the options of the same names, by matching a reduced copy.
  * The range and the memory limit in `options` are ignored. Images with nothing to match give the
  * default range. The images and masks are as for osw_stereo_run, and must be complete: this

@@ -82,6 +82,12 @@ OSW_API osw_status osw_stitcher_run(osw_stitcher *stitcher, const osw_image *ima
                                     const osw_stitch_outputs *outputs, void *stream,
                                     osw_error *error);
 
+/* Switches the temporal filter on (1) or off, and forgets earlier frames. With it osw_stitcher_run
+ * takes its frames as a sequence, and steadies exposure, and distance wherever the picture has not
+ * changed. A new stitcher has it off, and the first switching on allocates. */
+OSW_API osw_status osw_stitcher_set_temporal(osw_stitcher *stitcher, int32_t on, void *stream,
+                                             osw_error *error);
+
 /* Moves the viewpoint for later calls. The last sweep stays, so osw_stitcher_fuse can draw it again
  * from there. */
 OSW_API osw_status osw_stitcher_set_viewpoint(osw_stitcher *stitcher, const osw_pose *viewpoint,

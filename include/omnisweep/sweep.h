@@ -1,4 +1,5 @@
-/* The stages of a stitcher, one by one: osw_stitcher_run is a sweep and then a fusion. */
+/* The stages of a stitcher, one by one: osw_stitcher_run is a sweep and then a fusion.
+ * Taken apart like this, they leave out the temporal filter. */
 #ifndef OMNISWEEP_SWEEP_H
 #define OMNISWEEP_SWEEP_H
 

@@ -21,6 +21,12 @@ typedef struct osw_arena {
     size_t bytes; /* that it holds, on the host and the device together */
 } osw_arena;
 
+/* Lets a finished plan's arena allocate again, whatever became of the last attempt. */
+static inline void osw_arena_reopen(osw_arena *arena, osw_error *error) {
+    arena->status = OSW_OK;
+    arena->error = error;
+}
+
 /* Zeroed and aligned to 64 bytes, with OSW_SLACK readable bytes past the end. */
 #define OSW_SLACK 256
 void *osw_arena_host(osw_arena *arena, size_t count, size_t size);

@@ -24,6 +24,11 @@ static osw_work balance_work(const void *arguments) {
     return (osw_work){.items = 1, .grid = {1, 1, 1}, .block = {OSW_BALANCE_THREADS, 1, 1}};
 }
 
+static osw_work gauge_work(const void *arguments) {
+    (void)arguments;
+    return (osw_work){.items = 1, .grid = {1, 1, 1}, .block = {OSW_GAUGE_SAMPLES, 1, 1}};
+}
+
 static osw_work rectify_work(const void *arguments) {
     const osw_rectify_args *args = arguments;
     return (osw_work){.items = args->patch_count,
@@ -74,6 +79,7 @@ const osw_operation osw_operations[OSW_OP_COUNT] = {
     BLOCK(match, match)
     BLOCK(sgm_columns, sgm)
     BLOCK(sgm_rows, sgm)
+    BLOCK(gauge, pixels)
     OSW_BLOCKS_TABLE
     OSW_CORNERS_TABLE
     OSW_RAYS_TABLE

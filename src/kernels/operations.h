@@ -11,6 +11,7 @@
 #include "kernels/arguments/speckle.h"
 #include "kernels/arguments/stereo.h"
 #include "kernels/arguments/sweep.h"
+#include "kernels/arguments/temporal.h"
 #include "kernels/arguments/warp.h"
 #include "kernels/launch.h"
 
@@ -21,7 +22,7 @@
  * These run on a vector of neighbouring pixels where the CPU has one... */
 #define OSW_VECTOR_OPERATIONS(X) \
     X(reduce) X(shrink) X(guide) X(grade) X(snap) X(verify) X(thicken) \
-    X(splat) X(merge) X(fill) X(smooth) X(render) \
+    X(splat) X(merge) X(fill) X(smooth) X(render) X(differ) X(steady) \
     OSW_BLOCKS_VECTOR_OPERATIONS(X) \
     OSW_OVERLAP_VECTOR_OPERATIONS(X) \
     OSW_SPECKLE_VECTOR_OPERATIONS(X) \
@@ -29,11 +30,11 @@
     OSW_STEREO_VECTOR_OPERATIONS(X)
 
 /* ...and these always on one. */
-#define OSW_SCALAR_OPERATIONS(X) X(probe) X(narrow) X(choose) X(export) X(import)
+#define OSW_SCALAR_OPERATIONS(X) X(probe) X(narrow) X(choose) X(export) X(import) X(settle)
 
 /* These divide their work in their own ways. */
 #define OSW_BLOCK_OPERATIONS(X) \
-    X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) \
+    X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) X(gauge) \
     OSW_BLOCKS_BLOCK_OPERATIONS(X) \
     OSW_CORNERS_BLOCK_OPERATIONS(X) \
     OSW_RAYS_BLOCK_OPERATIONS(X) \

@@ -31,6 +31,19 @@ static osw_status read_outputs(const osw_stitcher *stitcher, const osw_stitch_ou
     return OSW_OK;
 }
 
+/* It follows the metering, which would otherwise look twice as far back. */
+static void steady(const osw_stitch_plan *plan, osw_queue *queue) {
+    const osw_settle_args settle = {
+        {1, 1, 1}, plan->array.count, plan->meter.balance.exposure, plan->exposures};
+    OSW_LAUNCH(queue, settle, &settle);
+    if (plan->sweeps) {
+        const osw_level *cells = &plan->sweep.levels[0];
+        const osw_extent extent = plan->history.args.extent;
+        const osw_picture tones = {cells->tones, cells->layout.pitch, extent.width, extent.height};
+        osw_history_steady(&plan->history, queue, tones, plan->sweep.surfels, cells->layout.pitch);
+    }
+}
+
 static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_image *images,
                              const osw_stitch_outputs *given, void *stream, osw_error *error) {
     if (stitcher == NULL || images == NULL) {
@@ -62,6 +75,9 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
             pictures[k] = osw_stage_output(&outputs[k], stitcher->output_staging[k]);
         }
         osw_meter_run(&plan->meter, &queue, &frame, stitcher->feed.optics, plan->sweep.surfels);
+        if (stitcher->temporal && (stages & SWEEP) != 0) {
+            steady(plan, &queue);
+        }
         osw_fusion_run(&plan->fusion, &queue, &input, pictures);
         for (int32_t k = 0; k < 3; k++) {
             osw_deliver_output(&queue, &outputs[k], stitcher->output_staging[k]);

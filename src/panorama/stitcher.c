@@ -78,6 +78,19 @@ static osw_status fill_plan(const osw_stitcher *stitcher, osw_stitch_plan *plan)
                             fusion->near, sweep ? fusion->far : OSW_NEAR, &plan->meter);
 }
 
+static osw_status create_history(osw_stitch_plan *plan) {
+    if (plan->sweeps && plan->history.memory == NULL) {
+        const osw_level *cells = &plan->sweep.levels[0];
+        plan->history = osw_history_create(&plan->arena, cells->extent.width,
+                                           cells->extent.layers * cells->layout.rows,
+                                           OSW_STEADY_SURFELS, plan->sweep.snap.jump);
+    }
+    if (plan->exposures == NULL) {
+        plan->exposures = osw_arena_device(&plan->arena, OSW_TEMPORAL_FRAMES, sizeof(osw_exposure));
+    }
+    return plan->arena.status;
+}
+
 /* Replaces the stitcher's plan only if the new one is whole. */
 static osw_status plan_for(osw_stitcher *stitcher, const osw_pose *poses, int32_t count,
                            osw_error *error) {
@@ -89,7 +102,10 @@ static osw_status plan_for(osw_stitcher *stitcher, const osw_pose *poses, int32_
     plan->array.count = count;
     plan->array.cameras = stitcher->feed.cameras;
     memcpy(plan->array.poses, poses, count * sizeof *poses);
-    const osw_status status = fill_plan(stitcher, plan);
+    osw_status status = fill_plan(stitcher, plan);
+    if (status == OSW_OK && stitcher->temporal) {
+        status = create_history(plan);
+    }
     plan->arena.error = NULL;
     if (status != OSW_OK) {
         destroy_plan(plan);
@@ -220,4 +236,26 @@ osw_status osw_stitcher_set_poses(osw_stitcher *stitcher, const osw_pose *poses,
     }
     OSW_TRY(osw_context_wait(stitcher->arena.context, stream, error));
     return plan_for(stitcher, poses, stitcher->plan->array.count, error);
+}
+
+osw_status osw_stitcher_set_temporal(osw_stitcher *stitcher, int32_t on, void *stream,
+                                     osw_error *error) {
+    if (stitcher == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stitcher_set_temporal needs a stitcher");
+    }
+    osw_stitch_plan *plan = stitcher->plan;
+    stitcher->temporal = false;
+    if (on <= 0) {
+        return OSW_OK;
+    }
+    osw_arena_reopen(&plan->arena, error);
+    const osw_status status = create_history(plan);
+    plan->arena.error = NULL;
+    OSW_TRY(status);
+    osw_queue queue = osw_queue_begin(stitcher->arena.context, stream, error);
+    osw_history_forget(&plan->history, &queue);
+    osw_queue_fill(&queue, plan->exposures, 0, OSW_TEMPORAL_FRAMES * sizeof(osw_exposure));
+    OSW_TRY(osw_queue_end(&queue));
+    stitcher->temporal = true;
+    return OSW_OK;
 }

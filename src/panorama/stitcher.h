@@ -5,6 +5,7 @@
 #include "panorama/fusion.h"
 #include "panorama/meter.h"
 #include "rig/feed.h"
+#include "temporal/history.h"
 
 /* Everything that depends on the cameras' poses. */
 typedef struct osw_stitch_plan {
@@ -16,12 +17,15 @@ typedef struct osw_stitch_plan {
     osw_meter meter;
     osw_fusion fusion;
     void *map_staging[2]; /* a camera's distance and confidence */
+    osw_history history;  /* these two once the temporal filter has been on */
+    osw_exposure *exposures;
 } osw_stitch_plan;
 
 struct osw_stitcher {
     osw_arena arena;
     osw_stitch_options options; /* with the defaults filled in, and no viewpoint */
     osw_pose viewpoint;
+    bool temporal;
     osw_feed feed;
     void *output_staging[3];
     osw_stitch_plan *plan;

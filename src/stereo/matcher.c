@@ -3,9 +3,10 @@
 #include "base/error.h"
 #include "device/staging.h"
 #include "stereo/blocks.h"
+#include "temporal/history.h"
 
 /* Paths have mostly forgotten where they began after LEAD_IN rows. */
-enum { MOST_BAND_ROWS = 128, LEAD_IN = 16, SPECKLE_TOLERANCE = 2 * OSW_SUBSTEPS };
+enum { MOST_BAND_ROWS = 128, LEAD_IN = 16, SAME_SURFACE = 2 * OSW_SUBSTEPS };
 
 struct osw_matcher {
     osw_stereo_options options;
@@ -19,23 +20,25 @@ struct osw_matcher {
     int32_t *mirrored[2]; /* only if the right picture is matched in its own right */
     int32_t *planes[3];   /* two that the filters pass matches between, and the checks' */
     int32_t *speckle_workspace;
+    size_t scratch; /* the most that any step needs of a CPU thread */
+    bool temporal;
+    osw_history history;
 };
 
 typedef struct planner {
     osw_arena *arena;
     osw_matcher *matcher;
-    size_t scratch; /* the most that any step needs of a CPU thread */
 } planner;
 
 static void need_scratch(planner *plan, size_t bytes) {
-    plan->scratch = bytes > plan->scratch ? bytes : plan->scratch;
+    plan->matcher->scratch = bytes > plan->matcher->scratch ? bytes : plan->matcher->scratch;
 }
 
 static size_t bytes_so_far(const planner *plan) {
     const osw_context *context = plan->arena->context;
     const size_t threads =
         osw_context_is_gpu(context) ? 0 : osw_pool_threads(osw_context_pool(context));
-    return plan->arena->bytes + threads * plan->scratch;
+    return plan->arena->bytes + threads * plan->matcher->scratch;
 }
 
 static int32_t *allocate_plane(planner *plan) {
@@ -60,6 +63,10 @@ static osw_status over_limit(const planner *plan, size_t needed) {
 static size_t bytes_with_sgm(const planner *plan) {
     const bool on_gpu = osw_context_is_gpu(plan->arena->context);
     return bytes_so_far(plan) + osw_pair_sgm_workspace(&plan->matcher->sgm, on_gpu) + OSW_SLACK;
+}
+
+static size_t history_bytes(const osw_matcher *matcher) {
+    return osw_history_bytes(matcher->extent.width, matcher->extent.height) + OSW_SLACK;
 }
 
 static osw_status plan_sgm(planner *plan) {
@@ -96,7 +103,7 @@ static osw_status plan_sgm(planner *plan) {
     /* Without a limit, a large job still stays within what a modest card or machine has. */
     const size_t budget =
         options->memory_limit > 0 ? (size_t)options->memory_limit : (size_t)3 << 30;
-    while (sgm->slots > 1 && bytes_with_sgm(plan) > budget) {
+    while (sgm->slots > 1 && bytes_with_sgm(plan) + history_bytes(matcher) > budget) {
         sgm->slots--;
     }
     OSW_TRY(over_limit(plan, bytes_with_sgm(plan)));
@@ -127,7 +134,7 @@ static void plan_greys(planner *plan) {
 
 osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *options,
                               osw_matcher **matcher) {
-    planner plan = {arena, osw_arena_host(arena, 1, sizeof **matcher), 0};
+    planner plan = {arena, osw_arena_host(arena, 1, sizeof **matcher)};
     OSW_TRY(arena->status);
     osw_matcher *made = *matcher = plan.matcher;
     made->options = *options;
@@ -148,7 +155,26 @@ osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *option
     need_scratch(&plan, osw_check_work(&check).scratch_bytes);
     need_scratch(&plan, osw_speckle_work(&speckle).scratch_bytes);
     OSW_TRY(options->method == OSW_STEREO_BM ? plan_blocks(&plan) : plan_sgm(&plan));
-    return osw_context_reserve_scratch(arena->context, plan.scratch, arena->error);
+    return osw_context_reserve_scratch(arena->context, made->scratch, arena->error);
+}
+
+osw_status osw_matcher_set_temporal(osw_matcher *matcher, osw_arena *arena, bool on, void *stream) {
+    matcher->temporal = false;
+    if (!on || matcher->options.raw) {
+        return OSW_OK;
+    }
+    if (matcher->history.memory == NULL) {
+        const planner plan = {arena, matcher};
+        OSW_TRY(over_limit(&plan, bytes_so_far(&plan) + history_bytes(matcher)));
+        matcher->history = osw_history_create(arena, matcher->extent.width, matcher->extent.height,
+                                              OSW_STEADY_MATCHES, SAME_SURFACE);
+        OSW_TRY(arena->status);
+    }
+    osw_queue queue = osw_queue_begin(arena->context, stream, arena->error);
+    osw_history_forget(&matcher->history, &queue);
+    OSW_TRY(osw_queue_end(&queue));
+    matcher->temporal = true;
+    return OSW_OK;
 }
 
 static void make_grey(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],
@@ -225,7 +251,7 @@ static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *qu
                               matcher->planes[0]};
     if (options->speckle_size != OSW_OFF) {
         const osw_speckle_args speckle = {
-            options->width, options->height, options->speckle_size,     SPECKLE_TOLERANCE,
+            options->width, options->height, options->speckle_size,     SAME_SURFACE,
             filter.rough,   filter.matches,  matcher->speckle_workspace};
         OSW_LAUNCH(queue, speckle, &speckle);
         swap_planes(&filter);
@@ -241,6 +267,10 @@ static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *qu
     if (options->quality == OSW_QUALITY_BEST) {
         OSW_LAUNCH(queue, align, &filter);
         swap_planes(&filter);
+    }
+    if (matcher->temporal) {
+        osw_history_steady(&matcher->history, queue, grey, (int32_t *)filter.rough,
+                           osw_match_pitch(options->width));
     }
     return filter.rough;
 }
@@ -260,9 +290,9 @@ void osw_matcher_run(const osw_matcher *matcher, osw_queue *queue, const osw_pic
     const osw_finish_args finish = {
         .extent = matcher->extent,
         .min_disparity = matcher->options.min_disparity,
-        .whole = raw,
+        .whole = raw || (matcher->temporal && matcher->options.subpixel == OSW_OFF),
         .matches = raw ? matcher->planes[0] : check_and_filter(matcher, queue, greys[0], masks),
-        .mask = raw ? masks[0] : (osw_picture){0},
+        .mask = raw || matcher->temporal ? masks[0] : (osw_picture){0},
         .disparity = disparity,
         .confidence = confidence};
     OSW_LAUNCH(queue, finish, &finish);

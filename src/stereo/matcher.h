@@ -19,6 +19,9 @@ osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error);
 osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *options,
                               osw_matcher **matcher);
 
+/* The arena is the one that it was created in. */
+osw_status osw_matcher_set_temporal(osw_matcher *matcher, osw_arena *arena, bool on, void *stream);
+
 /* The masks and either result may have no data. */
 void osw_matcher_run(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],
                      const osw_picture masks[2], osw_picture disparity, osw_picture confidence);

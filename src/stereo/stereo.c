@@ -105,6 +105,17 @@ osw_status osw_stereo_describe(const osw_stereo *stereo, osw_stereo_info *info, 
     return osw_write_struct(info, &stereo->info, sizeof stereo->info, "osw_stereo_info", error);
 }
 
+osw_status osw_stereo_set_temporal(osw_stereo *stereo, int32_t on, void *stream, osw_error *error) {
+    if (stereo == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_set_temporal needs a plan");
+    }
+    osw_arena_reopen(&stereo->arena, error);
+    const osw_status status =
+        osw_matcher_set_temporal(stereo->matcher, &stereo->arena, on > 0, stream);
+    stereo->arena.error = NULL;
+    return status;
+}
+
 static osw_status read_outputs(const osw_stereo *stereo, const osw_stereo_outputs *theirs,
                                osw_image outputs[OUTPUTS], osw_error *error) {
     if (theirs == NULL) {

@@ -1,9 +1,10 @@
-/* The pixel operations and rectify, a thread to each pixel. */
+/* The pixel operations, rectify and gauge, a thread to each pixel. */
 #include "kernels/cuda/kernel.cuh"
 #include "kernels/lanes/single.h"
 
 #include "kernels/lanes/exchange.h"
 #include "kernels/lanes/exposure.h"
+#include "kernels/lanes/gauge.h"
 #include "kernels/lanes/pyramid.h"
 #include "kernels/lanes/vector_operations.h"
 
@@ -31,5 +32,13 @@ OSW_KERNEL(rectify, OSW_PATCH_THREADS) {
     __syncthreads();
     for (int32_t i = threadIdx.x; i < OSW_PATCH_WIDTH * OSW_PATCH_HEIGHT; i += OSW_PATCH_THREADS) {
         osw_patch_features(&args, blockIdx.x, i, &planes);
+    }
+}
+
+OSW_KERNEL(gauge, OSW_GAUGE_SAMPLES) {
+    const int32_t sample = osw_gauge_sample(&args, threadIdx.x);
+    const int32_t most = osw_most_unrest(&sample);
+    if (threadIdx.x == 0) {
+        *args.most_unrest = most;
     }
 }

@@ -8,6 +8,7 @@
 #include "kernels/lanes/render.h"
 #include "kernels/lanes/stereo.h"
 #include "kernels/lanes/surfels.h"
+#include "kernels/lanes/temporal.h"
 #include "kernels/lanes/warp.h"
 #include "kernels/lanes/warp_layer.h"
 

@@ -1,8 +1,9 @@
-/* The pixel operations and rectify, one pixel at a time. */
+/* The pixel operations, rectify and gauge, one pixel at a time. */
 #include "kernels/lanes/single.h"
 
 #include "kernels/lanes/exchange.h"
 #include "kernels/lanes/exposure.h"
+#include "kernels/lanes/gauge.h"
 #include "kernels/lanes/pyramid.h"
 #include "kernels/lanes/vector_operations.h"
 #include "kernels/variants.h"
@@ -14,4 +15,15 @@ OSW_SCALAR_OPERATIONS(X)
 void osw_reference_rectify(const void *arguments, int32_t item, void *scratch) {
     (void)scratch;
     osw_rectify_patch(arguments, item);
+}
+
+void osw_reference_gauge(const void *arguments, int32_t item, void *scratch) {
+    (void)item;
+    (void)scratch;
+    const osw_gauge_args *args = arguments;
+    int32_t samples[OSW_GAUGE_SAMPLES];
+    for (int32_t i = 0; i < OSW_GAUGE_SAMPLES; i++) {
+        samples[i] = osw_gauge_sample(args, i);
+    }
+    *args->most_unrest = osw_most_unrest(samples);
 }

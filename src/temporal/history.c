@@ -1,0 +1,54 @@
+#include "temporal/history.h"
+
+static int32_t pitch_for(int32_t width) {
+    return osw_round_up(width, OSW_MAX_LANES) + OSW_MAX_LANES;
+}
+
+/* The changes' margin, and the corner that lies before its first row. */
+static size_t margin_bytes(int32_t width) {
+    return (size_t)(OSW_UNREST_RADIUS + 1) * pitch_for(width);
+}
+
+size_t osw_history_bytes(int32_t width, int32_t height) {
+    const size_t pixels = (size_t)pitch_for(width) * height;
+    return pixels * (OSW_TEMPORAL_FRAMES * sizeof(int32_t) + 2) + 2 * margin_bytes(width) +
+           sizeof(int32_t);
+}
+
+osw_history osw_history_create(osw_arena *arena, int32_t width, int32_t height, osw_steadied kind,
+                               int32_t tolerance) {
+    osw_history history = {.args = {.extent = {osw_round_up(width, OSW_MAX_LANES), height, 1},
+                                    .pitch = pitch_for(width),
+                                    .kind = kind,
+                                    .tolerance = tolerance},
+                           .bytes = osw_history_bytes(width, height)};
+    history.memory = osw_arena_device(arena, history.bytes, 1);
+    if (history.memory != NULL) {
+        osw_temporal_args *args = &history.args;
+        const size_t pixels = (size_t)args->pitch * height;
+        for (int32_t k = 0; k < OSW_TEMPORAL_FRAMES; k++) {
+            args->memories[k] = (int32_t *)history.memory + k * pixels;
+        }
+        args->last_tones = (uint8_t *)(args->memories[OSW_TEMPORAL_FRAMES - 1] + pixels);
+        args->changes = args->last_tones + pixels + margin_bytes(width);
+        args->most_unrest = (int32_t *)(args->changes + pixels + margin_bytes(width));
+    }
+    return history;
+}
+
+void osw_history_forget(const osw_history *history, osw_queue *queue) {
+    if (history->memory != NULL) {
+        osw_queue_fill(queue, history->memory, 0, history->bytes);
+    }
+}
+
+void osw_history_steady(const osw_history *history, osw_queue *queue, osw_picture tones,
+                        int32_t *values, int32_t pitch) {
+    osw_temporal_args args = history->args;
+    args.tones = tones;
+    args.values = values;
+    args.value_pitch = pitch;
+    OSW_LAUNCH(queue, differ, &args);
+    OSW_LAUNCH(queue, gauge, &args);
+    OSW_LAUNCH(queue, steady, &args);
+}

@@ -1,0 +1,24 @@
+/* What the temporal filter remembers of a plane of matches or surfels. */
+#ifndef OSW_TEMPORAL_HISTORY_H
+#define OSW_TEMPORAL_HISTORY_H
+
+#include "device/device.h"
+
+typedef struct osw_history {
+    osw_temporal_args args;
+    void *memory; /* NULL until it is created */
+    size_t bytes;
+} osw_history;
+
+size_t osw_history_bytes(int32_t width, int32_t height);
+
+/* It starts empty. A failure is the arena's. */
+osw_history osw_history_create(osw_arena *arena, int32_t width, int32_t height, osw_steadied kind,
+                               int32_t tolerance);
+void osw_history_forget(const osw_history *history, osw_queue *queue);
+
+/* Filters a frame's values in place. Their rows are padded to a multiple of OSW_MAX_LANES. */
+void osw_history_steady(const osw_history *history, osw_queue *queue, osw_picture tones,
+                        int32_t *values, int32_t pitch);
+
+#endif
