@@ -45,7 +45,19 @@ typedef struct osw_read_options {
     /* If not zero, a capture stretches a camera and its mask to an image of another shape, which it
      * would otherwise refuse. The lens is then most likely wrong: this is for osw_check. */
     int32_t stretch;
-    int32_t reserved; /* zero */
+    /* Seconds that a capture adds to each camera's timestamps: none, or one for each camera. */
+    int32_t offset_count;
+    const double *offsets;
+    /* The pixels of raw frames: "rgb24" (the default), "bgr24", "gray", "rgb48le", "bgr48le" or
+     * "gray16le". */
+    const char *raw_format;
+    int32_t raw_width; /* of one camera. Default: its calibrated size */
+    int32_t raw_height;
+    int32_t raw_side_by_side; /* if zero, a raw frame is one camera's image after another */
+    int32_t reserved;         /* zero */
+    /* If not NULL, asked with `user`, on any thread, while a capture waits for standard input or
+     * lists a video's frames. Anything but zero makes that call fail. */
+    int32_t (*cancelled)(void *user);
 } osw_read_options;
 
 /* Reads a rectified pair into `images[0]` and `images[1]`, which must be of one size. Both get the
@@ -109,33 +121,79 @@ OSW_API osw_status osw_rig_to_json(const osw_rig *rig, char **text, osw_error *e
 /* A rig and its frames. */
 typedef struct osw_capture osw_capture;
 
+typedef enum osw_capture_kind {
+    OSW_CAPTURE_IMAGES = 0,
+    OSW_CAPTURE_VIDEO = 1, /* the first camera's frames come from a video */
+    OSW_CAPTURE_RAW = 2    /* standard input, which can only be read forwards */
+} osw_capture_kind;
+
 typedef struct osw_capture_info {
     uint32_t size;
     int32_t channels; /* of every image: the widest among the first frame's files */
     osw_type type;    /* likewise: OSW_U8 or OSW_U16 */
-    int32_t reserved;
-    int64_t frame_count;
+    osw_capture_kind kind;
+    int64_t frame_count; /* of paired frames; -1 for raw frames, whose number is unknown */
+    /* The first camera's mean frames a second, as a fraction. Both are 0 without timestamps. */
+    int32_t rate_numerator;
+    int32_t rate_denominator;
+    /* The first camera's video if it has sound, or NULL. It belongs to the capture. */
+    const char *sound;
+    double sound_start; /* seconds from that file's start to frame 0, as ffmpeg's -ss counts */
+    /* Tells captures apart, on any machine and under any path: see docs/files.md. */
+    uint64_t fingerprint;
 } osw_capture_info;
+
+/* How a camera's frames go with the first camera's. Without timestamps all but `frames` is 0. */
+typedef struct osw_pairing {
+    uint32_t size;
+    int32_t reserved;
+    int64_t frames;    /* that the camera has; -1 for raw frames */
+    int64_t dropped;   /* that it did not record, going by the gaps in its timestamps */
+    int64_t repeated;  /* times that one of its frames is used again */
+    int64_t unpaired;  /* its frames that are never used */
+    double mean_skew;  /* seconds between its frame and the first camera's, without sign */
+    double worst_skew; /* likewise */
+} osw_pairing;
+
+typedef struct osw_frame_label {
+    uint32_t size;
+    int32_t reserved;
+    double time;    /* seconds since frame 0, by the first camera; NaN without timestamps */
+    char name[256]; /* as in osw_frame */
+} osw_frame_label;
 
 /* What it points to belongs to the capture, until the next read. */
 typedef struct osw_frame {
     uint32_t size;
-    int32_t image_count;
+    int32_t image_count;     /* 0 past the end of raw frames */
     const osw_image *images; /* in the rig's order */
-    const char *name;        /* the stem of the first camera's file */
+    const char *name; /* the stem of the first camera's file, or its frame's number in six digits */
 } osw_frame;
 
-/* `inputs` is a capture folder (see docs/files.md), or a file or folder per camera, or one file
- * with the cameras side by side. `rig_paths` are as for osw_rig_read; with none, the capture
- * folder's calibration is used. This decodes the masks and the first frame. `options` may be NULL.
- */
+/* `inputs` is a capture folder (see docs/files.md), or an image, video or folder per camera, or one
+ * image or video with the cameras side by side, or "-" for raw frames on standard input.
+ * `rig_paths` are as for osw_rig_read; with none, the capture folder's calibration is used. This
+ * decodes the masks and frame 0, which can then be read at no cost. Videos need the programs ffmpeg
+ * and ffprobe. `options` may be NULL. */
 OSW_API osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
                                     const char *const *rig_paths, int32_t rig_path_count,
                                     const osw_read_options *options, osw_capture **capture,
                                     osw_error *error);
+
+/* The same for a rectified pair without a calibration: two inputs, or one that holds both sides.
+ * The capture has no rig and no masks, and raw frames need their size in the options. */
+OSW_API osw_status osw_capture_open_pair(const char *const *inputs, int32_t input_count,
+                                         const osw_read_options *options, osw_capture **capture,
+                                         osw_error *error);
 OSW_API void osw_capture_destroy(osw_capture *capture);
 OSW_API osw_status osw_capture_describe(const osw_capture *capture, osw_capture_info *info,
                                         osw_error *error);
+
+/* These two decode nothing, and any thread may call them while another reads. */
+OSW_API osw_status osw_capture_pairing(const osw_capture *capture, int32_t camera,
+                                       osw_pairing *pairing, osw_error *error);
+OSW_API osw_status osw_capture_label(const osw_capture *capture, int64_t index,
+                                     osw_frame_label *label, osw_error *error);
 
 /* The rig, scaled to the images and masked. It belongs to the capture. */
 OSW_API const osw_rig *osw_capture_rig(const osw_capture *capture);
@@ -155,9 +213,16 @@ OSW_API osw_status osw_capture_read_rig(const char *const *inputs, int32_t input
                                         const char *const *outputs, const osw_read_options *options,
                                         osw_rig **rig, osw_error *error);
 
-/* Decodes a frame, in any order. After a failure other frames can still be read. */
+/* Decodes a frame, in any order, though videos are fastest forwards. After a failure other frames
+ * can still be read. */
 OSW_API osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_frame *frame,
                                     osw_error *error);
+
+/* The same into the caller's host images, one for each camera, of the sizes and format that
+ * osw_capture_read gives. `frame` then points to them. */
+OSW_API osw_status osw_capture_read_into(osw_capture *capture, int64_t index,
+                                         const osw_image *images, osw_frame *frame,
+                                         osw_error *error);
 
 /* Files that appear in a folder together. Each is written at once under a temporary name, and takes
  * its own at the next commit. Names are relative, may have sub-folders, and cannot leave the
