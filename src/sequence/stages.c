@@ -147,8 +147,9 @@ static osw_status drain(const osw_stages *stages, osw_error *error) {
 }
 
 static osw_status set_temporal(const osw_stages *stages, bool on, osw_error *error) {
-    (void)stages, (void)on, (void)error;
-    return OSW_OK;
+    void *stream = stages->streams[OSW_COMPUTE];
+    return stages->stitcher != NULL ? osw_stitcher_set_temporal(stages->stitcher, on, stream, error)
+                                    : osw_stereo_set_temporal(stages->stereo, on, stream, error);
 }
 
 osw_status osw_stages_reset(const osw_stages *stages, osw_error *error) {
@@ -157,7 +158,7 @@ osw_status osw_stages_reset(const osw_stages *stages, osw_error *error) {
 }
 
 void osw_stages_destroy(osw_stages *stages) {
-    if (stages->arena.context != NULL) {
+    if (stages->arena.blocks != NULL) {
         set_temporal(stages, false, NULL);
         drain(stages, NULL);
         osw_arena_release(&stages->arena);

@@ -43,6 +43,8 @@ static video prepare(mock_driver *driver) {
     const osw_stitch_options plan = {
         .size = sizeof plan, .width = WIDTH, .channels = 1, .radius = 2};
     expect_ok(osw_stitcher_create(v.context, rig, &plan, &v.options.stitcher, &call_error));
+    /* The plan keeps what this allocates, which is then no leak of a sequence's. */
+    expect_ok(osw_stitcher_set_temporal(v.options.stitcher, 1, NULL, &call_error));
     osw_rig_destroy(rig);
     return v;
 }

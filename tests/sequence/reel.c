@@ -24,6 +24,9 @@ osw_sequence_options plan_reel(const reel *video, osw_context *context) {
 
 static void run_bare_plan(reel *video, bool temporal) {
     const osw_sequence_options plan = plan_reel(video, video->cpu);
+    expect_ok(video->is_pair
+                  ? osw_stereo_set_temporal(plan.stereo, temporal, NULL, &call_error)
+                  : osw_stitcher_set_temporal(plan.stitcher, temporal, NULL, &call_error));
     for (int32_t n = 0; n < REEL_FRAMES; n++) {
         osw_image *out = video->results[temporal][n];
         const int32_t width = video->is_pair ? SIDE : WIDTH;
