@@ -90,6 +90,11 @@ OSW_API osw_status osw_rig_get_camera(const osw_rig *rig, int32_t index, osw_cam
 OSW_API osw_status osw_rig_set_mask(osw_rig *rig, int32_t index, const osw_image *mask,
                                     osw_error *error);
 
+/* The mask's weights as a host image of OSW_U8, whose `data` is NULL if there is none. The crop is
+ * not in it. It belongs to the rig, is only to be read, and lasts until the mask is replaced. */
+OSW_API osw_status osw_rig_get_mask(const osw_rig *rig, int32_t index, osw_image *mask,
+                                    osw_error *error);
+
 /* Looks for a circular picture on black in one of the camera's host images, and makes the circle
  * its mask. Without one the rig is unchanged. `found` may be NULL. */
 OSW_API osw_status osw_rig_mask_image_circle(osw_rig *rig, int32_t index, const osw_image *image,

@@ -103,6 +103,21 @@ osw_status osw_rig_set_mask(osw_rig *rig, int32_t index, const osw_image *mask, 
     return OSW_OK;
 }
 
+osw_status osw_rig_get_mask(const osw_rig *rig, int32_t index, osw_image *mask, osw_error *error) {
+    OSW_TRY(osw_rig_check_index(rig, index, error));
+    if (mask == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_rig_get_mask needs a place for the mask");
+    }
+    const osw_rig_camera *camera = &rig->cameras[index];
+    *mask = (osw_image){0};
+    if (camera->mask != NULL) {
+        OSW_TRY(
+            osw_image_layout(camera->camera.width, camera->camera.height, 1, OSW_U8, mask, error));
+        mask->data = camera->mask;
+    }
+    return OSW_OK;
+}
+
 static void fill_circle(uint8_t *mask, const osw_camera *camera, const osw_circle *circle) {
     /* A rim is dim, smeared and fringed, and is never exactly round. */
     const double radius = 0.985 * circle->radius - 1.5;

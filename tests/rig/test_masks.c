@@ -35,12 +35,18 @@ static void values_become_weights(void **state) {
         }
         expect_ok(osw_rig_set_mask(rig, 0, &mask, &call_error));
         osw_image_free(&padded);
+        expect_ok(osw_rig_get_mask(rig, 0, &mask, &call_error));
+        assert_true(mask.width == WIDTH && mask.height == HEIGHT && mask.type == OSW_U8);
         for (int y = 0; y < HEIGHT; y++) {
-            assert_memory_equal(rig->cameras[0].mask + y * WIDTH, table[i].weights, WIDTH);
+            assert_memory_equal((uint8_t *)mask.data + y * mask.stride, table[i].weights, WIDTH);
         }
     }
     expect_ok(osw_rig_set_mask(rig, 0, NULL, &call_error));
-    assert_null(rig->cameras[0].mask);
+    osw_image none;
+    expect_ok(osw_rig_get_mask(rig, 0, &none, &call_error));
+    assert_null(none.data);
+    expect_refused(osw_rig_get_mask(rig, 1, &none, &call_error), "no camera 1");
+    expect_refused(osw_rig_get_mask(rig, 0, NULL, &call_error), "a place for the mask");
     osw_rig_destroy(rig);
 }
 
