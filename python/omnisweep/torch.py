@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from ._camera import Model
 from ._rays import INPUTS, Casting, Rays, grid_shape
@@ -17,6 +18,7 @@ _INPUTS = (
 )
 _BY_RAYS = "Tensor? by_origins, Tensor? by_directions, Tensor? by_spans, bool[] wanted"
 _COUNT = len(INPUTS)
+_PLAIN = (Tensor, torch.nn.Parameter)
 
 
 def _forward(*arguments: Any) -> tuple[Tensor, ...]:
@@ -58,21 +60,19 @@ def _remember(ctx: Any, inputs: Sequence[Any], output: object) -> None:
     ctx.set_materialize_grads(False)
 
 
-def _pull_back(
-    ctx: Any, *by_rays: Tensor | None, backward: Any = _rays_backward
-) -> tuple[Tensor | None, ...]:
-    wanted = list(ctx.needs_input_grad[:_COUNT])
-    gradients = iter(backward(*ctx.saved_tensors, *ctx.options, *by_rays, wanted))
-    return *(next(gradients) if want else None for want in wanted), None, None, None
+def _is_plain(tensors: Sequence[Tensor | None]) -> bool:
+    """Whether these are ordinary tensors, and nothing traces or transforms the call."""
+    return not (
+        torch.compiler.is_compiling()
+        or torch.jit.is_tracing()
+        or is_in_torch_dispatch_mode()
+        or torch._C._are_functorch_transforms_active()
+        or any(t is not None and (type(t) not in _PLAIN or t.is_meta) for t in tensors)
+    )
 
 
-_rays.register_fake(_fake_forward)
-_rays_backward.register_fake(_fake_backward)
-_rays.register_autograd(_pull_back, setup_context=_remember)
-
-
-class _EagerRays(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
-    """The same without the dispatcher, which takes several times as long as the kernels."""
+class _Derivative(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The operator's autograd. Plain tensors use it directly, which halves the cost of a call."""
 
     @staticmethod
     def forward(ctx: Any, *arguments: Any) -> tuple[Tensor, ...]:
@@ -81,31 +81,32 @@ class _EagerRays(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 
     @staticmethod
     def backward(ctx: Any, *by_rays: Tensor | None) -> tuple[Tensor | None, ...]:
+        inputs, wanted = ctx.saved_tensors, list(ctx.needs_input_grad[:_COUNT])
         # Under create_graph the operator is what refuses a second derivative.
-        return _pull_back(
-            ctx, *by_rays, backward=_rays_backward if torch.is_grad_enabled() else _backward
-        )
+        direct = _is_plain((*inputs, *by_rays)) and not torch.is_grad_enabled()
+        pull_back = _backward if direct else _rays_backward
+        gradients = iter(pull_back(*inputs, *ctx.options, *by_rays, wanted))
+        return *(next(gradients) if want else None for want in wanted), None, None, None
 
 
-def _is_eager(tensors: Sequence[Tensor | None]) -> bool:
-    if torch.compiler.is_compiling() or torch.jit.is_tracing():
-        return False
-    plain = (Tensor, torch.nn.Parameter)
-    return all(t is None or (type(t) in plain and not t.is_meta) for t in tensors)
+_rays.register_fake(_fake_forward)
+_rays_backward.register_fake(_fake_backward)
+_rays.register_autograd(_Derivative.backward, setup_context=_remember)
 
 
 def _cast(
     inputs: Sequence[Any], shape: Sequence[int] | None, model: str, volume_radius: float
 ) -> Rays:
     """Lists and other libraries' arrays become tensors beside the first tensor."""
-    device = next((value.device for value in inputs if isinstance(value, Tensor)), None)
+    devices = [value.device for value in inputs if isinstance(value, Tensor)]
+    device = devices[0] if devices else None  # PyTorch 2.4 cannot compile next() with a default
     tensors = [
         value
         if value is None or isinstance(value, Tensor)
         else torch.as_tensor(value, dtype=torch.float32, device=device)
         for value in inputs
     ]
-    cast = _EagerRays.apply if _is_eager(tensors) else _rays
+    cast = _Derivative.apply if _is_plain(tensors) else _rays
     return Rays(*cast(*tensors, list(grid_shape(shape, tensors[-1])), model, float(volume_radius)))
 
 

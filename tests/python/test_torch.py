@@ -1,5 +1,6 @@
 """The differentiable rays."""
 
+import importlib
 import runpy
 from pathlib import Path
 
@@ -11,9 +12,7 @@ import omnisweep
 
 @pytest.fixture
 def torch():
-    torch = pytest.importorskip("torch", reason="PyTorch is too large to install for every run")
-    pytest.importorskip("omnisweep.torch", exc_type=ModuleNotFoundError)
-    return torch
+    return pytest.importorskip("torch", reason="PyTorch is too large to install for every run")
 
 
 @pytest.fixture(params=["cpu", "cuda"])
@@ -37,6 +36,7 @@ def test_gradcheck(torch, inputs):
 
 def test_the_operator_is_well_formed(torch, inputs):
     arguments = (*inputs, None, None, None, [6, 8], "pinhole", 1.0)
+    assert omnisweep.torch.rays  # which registers it
     results = torch.library.opcheck(torch.ops.omnisweep.rays.default, arguments)
     assert set(results.values()) == {"SUCCESS"}
 
@@ -50,6 +50,24 @@ def test_compiled_gradients_equal_eager_ones(torch, inputs):
     for shape in [(6, 8), (5, 7)]:
         wanted = torch.autograd.grad(loss(*inputs, shape), inputs)
         torch.testing.assert_close(torch.autograd.grad(compiled(*inputs, shape), inputs), wanted)
+
+
+def test_tracing_and_vmap_see_the_operator(torch, inputs):
+    def cast(*cameras):
+        return tuple(omnisweep.torch.rays(*cameras, (6, 8)))
+
+    inputs = [tensor.detach() for tensor in inputs]
+    make_fx = importlib.import_module("torch.fx.experimental.proxy_tensor").make_fx
+    traced = make_fx(cast)(*(tensor.flip(0) for tensor in inputs))
+    assert_same(traced(*inputs), cast(*inputs))
+    assert_same(torch.vmap(cast)(*inputs), cast(*inputs))
+
+
+def test_a_second_derivative_is_refused(torch, inputs):
+    total = omnisweep.torch.rays(*inputs, (6, 8)).directions.square().sum()
+    (by_focal,) = torch.autograd.grad(total, inputs[2], create_graph=True)
+    with pytest.raises(RuntimeError, match="no autograd formula"):
+        by_focal.sum().backward()
 
 
 def test_the_plain_call_keeps_gradients(inputs):
