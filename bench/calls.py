@@ -39,8 +39,23 @@ def libraries(on_gpu: bool) -> Iterator[tuple[str, str, Callable[[Any], Any], Ca
     if on_gpu and find_spec("cupy"):
         cupy = importlib.import_module("cupy")
         yield "CuPy", "cuda", cupy.asarray, cupy.cuda.runtime.deviceSynchronize
-    if on_gpu and find_spec("jax"):
-        yield "JAX", "cuda", importlib.import_module("jax.numpy").asarray, lambda: time.sleep(5e-4)
+    if find_spec("jax"):
+        jax = importlib.import_module("jax")
+        yield "JAX", "cpu", partial(jax.device_put, device=jax.devices("cpu")[0]), lambda: None
+        if on_gpu:
+            yield "JAX", "cuda", jax.numpy.asarray, lambda: time.sleep(5e-4)
+
+
+def jax_floor(inputs: list[Any], results: Any) -> Callable[[], object]:
+    """A trivial jitted call with as many inputs and results."""
+    jax = importlib.import_module("jax")
+    kinds = [(result.shape, result.dtype) for result in results if result is not None]
+
+    def fill(*images: Any) -> list[Any]:
+        value = sum(image[0, 0, 0] for image in images)
+        return [jax.numpy.full(shape, value, dtype) for shape, dtype in kinds]
+
+    return partial(jax.jit(fill), *inputs)
 
 
 def tiny_capture(command: Command, omnisweep: Any) -> Path:
@@ -72,18 +87,21 @@ def report(command: Command, _data: Path) -> None:
         stitcher = omnisweep.Stitcher(capture.rig, width=16, device=device, threads=1)
         matcher = omnisweep.StereoMatcher(disparities=16, device=device, threads=1)
         calls = [partial(stitcher, images), partial(matcher, *images[:2])]
-        calls += [] if name == "JAX" else [partial(call, out=call()) for call in calls]
+        if name == "JAX":
+            calls += [jax_floor(images, calls[0]()), jax_floor(images[:2], calls[1]())]
+        else:
+            calls += [partial(call, out=call()) for call in calls]
         rounds = [
             [*map(float, subprocess.check_output(line).split())]
             + [median_us(call, wait) for call in calls]
             for _ in range(ROUNDS)
         ]
         best = np.min(rounds, axis=0).reshape(-1, 2).T  # the machine's quietest round
-        for job, (base, *ours) in zip(("stitch", "stereo"), best, strict=True):
-            extra = [f"{micros - base:.1f}" for micros in ours]
-            rows.append([name, device, job, f"{base:.1f}", *[*extra, ""][:2]])
+        for job, (base, ours, other) in zip(("stitch", "stereo"), best, strict=True):
+            last = ["", f"{other:.1f}"] if name == "JAX" else [f"{other - base:.1f}", ""]
+            rows.append([name, device, job, f"{base:.1f}", f"{ours - base:.1f}", *last])
     print_table(
         "A call through a plan, in microseconds",
-        ["Arrays", "Device", "Job", "In C", "More in Python", "More with out="],
+        ["Arrays", "Device", "Job", "In C", "More in Python", "More with out=", "A trivial jit"],
         rows,
     )

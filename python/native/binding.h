@@ -60,7 +60,12 @@ int to_object(PyObject *capsule, void *object);
 int to_stream(PyObject *number, void *stream);
 int to_pose(PyObject *pair, void *pose);
 
+/* Appends to a list, from any thread. */
+void add_note(void *notes, const char *message);
+
 PyObject *from_pose(const osw_pose *pose);
+/* A packed copy of a host image, its shape and its type. */
+PyObject *from_image(const osw_image *image);
 
 enum { MOST_VIEWS = 2 * OSW_MAX_LAYERS + 2 };
 
@@ -73,15 +78,23 @@ typedef struct view_list {
 
 int to_views(PyObject *list, void *views);
 
+/* The view keeps `source` alive. */
+PyObject *wrap_view(const osw_image *image, PyObject *source);
+
+static inline osw_type type_of_size(int item_size) {
+    return item_size == 1 ? OSW_U8 : item_size == 2 ? OSW_U16 : OSW_F32;
+}
+
 #define FUNCTIONS(X)                                                                               \
     X(views)                                                                                       \
     X(context)                                                                                     \
     X(devices)                                                                                     \
     X(wait)                                                                                        \
-    X(chain)                                                                                       \
+    X(xla_handlers)                                                                                \
     X(rig)                                                                                         \
     X(add_camera)                                                                                  \
     X(cameras)                                                                                     \
+    X(mask)                                                                                        \
     X(set_mask)                                                                                    \
     X(project)                                                                                     \
     X(viewpoint)                                                                                   \

@@ -1,6 +1,8 @@
 /* Checking and refining. */
 #include "binding.h"
 
+#include <omnisweep/report.h>
+
 static PyObject *from_finding(const osw_diagnosis *diagnosis, int32_t index) {
     osw_finding finding = {.size = sizeof finding};
     osw_diagnosis_finding(diagnosis, index, &finding, NULL);
@@ -47,20 +49,59 @@ static PyObject *from_diagnosis(osw_diagnosis *diagnosis, int32_t cameras) {
     return figures;
 }
 
+typedef struct report {
+    const char *folder; /* NULL if none is wanted */
+    osw_output_options output;
+    osw_overlap_options views;
+    osw_check_files files;
+} report;
+
+static int to_report(PyObject *tuple, void *wanted) {
+    report *r = wanted;
+    *r = (report){.output = {.size = sizeof r->output, .note = add_note},
+                  .views.size = sizeof r->views,
+                  .files = {.size = sizeof r->files, .views = &r->views}};
+    return tuple == Py_None ||
+           PyArg_ParseTuple(tuple, "yO!iii(ii)", &r->folder, &PyList_Type, &r->output.user,
+                            &r->output.threads, &r->files.width, &r->views.choice,
+                            &r->views.cameras[0], &r->views.cameras[1]);
+}
+
+static osw_status write_report(osw_context *context, const report *page, osw_error *error) {
+    osw_output *output = NULL;
+    osw_status status = osw_output_create(page->folder, &page->output, &output, error);
+    status = status != OSW_OK ? status : osw_output_add_check(output, context, &page->files, error);
+    status = status != OSW_OK ? status : osw_output_commit(output, error);
+    osw_output_destroy(output);
+    return status;
+}
+
 FUNCTION(check) {
     osw_context *context;
     const osw_rig *rig;
     view_list views;
     osw_check_options options = {.size = sizeof options};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&p", to_object, &context, to_object, &rig, to_object,
-                          &options.calibrated, to_views, &views, &options.units_confirmed)) {
+    report page;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&pO&", to_object, &context, to_object, &rig, to_object,
+                          &options.calibrated, to_views, &views, &options.units_confirmed,
+                          to_report, &page)) {
         return NULL;
     }
     osw_diagnosis *diagnosis = NULL;
     osw_error error;
     osw_status status;
     WITHOUT_GIL(status, osw_check(context, rig, views.images, &options, &diagnosis, &error));
-    return status == OSW_OK ? from_diagnosis(diagnosis, views.count) : outcome(status, &error);
+    if (status == OSW_OK && page.folder != NULL) {
+        page.files.diagnosis = diagnosis;
+        page.files.rig = rig;
+        page.files.images = views.images;
+        WITHOUT_GIL(status, write_report(context, &page, &error));
+    }
+    if (status != OSW_OK) {
+        osw_diagnosis_destroy(diagnosis);
+        return outcome(status, &error);
+    }
+    return from_diagnosis(diagnosis, views.count);
 }
 
 FUNCTION(refiner) {

@@ -28,7 +28,7 @@ static int to_paths(PyObject *list, void *paths) {
     return Py_CLEANUP_SUPPORTED;
 }
 
-static void add_note(void *notes, const char *message) {
+void add_note(void *notes, const char *message) {
     const PyGILState_STATE state = PyGILState_Ensure();
     PyObject *text = PyUnicode_FromFormat("%s", message);
     if (text == NULL || PyList_Append(notes, text) != 0) {
@@ -102,8 +102,7 @@ FUNCTION(capture) {
                          (long long)info.frame_count);
 }
 
-/* A packed copy, its shape and its type. */
-static PyObject *from_image(const osw_image *image) {
+PyObject *from_image(const osw_image *image) {
     const bool deep = image->type == OSW_U16;
     const Py_ssize_t row = (Py_ssize_t)image->width * image->channels * (deep ? 2 : 1);
     PyObject *bytes = PyByteArray_FromStringAndSize(NULL, row * image->height);

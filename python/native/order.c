@@ -81,14 +81,13 @@ osw_status order_create(int gpu, stream_order **order, osw_error *error) {
     return to_status(result, error);
 }
 
-static void free_order(stream_order *order, bool waits) {
+/* The last run must end before the plan's memory is freed. */
+void order_destroy(stream_order *order) {
     if (order == NULL) {
         return;
     }
     if (order->event != NULL && order->push(order->context) == 0) {
-        if (waits) {
-            order->finish(order->event);
-        }
+        order->finish(order->event);
         leave(order, order->destroy_event(order->event));
     }
     if (order->context != NULL) {
@@ -99,9 +98,6 @@ static void free_order(stream_order *order, bool waits) {
     }
     free(order);
 }
-
-/* The last run must end before the plan's memory is freed. */
-void order_destroy(stream_order *order) { free_order(order, true); }
 
 osw_status order_wait(const stream_order *order, void *stream, bool *captured, osw_error *error) {
     int capturing = 0;
@@ -118,22 +114,4 @@ osw_status order_mark(const stream_order *order, void *stream, osw_error *error)
     const int result = order->push(order->context);
     return to_status(result != 0 ? result : leave(order, order->record(order->event, stream)),
                      error);
-}
-
-/* Makes the later stream wait for what the earlier one holds now. */
-FUNCTION(chain) {
-    int gpu;
-    void *earlier;
-    void *later;
-    if (!PyArg_ParseTuple(arguments, "iO&O&", &gpu, to_stream, &earlier, to_stream, &later)) {
-        return NULL;
-    }
-    stream_order *order;
-    osw_error error;
-    bool captured;
-    osw_status status = order_create(gpu, &order, &error);
-    status = status != OSW_OK ? status : order_mark(order, earlier, &error);
-    status = status != OSW_OK ? status : order_wait(order, later, &captured, &error);
-    free_order(order, false);
-    return outcome(status, &error);
 }

@@ -71,6 +71,18 @@ FUNCTION(cameras) {
     return list;
 }
 
+FUNCTION(mask) {
+    const osw_rig *rig;
+    int index;
+    if (!PyArg_ParseTuple(arguments, "O&i", to_object, &rig, &index)) {
+        return NULL;
+    }
+    osw_image mask;
+    osw_error error;
+    const osw_status status = osw_rig_get_mask(rig, index, &mask, &error);
+    return status == OSW_OK && mask.data != NULL ? from_image(&mask) : outcome(status, &error);
+}
+
 /* From a mask, or from the image circle of a picture. */
 FUNCTION(set_mask) {
     osw_rig *rig;

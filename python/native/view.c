@@ -138,7 +138,7 @@ static bool lay_out(const array *found, int needs, osw_image *image) {
         image->height = (int32_t)found->shape[0];
         image->width = (int32_t)found->shape[1];
         image->channels = found->axes > 2 ? (int32_t)found->shape[2] : 1;
-        image->type = found->item_size == 1 ? OSW_U8 : found->item_size == 2 ? OSW_U16 : OSW_F32;
+        image->type = type_of_size(found->item_size);
     }
     return (!is_image || image->stride >= packed) && image->stride % found->item_size == 0 &&
            (uintptr_t)found->data % (uintptr_t)found->item_size == 0;
@@ -148,6 +148,21 @@ static void release(PyObject *capsule) {
     PyMem_Free(PyCapsule_GetPointer(capsule, view_name));
     PyObject *source = PyCapsule_GetContext(capsule);
     Py_XDECREF(source);
+}
+
+PyObject *wrap_view(const osw_image *image, PyObject *source) {
+    osw_image *kept = PyMem_Malloc(sizeof *kept);
+    if (kept == NULL) {
+        return PyErr_NoMemory();
+    }
+    *kept = *image;
+    PyObject *capsule = PyCapsule_New(kept, view_name, release);
+    if (capsule == NULL) {
+        PyMem_Free(kept);
+        return NULL;
+    }
+    PyCapsule_SetContext(capsule, Py_NewRef(source));
+    return capsule;
 }
 
 /* The fields of a Spec. */
@@ -164,18 +179,7 @@ static PyObject *view_of(PyObject *source, PyObject *spec, int gpu) {
         ((needs & WRITABLE) && !found.writable) || !lay_out(&found, needs, &image)) {
         return NULL;
     }
-    osw_image *kept = PyMem_Malloc(sizeof *kept);
-    if (kept == NULL) {
-        return PyErr_NoMemory();
-    }
-    *kept = image;
-    PyObject *capsule = PyCapsule_New(kept, view_name, release);
-    if (capsule == NULL) {
-        PyMem_Free(kept);
-        return NULL;
-    }
-    PyCapsule_SetContext(capsule, Py_NewRef(source));
-    return capsule;
+    return wrap_view(&image, source);
 }
 
 typedef struct library {

@@ -4,6 +4,9 @@ Arrays may be NumPy's, PyTorch's, CuPy's or JAX's, and results are of the inputs
 device. Colour is RGB. `omnisweep.torch` has differentiable rays.
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from . import _native
 from ._calibrate import CameraFigures, Diagnosis, Finding, PairFigures, Refinement, check, refine
 from ._camera import Camera
@@ -44,3 +47,11 @@ __all__ = [
     "stereo",
     "stitch",
 ]
+
+if not _typing.TYPE_CHECKING:  # or a type checker would let any name pass
+
+    def __getattr__(name: str) -> object:
+        """PyTorch is imported only when `omnisweep.torch` is used."""
+        if name == "torch":
+            return _importlib.import_module(".torch", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,7 +1,9 @@
 """Lends arrays to the C library, and says what is wrong with those that it cannot take."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from . import _native
 from ._devices import HOST
@@ -14,7 +16,9 @@ MAX_SIDE = 32768
 IMAGE_TYPES = ("uint8", "uint16")
 
 Views: TypeAlias = "list[_native.View | None]"
-Result = TypeVar("Result")
+# Queues the C library's work, given the arrays' GPU, the inputs' and results' views, and a stream.
+Work: TypeAlias = Callable[[int, Views, int], object]
+Call: TypeAlias = Callable[[Sequence[Array], Work], list[Array]]
 
 
 class Spec(NamedTuple):
@@ -31,6 +35,11 @@ class Spec(NamedTuple):
     def format(self) -> tuple[int, int]:
         """An image's channels and osw_type."""
         return self.shape[2] if len(self.shape) > 2 else 1, IMAGE_TYPES.index(self.dtype)
+
+
+class Signature(NamedTuple):
+    inputs: tuple[Spec, ...]
+    outputs: tuple[Spec | None, ...]  # None for a result that is left out
 
 
 def dtype_of(array: Array) -> str:
@@ -59,7 +68,9 @@ def mask_spec(name: str, image: Spec) -> Spec:
 def examine(array: Array, spec: Spec, library: Library) -> tuple[Array, Library]:
     """Refuses all that a copy would not mend. On the host, libraries may be mixed."""
     array, own = adopt(array, spec.name)
-    if own.gpu != library.gpu:
+    if own.traced and library.name != own.name:
+        raise TypeError(f"{spec.name} is traced by JAX, so the first array must be JAX's too")
+    if own.gpu != library.gpu and not library.traced:
         raise ValueError(
             f"{spec.name} must be on {library.place}, like the first array, not on {own.place}"
         )
@@ -102,30 +113,34 @@ def _examine_output(array: Array, spec: Spec, library: Library) -> tuple[Array, 
     return array, own
 
 
-def fill(
-    views: Views,
+def compute(
+    inputs: Sequence[Array],
     out: Sequence[Array] | None,
-    specs: Sequence[Spec | None],
+    signature: Signature,
     library: Library,
-    run: Callable[[Views, int], Result],
-) -> tuple[list[Array], Result]:
-    """Calls `run` with the results' views after the given ones, and the stream.
-
-    A result is allocated unless `out` has it, and is left out if it has no spec.
-    """
-    if out is None:
-        empty = library.empty
-        results = [spec and empty(spec.shape, spec.dtype) for spec in specs]
-    elif isinstance(out, (tuple, list)) and len(out) == len(specs):
-        results = list(out)
-    else:
+    work: Work,
+    staged: Call | None = None,
+) -> list[Array]:
+    """The results of `work`, each allocated unless `out` has it."""
+    specs = signature.outputs
+    if out is not None and not (isinstance(out, (tuple, list)) and len(out) == len(specs)):
         raise ValueError(f"out must be an earlier result, or a tuple of {len(specs)} arrays")
-    lent = (out is None or library.mutable) and _native.views(results, specs, library.lender)
+    if not library.mutable:
+        if out is not None and any(array is not None for array in out):
+            raise ValueError(
+                f"{library.name} arrays cannot be written to, so give none for a result"
+            )
+        staged = staged or library.stager(signature, None)
+        assert staged is not None
+        return staged(inputs, work)
+    views = lend(inputs, signature.inputs, library)
+    empty = library.empty
+    results = [spec and empty(spec.shape, spec.dtype) for spec in specs] if out is None else [*out]
+    lent = _native.views(results, specs, library.lender)
     if not lent:
-        return _fill_by_detours(views, out or [None] * len(specs), specs, library, run)
-    views = views + lent
-    outcome = run(views, library.stream())
-    return library.publish(results, views), outcome
+        return _fill_by_detours(views, out or [None] * len(specs), specs, library, work)
+    work(library.gpu, views + lent, library.stream())
+    return results
 
 
 def _fill_by_detours(
@@ -133,8 +148,8 @@ def _fill_by_detours(
     out: Sequence[Array],
     specs: Sequence[Spec | None],
     library: Library,
-    run: Callable[[Views, int], Result],
-) -> tuple[list[Array], Result]:
+    work: Work,
+) -> list[Array]:
     """A result that cannot be written in place goes through a fresh array."""
     results: list[Array] = []
     detours: list[tuple[int, Spec, Array, Library]] = []
@@ -152,15 +167,19 @@ def _fill_by_detours(
                 detours.append((index, spec, given, own))
         results.append(result)
         views = views + lent
-    outcome = run(views, library.stream())
-    results = library.publish(results, views)
+    work(library.gpu, views, library.stream())
     for index, spec, given, own in detours:
         if given is None:
             results[index] = own.packed(results[index], spec.dtype, spec.reverse)
         else:
             own.assign(given, results[index], spec.reverse)
             results[index] = given
-    return results, outcome
+    return results
+
+
+def from_image(pixels: bytearray, shape: Shape, dtype: str) -> Array:
+    """An image as the C side copies it out."""
+    return np.frombuffer(pixels, dtype).reshape(shape if shape[2] > 1 else shape[:2])
 
 
 def on_host(images: Sequence[Array], specs: Sequence[Spec]) -> list[Array]:

@@ -1,5 +1,6 @@
 """Finding a rig's faults, and repairing its calibration. Angles are degrees."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from ._arrays import lend, on_host
 from ._camera import cameras_of
 from ._devices import context_for
 from ._libraries import NUMPY, Array
-from ._options import positive
+from ._options import Comparison, compared, counted, positive, tell
 from ._rig import Capture, FilePath, Rig, as_frame, as_rig, fitted, frame_specs, image_names
 
 
@@ -78,20 +79,34 @@ def check(
     rig: Rig | FilePath,
     images: Iterable[Array],
     *,
+    report: FilePath | None = None,
+    width: int = 2048,
+    pair: Comparison | tuple[int, int] = "worst",
     find_circles: bool = True,
     bgr: bool = False,
     device: str = "auto",
     threads: int | None = None,
 ) -> Diagnosis:
-    """Examines a rig on one frame. A sound rig has no findings."""
+    """Examines a rig on one frame. A sound rig has no findings.
+
+    `report` is a folder for report.html and the overlap views, which are `width` pixels wide and
+    compare the cameras that `pair` chooses.
+    """
+    notes: list[str] = []
+    workers = counted("threads", threads)
+    views_options = (counted("width", width), *compared(pair))
+    page = None if report is None else (os.fsencode(report), notes, workers, *views_options)
     rig = as_rig(rig)
     frame = as_frame(rig, images)
     specs = frame_specs(rig, frame, image_names(rig), bgr)
     frame = on_host(frame, specs)
     views = lend(frame, specs, NUMPY)
-    context = context_for(device, positive("threads", threads)).handle
+    context = context_for(str(device), workers).handle
     handle = fitted(rig, frame, specs, find_circles)
-    return _diagnosis(_native.check(context, handle, rig._calibrated, views, rig._units_confirmed))
+    calibrated = rig._calibrated._handle if rig._calibrated else None
+    fields = _native.check(context, handle, calibrated, views, rig._units_confirmed, page)
+    tell(notes)
+    return _diagnosis(fields)
 
 
 def refine(
@@ -112,13 +127,16 @@ def refine(
     Up to `use_frames` of them are used, spread evenly from the first to the last.
     """
     rig = as_rig(rig)
-    count = min(positive("use_frames", use_frames), len(frames))
+    count = min(counted("use_frames", use_frames), len(frames))
     if count == 0:
         raise ValueError("frames must hold at least one frame")
-    context = context_for(device, positive("threads", threads)).handle
+    context = context_for(str(device), counted("threads", threads)).handle
     turn = positive("max_turn", max_turn)
     for step in range(count):
-        frame = as_frame(rig, frames[step * (len(frames) - 1) // max(count - 1, 1)])
+        images = frames[step * (len(frames) - 1) // max(count - 1, 1)]
+        if len(getattr(images, "shape", ())) in (2, 3) and len(list(images)) != len(rig):
+            raise ValueError("frames must be a list of frames, not of images: one is [images]")
+        frame = as_frame(rig, images)
         if step == 0:
             specs = frame_specs(rig, frame, image_names(rig), bgr)
             handle = fitted(rig, frame, specs, find_circles)

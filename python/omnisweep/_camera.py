@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import IMAGE_TYPES, MASK, Spec, dtype_of, lend
+from ._arrays import IMAGE_TYPES, MASK, Spec, dtype_of, from_image, lend
 from ._libraries import NUMPY, Array, Shape, adopt
 from ._options import choice, positive, whole_pair
 
@@ -35,7 +35,10 @@ CropShape = Literal["rectangle", "ellipse"]
 
 def numbers(name: str, value: ArrayLike, shape: Shape) -> Any:
     """As tuples of floats. A row, a column or a flat list will do."""
-    array = np.asarray(value, np.float64)
+    try:
+        array = np.asarray(value, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be numbers of the shape {shape}, not {value!r}") from None
     if array.size != np.prod(shape):
         raise ValueError(f"{name} must have the shape {shape}, not {array.shape}")
     rows = array.reshape(shape).tolist()
@@ -86,6 +89,10 @@ class Camera:
 
 
 def add_camera(rig: "_native.Handle", index: int, camera: Camera) -> None:
+    if not isinstance(camera, Camera):
+        raise TypeError(
+            f"a Rig is made of Cameras, not of {type(camera).__name__}; use Rig.read for a file"
+        )
     crop_shape = 1 + choice("crop_shape", camera.crop_shape, CropShape)
     _native.add_camera(
         rig,
@@ -109,7 +116,15 @@ def add_camera(rig: "_native.Handle", index: int, camera: Camera) -> None:
         _native.set_mask(rig, index, lend([camera.mask], [spec], NUMPY), False)
 
 
+def _mask_of(rig: "_native.Handle", index: int) -> Array:
+    image = _native.mask(rig, index)
+    mask = None if image is None else from_image(*image)
+    # Of only 0 and 1, it would count as boolean when it is set again.
+    return mask * np.uint16(257) if mask is not None and mask.max() == 1 else mask
+
+
 def cameras_of(rig: "_native.Handle", masks: Sequence[Array] = ()) -> tuple[Camera, ...]:
+    """With the rig's own masks, unless others are given."""
     cameras = []
     for index, fields in enumerate(_native.cameras(rig)):
         name, model, shape, packed, (position, rotation), skew, fov, crop_shape, crop = fields
@@ -127,7 +142,7 @@ def cameras_of(rig: "_native.Handle", masks: Sequence[Array] = ()) -> tuple[Came
             fov=fov or None,
             crop=crop if crop_shape else None,
             crop_shape=get_args(CropShape)[max(crop_shape - 1, 0)],
-            mask=masks[index] if masks else None,
+            mask=masks[index] if masks else _mask_of(rig, index),
         )
         cameras.append(camera)
     return tuple(cameras)

@@ -7,7 +7,7 @@ from . import _native
 from ._arrays import PACKED, WRITABLE, Spec, image_spec, mask_spec
 from ._devices import Context
 from ._libraries import Array, adopt
-from ._options import positive
+from ._options import counted, positive
 from ._plan import Plan, reuse
 
 
@@ -37,7 +37,7 @@ class CornerDetector(Plan):
         threads: int | None = None,
     ) -> None:
         super().__init__(device, threads)
-        self._options = (positive("max_corners", max_corners), positive("threshold", threshold))
+        self._options = (counted("max_corners", max_corners), positive("threshold", threshold))
         self._bgr = bgr
 
     def __call__(

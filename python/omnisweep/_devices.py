@@ -50,6 +50,10 @@ def context_for(device: str, threads: int = 0) -> Context:
     return context
 
 
+def context_at(gpu: int) -> "_native.Handle":
+    return context_for(place_name(gpu)).handle
+
+
 def _after_fork() -> None:
     """CUDA does not survive a fork, so "auto" chooses again."""
     for key, context in list(_contexts.items()):

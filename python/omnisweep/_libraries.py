@@ -5,13 +5,11 @@ import importlib
 import operator
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _native
-from ._devices import HOST, context_for, place_name
+from ._devices import HOST, place_name
 
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
@@ -23,6 +21,7 @@ class Library:
     name = "NumPy"
     array_type: type[Any] = np.ndarray
     mutable = True
+    traced = False
 
     def __init__(self, gpu: int) -> None:
         self.gpu = gpu
@@ -60,9 +59,9 @@ class Library:
         else:
             target[...] = source
 
-    def publish(self, results: list[Array], views: object) -> list[Array]:
-        """Makes the results safe to use, once their work is queued."""
-        return results
+    def stager(self, signature: Any, plan: object) -> Callable[..., list[Array]] | None:
+        """The call, for a library that runs the work itself and does not lend its arrays."""
+        return None
 
 
 class Torch(Library):
@@ -122,68 +121,9 @@ class CuPy(Library):
             target[...] = source[..., ::-1] if reverse else source
 
 
-class Jax(Library):
-    """JAX has no current stream. The work goes on one that it keeps for other libraries' arrays,
-    and results are handed back through DLPack, which tells JAX what to wait for."""
-
-    name = "JAX"
-    mutable = False
-
-    def __init__(self, device: Any) -> None:
-        super().__init__(HOST if device.platform == "cpu" else device.local_hardware_id)
-        self.jax = sys.modules["jax"]
-        self.array_type = self.jax.Array
-        self.device = device
-        self.own_stream = 0 if self.gpu == HOST else device.get_stream_for_external_ready_events()
-        here = self.jax.device_put(0, device).sharding
-        self.zeros = self.jax.jit(self.jax.numpy.zeros, static_argnums=(0, 1), out_shardings=here)
-        self.keeper = ThreadPoolExecutor(1)
-        self.export = operator.methodcaller("__dlpack__", stream=self.own_stream or None)
-
-    def stream(self) -> int:
-        return self.own_stream
-
-    def empty(self, shape: Shape, dtype: str) -> Array:
-        return self.zeros(shape, dtype)
-
-    def from_host(self, array: Array) -> Array:
-        return self.jax.device_put(array, self.device)
-
-    def to_host(self, array: Array) -> Array:
-        return np.asarray(array)
-
-    def packed(self, array: Array, dtype: str, reverse: bool) -> Array:
-        return array[..., ::-1] if reverse else array.ravel().reshape(array.shape).astype(dtype)
-
-    def publish(self, results: list[Array], views: object) -> list[Array]:
-        if self.gpu == HOST:
-            return results
-        # JAX would reuse the memory of an array that is dropped, while the work still needs it.
-        context = context_for(self.place).handle
-        self.keeper.submit(lambda _: _native.wait(context, self.own_stream), views)
-        from_dlpack = importlib.import_module("jax.dlpack").from_dlpack
-        return [None if array is None else from_dlpack(Pending(array, self)) for array in results]
-
-
-class Pending:
-    """Offers a JAX array through DLPack while our stream is still filling it."""
-
-    def __init__(self, array: Array, library: Jax) -> None:
-        self.array = array
-        self.library = library
-
-    def __dlpack_device__(self) -> object:
-        return self.array.__dlpack_device__()
-
-    def __dlpack__(self, *, stream: int | None = None, **options: object) -> object:
-        _native.chain(self.library.gpu, self.library.own_stream, stream or 0)
-        return self.array.__dlpack__(stream=stream, **options)
-
-
 NUMPY = Library(HOST)
 _torch = functools.cache(Torch)
 _cupy = functools.cache(CuPy)
-_jax = functools.cache(Jax)
 
 
 def _of_tensor(tensor: Array) -> Library:
@@ -194,31 +134,24 @@ def _of_tensor(tensor: Array) -> Library:
     return _torch(HOST)
 
 
-def _of_jax_array(array: Array) -> Library:
-    if isinstance(array, sys.modules["jax"].core.Tracer):
-        raise TypeError("a JAX array must be concrete: call omnisweep outside jit, grad and vmap")
-    device, *others = array.devices()
-    if others:
-        raise ValueError(f"a JAX array must be on one device, not on {len(others) + 1}")
-    return _jax(device)
+Finder: TypeAlias = Callable[[Array], Library]
 
-
-_KINDS: list[tuple[str, str, Callable[[Array], Library]]] = [
-    ("numpy", "ndarray", lambda _: NUMPY),
-    ("torch", "Tensor", _of_tensor),
-    ("cupy", "ndarray", lambda array: _cupy(array.data.device_id)),
-    ("jax", "Array", _of_jax_array),
+_KINDS: list[tuple[str, str, Callable[[], Finder]]] = [
+    ("numpy", "ndarray", lambda: lambda _: NUMPY),
+    ("torch", "Tensor", lambda: _of_tensor),
+    ("cupy", "ndarray", lambda: lambda array: _cupy(array.data.device_id)),
+    ("jax", "Array", lambda: importlib.import_module("._jax", __package__).library_of),
 ]
-_finders: dict[type, Callable[[Array], Library]] = {}
+_finders: dict[type, Finder] = {}
 
 
 def find_library(array: Array) -> Library | None:
     finder = _finders.get(type(array))
     if finder is not None:
         return finder(array)
-    for module, name, finder in _KINDS:
+    for module, name, load in _KINDS:
         if isinstance(array, getattr(sys.modules.get(module), name, ())):
-            _finders[type(array)] = finder
+            finder = _finders[type(array)] = load()
             return finder(array)
     return None
 

@@ -1,13 +1,16 @@
 """Options as the C library takes them, and its notes."""
 
+import numbers
 import operator
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 Quality = Literal["balanced", "fast", "best"]
-Number = TypeVar("Number", int, float)
+Comparison = Literal["first", "worst"]
+CHOSEN = 2
+LARGEST = 2**31 - 1
 
 
 class Note(UserWarning):
@@ -22,6 +25,11 @@ def note(message: str) -> None:
     warnings.warn(message, Note, stacklevel=level)
 
 
+def tell(notes: list[str]) -> None:
+    while notes:
+        note(notes.pop(0))
+
+
 def choice(name: str, value: str, choices: Any) -> int:
     """The value's place in a Literal, whose order is that of the C enum."""
     names: tuple[str, ...] = choices.__args__
@@ -30,13 +38,34 @@ def choice(name: str, value: str, choices: Any) -> int:
     return names.index(value)
 
 
-def positive(name: str, value: Number | None) -> Number:
+def positive(name: str, value: float | None) -> float:
     """None becomes the 0 that asks for the default."""
     if value is None:
         return 0
+    if not isinstance(value, numbers.Real) and getattr(value, "shape", None) != ():
+        raise TypeError(f"{name} must be a number, not {value!r}")
     if not value > 0:
         raise ValueError(f"{name} must be positive, not {value!r}")
-    return value
+    return float(value)
+
+
+def whole(name: str, value: int, largest: int = LARGEST) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if abs(number) > largest:
+        raise ValueError(f"{name} is far too large: {number}")
+    return number
+
+
+def counted(name: str, value: int | None, largest: int = LARGEST) -> int:
+    """As `positive`, for a whole number."""
+    if value is None:
+        return 0
+    number = whole(name, value, largest)
+    positive(name, number)
+    return number
 
 
 def whole_pair(name: str, value: Sequence[int], meaning: str) -> tuple[int, int]:
@@ -44,4 +73,11 @@ def whole_pair(name: str, value: Sequence[int], meaning: str) -> tuple[int, int]
         first, second = map(operator.index, value)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be two whole numbers, {meaning}, not {value!r}") from None
-    return first, second
+    return whole(name, first), whole(name, second)
+
+
+def compared(pair: Comparison | tuple[int, int]) -> tuple[int, tuple[int, int]]:
+    """The choice and the cameras of osw_overlap_options."""
+    if isinstance(pair, str):
+        return choice("pair", pair, Comparison), (0, 0)
+    return CHOSEN, whole_pair("pair", pair, "the indices of two images")

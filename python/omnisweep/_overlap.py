@@ -1,18 +1,25 @@
 """Views of where warped images overlap, and of how well they agree there."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Literal
 
 from . import _native
-from ._arrays import MAX_CAMERAS, MAX_SIDE, WRITABLE, Spec, fill, image_spec, lend, mask_spec
-from ._devices import context_for
+from ._arrays import (
+    MAX_CAMERAS,
+    MAX_SIDE,
+    WRITABLE,
+    Signature,
+    Spec,
+    Views,
+    compute,
+    image_spec,
+    mask_spec,
+)
+from ._devices import context_at
 from ._libraries import Array, adopt
-from ._options import choice, positive, whole_pair
+from ._options import Comparison, choice, compared, counted, whole_pair
 
 View = Literal["count", "error", "exposure", "checker", "pair"]
-Choice = Literal["first", "worst"]
-CHOSEN = 2
 
 
 def _result_spec(view: View, shape: tuple[int, int], image: Spec, bgr: bool) -> Spec:
@@ -30,7 +37,7 @@ def overlap(
     *,
     view: View = "count",
     wrap: bool = True,
-    pair: Choice | tuple[int, int] = "first",
+    pair: Comparison | tuple[int, int] = "first",
     square: int = 32,
     bgr: bool = False,
     out: Array = None,
@@ -55,22 +62,20 @@ def overlap(
     shape = whole_pair("shape", shape, "(height, width)")
     if not 0 < min(shape) <= max(shape) <= MAX_SIDE:
         raise ValueError(f"shape must have 1 to {MAX_SIDE} pixels a side, not {shape}")
-    if isinstance(pair, str):
-        compared = choice("pair", pair, Choice), (0, 0)
-    else:
-        compared = CHOSEN, whole_pair("pair", pair, "the indices of two images")
-    options = (choice("view", view, View), *compared, positive("square", square), not wrap)
+    options = (choice("view", view, View), *compared(pair), counted("square", square), not wrap)
 
     # Only the pair's grey values depend on the order of the channels.
     swap = bgr and view == "pair"
     own = [image_spec(image, f"images[{index}]", swap) for index, image in enumerate(images)]
     specs = [own[0]._replace(name=s.name, shape=s.shape[:2] + own[0].shape[2:]) for s in own]
     specs += [mask_spec(f"masks[{index}]", spec) for index, spec in enumerate(own)]
-    outputs = [
+    outputs = (
         _result_spec(view, shape, own[0], bgr),
         None if valid is None else Spec("valid", shape, "uint8", WRITABLE),
-    ]
+    )
     _, library = adopt(images[0], "images[0]")
-    draw = partial(_native.overlap, context_for(library.place).handle, corners, options)
-    results, _ = fill(lend(images + masks, specs, library), (out, valid), outputs, library, draw)
-    return results[0]
+
+    def draw(gpu: int, views: Views, stream: int) -> None:
+        _native.overlap(context_at(gpu), corners, options, views, stream)
+
+    return compute(images + masks, (out, valid), Signature((*specs,), outputs), library, draw)[0]

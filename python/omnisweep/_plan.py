@@ -1,14 +1,15 @@
 """What all plans do, and the plans that one-line calls keep for arrays on a GPU."""
 
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, TypeVar, cast
 
 from . import _native
-from ._arrays import Spec, examine, fill, lend
-from ._devices import HOST, Context, Guarded, context_for
+from ._arrays import Call, Signature, Spec, Views, compute, examine
+from ._devices import HOST, Context, Guarded, context_for, place_name
 from ._libraries import Array, Library, adopt
-from ._options import positive
+from ._options import counted
 
 KEPT_PLANS = 4
 
@@ -20,13 +21,16 @@ class Plan(Guarded):
 
     def __init__(self, device: str, threads: int | None) -> None:
         super().__init__()
-        self._device = device
-        self._threads = positive("threads", threads)
+        self._device = str(device)  # a torch.device will do
+        self._threads = counted("threads", threads)
         self._context: Context | None = None
         self._inputs: list[Spec] = []
         self._outputs: list[Spec | None] = []
         self._queue: Callable[..., bool] | None = None
+        self._signature = Signature((), ())
+        self._staged: dict[Library, Call | None] = {}
         self._captured = False
+        self._one_line = False
 
     @property
     def device(self) -> str | None:
@@ -47,39 +51,55 @@ class Plan(Guarded):
         """Whether settling depends on what the first frame shows."""
         return False
 
-    def _set_up(self, inputs: Sequence[Array], library: Library) -> Callable[..., bool]:
+    def _set_up(self, inputs: Sequence[Array], library: Library) -> None:
         follows_arrays = library.gpu != HOST and self._device in ("auto", "cuda")
         context = context_for(library.place if follows_arrays else self._device, self._threads)
-        self._check_place(library, context)
+        self._check_place(library.gpu, context)
         if not self._outputs:
+            if library.traced and self._reads_pixels():
+                raise TypeError(
+                    "the first frame's pixels decide the image circles or the disparity range, so "
+                    "call a plan once before JAX traces it, or give `disparities` and "
+                    "find_circles=False"
+                )
             self._inputs = self._describe(inputs)
             for array, spec in zip(inputs, self._inputs, strict=True):
                 if array is not None or not spec.optional:
                     examine(array, spec, library)
             self._settle(inputs, library, context)
         handle, self._outputs = self._create(context)
+        self._signature = Signature((*self._inputs,), (*self._outputs,))
         self._context = context
         self._queue = partial(_native.run, handle)
-        return self._queue
 
-    def _check_place(self, library: Library, context: Context | None) -> None:
-        if context and library.gpu not in (HOST, context.gpu):
+    def _check_place(self, gpu: int, context: Context | None) -> None:
+        if context and gpu not in (HOST, context.gpu):
             places = "the CPU" if context.gpu == HOST else f"the CPU or {context.name}"
             raise ValueError(
                 f"the plan computes on {context.name}, so {self._first_name} must be on {places}, "
-                f"not on {library.place}"
+                f"not on {place_name(gpu)}"
             )
 
     def _run(self, inputs: Sequence[Array], out: Sequence[Array] | None) -> list[Array]:
         _, library = adopt(inputs[0], self._first_name)
+        if self._queue is None:
+            with self._lock:
+                if self._queue is None:
+                    self._set_up(inputs, library)
+        staged = None if library.mutable else self._staged.get(library) or self._stage(library)
+        return compute(inputs, out, self._signature, library, self._work, staged)
+
+    def _stage(self, library: Library) -> Call | None:
+        """A one-line call remembers no frames, so JAX may treat it like any other function."""
+        plan = None if self._one_line else weakref.ref(self)
+        return self._staged.setdefault(library, library.stager(self._signature, plan))
+
+    def _work(self, gpu: int, views: Views, stream: int) -> None:
+        if gpu != HOST:
+            self._check_place(gpu, self._context)
         with self._lock:
-            queue = self._queue or self._set_up(inputs, library)
-            if library.gpu != HOST:
-                self._check_place(library, self._context)
-            views = lend(inputs, self._inputs, library)
-            results, captured = fill(views, out, self._outputs, library, queue)
-            self._captured |= captured
-        return results
+            assert self._queue is not None
+            self._captured |= self._queue(views, stream)
 
     def _after_fork(self) -> None:
         super()._after_fork()
@@ -100,7 +120,8 @@ class KeptPlans(Guarded):
     def reuse(self, fresh: AnyPlan, inputs: Sequence[Array], rig: object, options: Any) -> AnyPlan:
         """An earlier plan that is the same as `fresh` would become, or else `fresh`."""
         _, library = adopt(inputs[0], fresh._first_name)
-        if library.gpu == HOST or fresh._reads_pixels():
+        fresh._one_line = True
+        if (library.gpu == HOST and not library.traced) or fresh._reads_pixels():
             return fresh
         key = (type(fresh), library.gpu, rig, repr(options), *fresh._describe(inputs))
         with self._lock:

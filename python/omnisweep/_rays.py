@@ -1,15 +1,14 @@
 """The rays of a batch of cameras, and their gradients."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
-from ._arrays import PACKED, WRITABLE, Spec, fill, lend
+from ._arrays import PACKED, WRITABLE, Signature, Spec, Views, compute
 from ._camera import Model
-from ._devices import context_for
+from ._devices import context_at
 from ._libraries import NUMPY, Array, Library, Shape, adopt, find_library
 from ._options import choice, positive, whole_pair
 
@@ -26,7 +25,7 @@ class Rays(NamedTuple):
 
 
 class Casting:
-    """One call's seven inputs, in the order of INPUTS, checked and lent to the C library."""
+    """One call's seven inputs, in the order of INPUTS, and what they must be."""
 
     def __init__(
         self, inputs: Sequence[Array], shape: Sequence[int], model: str, volume_radius: float
@@ -48,7 +47,7 @@ class Casting:
             for name, tail in zip(INPUTS, tails, strict=True)
         ]
         self.grid: Shape = batch + grid
-        self.views = lend(arrays, self.specs, self.library)
+        self.arrays = arrays
         self.fields = (
             choice("model", model, Model),
             count,
@@ -56,7 +55,9 @@ class Casting:
             *grid,
             positive("volume_radius", volume_radius),
         )
-        self.cast = partial(_native.rays, context_for(self.library.place).handle, self.fields)
+
+    def _cast(self, gpu: int, views: Views, stream: int) -> None:
+        _native.rays(context_at(gpu), self.fields, views, stream)
 
     def _ray_specs(self, prefix: str, needs: int) -> list[Spec]:
         return [
@@ -68,16 +69,16 @@ class Casting:
 
     def forward(self, out: Sequence[Array] | None = None) -> list[Array]:
         specs = self._ray_specs("out.", PACKED | WRITABLE)
-        return fill(self.views, out, specs, self.library, self.cast)[0]
+        signature = Signature((*self.specs,), (*specs,))
+        return compute(self.arrays, out, signature, self.library, self._cast)
 
     def backward(self, by_rays: Sequence[Array], wanted: Sequence[bool]) -> list[Array]:
         """The gradients by the inputs, or None for those that are not wanted."""
-        views = self.views + lend(
-            by_rays, self._ray_specs("the gradient by ", PACKED), self.library
-        )
+        inputs = (*self.specs, *self._ray_specs("the gradient by ", PACKED))
         specs = [spec if want else None for spec, want in zip(self.specs, wanted, strict=True)]
         workspace = Spec("workspace", (_native.rays_workspace(self.fields),), "float32", PACKED)
-        return fill(views, None, [*specs, workspace], self.library, self.cast)[0][:-1]
+        signature = Signature(inputs, (*specs, workspace))
+        return compute([*self.arrays, *by_rays], None, signature, self.library, self._cast)[:-1]
 
 
 def _as_array(value: Any, name: str, library: Library) -> Array:

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import MAX_CAMERAS, PACKED, Spec, image_spec, lend, on_host
+from ._arrays import MAX_CAMERAS, PACKED, Spec, from_image, image_spec, lend, on_host
 from ._camera import Camera, add_camera, cameras_of
 from ._devices import Guarded
 from ._libraries import NUMPY, Array
-from ._options import choice, note, positive, whole_pair
+from ._options import choice, positive, tell, whole, whole_pair
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Units = Literal["m", "cm", "mm", "in"]
@@ -39,11 +39,6 @@ def _read_options(
     )
 
 
-def _tell(notes: list[str]) -> None:
-    while notes:
-        note(notes.pop(0))
-
-
 class Rig:
     """Calibrated cameras. A rig never changes, so threads may share one."""
 
@@ -53,15 +48,16 @@ class Rig:
         for index, camera in enumerate(cameras):
             add_camera(self._handle, index, camera)
         self._cameras = cameras_of(self._handle, [camera.mask for camera in cameras])
-        # A capture has found its masks and image circles, which only the handle holds.
+        # A capture has looked for image circles already, and knows the rig before its scaling.
         self._from_capture = False
-        self._calibrated: _native.Handle | None = None
+        self._calibrated: Rig | None = None
         self._units_confirmed = False
 
     @classmethod
     def _of_capture(cls, handle: "_native.Handle", calibrated: "_native.Handle | None") -> "Rig":
         rig = cls(cameras_of(handle))
-        rig._handle, rig._from_capture, rig._calibrated = handle, True, calibrated
+        rig._from_capture = True
+        rig._calibrated = None if calibrated is None else cls(cameras_of(calibrated))
         return rig
 
     @classmethod
@@ -85,7 +81,7 @@ class Rig:
         options = _read_options(notes, units, shape, lens, lens_spacing)
         rig = cls(cameras_of(_native.read_rig(list(map(os.fsencode, paths)), options)))
         rig._units_confirmed = units is not None
-        _tell(notes)
+        tell(notes)
         return rig
 
     @property
@@ -118,7 +114,7 @@ class Rig:
         result = np.empty((len(rows), result_axes))
         specs = [Spec(name, array.shape, "float64", PACKED) for array in (rows, result)]
         views = lend([rows, result], specs, NUMPY)
-        _native.project(self._handle, camera, views, len(rows), axes == 2)
+        _native.project(self._handle, whole("camera", camera), views, len(rows), axes == 2)
         return result.reshape(*given.shape[:-1], result_axes)
 
     def __len__(self) -> int:
@@ -128,12 +124,8 @@ class Rig:
         return f"<omnisweep.Rig of {', '.join(camera.name for camera in self._cameras)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._from_capture:
-            raise TypeError(
-                "a capture's rig cannot be pickled with its masks: read it in the other process, "
-                "or send Rig(rig.cameras), which has none"
-            )
-        return Rig, (self._cameras,)
+        known = ("_from_capture", "_calibrated", "_units_confirmed")
+        return Rig, (self._cameras,), {name: getattr(self, name) for name in known}
 
 
 def as_rig(rig: Rig | FilePath) -> Rig:
@@ -145,6 +137,8 @@ def as_rig(rig: Rig | FilePath) -> Rig:
 
 
 def as_frame(rig: Rig, images: Iterable[Array]) -> list[Array]:
+    if isinstance(images, Capture):
+        raise TypeError("images must be one frame, such as capture[0], not a whole Capture")
     frame, count = list(images), len(rig._cameras)
     if not 0 < count <= MAX_CAMERAS:
         raise ValueError(f"the rig must have 1 to {MAX_CAMERAS} cameras, not {count}")
@@ -209,7 +203,7 @@ class Capture(Guarded):
         )
         self._rig = Rig._of_capture(handle, calibrated)
         self._rig._units_confirmed = units is not None
-        _tell(self._notes)
+        tell(self._notes)
 
     @property
     def rig(self) -> Rig:
@@ -224,11 +218,8 @@ class Capture(Guarded):
             raise IndexError(f"there is no frame {index} in a capture of {self._count}")
         with self._lock:
             images = _native.frame(self._handle, index % self._count)
-            _tell(self._notes)
-        return [
-            np.frombuffer(pixels, dtype).reshape(shape if shape[2] > 1 else shape[:2])
-            for pixels, shape, dtype in images
-        ]
+            tell(self._notes)
+        return [from_image(*image) for image in images]
 
     def __iter__(self) -> Iterator[list[NDArray[Any]]]:
         return (self[index] for index in range(self._count))

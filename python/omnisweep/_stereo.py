@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
@@ -9,7 +10,7 @@ from . import _native
 from ._arrays import WRITABLE, Spec, image_spec, lend, mask_spec
 from ._devices import Context
 from ._libraries import Array, Library
-from ._options import Quality, choice, note, positive
+from ._options import Quality, choice, counted, note, whole
 from ._plan import Plan, reuse
 from ._rig import FilePath, Rig, as_rig, fitted, frame_specs, looks_for_circles
 
@@ -56,7 +57,7 @@ class StereoOptions(TypedDict, total=False):
 def _switchable(name: str, value: int | None, zero_is_off: bool) -> int:
     if value is True:
         return 0
-    return OFF if value is False or (zero_is_off and value == 0) else positive(name, value)
+    return OFF if value is False or (zero_is_off and value == 0) else counted(name, value)
 
 
 class StereoMatcher(Plan):
@@ -97,13 +98,14 @@ class StereoMatcher(Plan):
         if self._rig is not None and len(self._rig) != 2:
             raise ValueError(f"stereo needs a rig of two cameras, not {len(self._rig)}")
         self._find_circles, self._bgr = find_circles, bgr
-        self._given_least, self._given_count = min_disparity, positive("disparities", disparities)
-        self._range = (min_disparity or 0, self._given_count)
+        self._given_least = None if min_disparity is None else whole("min_disparity", min_disparity)
+        self._given_count = counted("disparities", disparities)
+        self._range = (self._given_least or 0, self._given_count)
         self._options = (
             choice("method", method, Method),
             choice("quality", quality, Quality),
-            positive("paths", paths),
-            positive("window", window),
+            counted("paths", paths),
+            counted("window", window),
             _switchable("prefilter_cap", prefilter_cap, zero_is_off=False),
             _switchable("texture", texture, zero_is_off=True),
             _switchable("uniqueness", uniqueness, zero_is_off=True),
@@ -112,7 +114,7 @@ class StereoMatcher(Plan):
             0 if subpixel else OFF,
             fill,
             raw,
-            positive("memory", memory),
+            counted("memory", memory, sys.maxsize),
         )
 
     @property

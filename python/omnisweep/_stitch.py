@@ -13,7 +13,7 @@ from ._arrays import WRITABLE, Spec
 from ._camera import numbers
 from ._devices import Context
 from ._libraries import Array, Library
-from ._options import Quality, choice, note, positive
+from ._options import Quality, choice, counted, note, positive, whole
 from ._plan import Plan, reuse
 from ._rig import (
     FilePath,
@@ -91,16 +91,17 @@ class Stitcher(Plan):
     ) -> None:
         super().__init__(device, threads)
         self._rig = as_rig(rig)
-        self._width, self._find_circles, self._bgr = width, find_circles, bgr
+        self._width = whole("width", width)
+        self._find_circles, self._bgr = find_circles, bgr
         centroid, rotation = _native.viewpoint(self._rig._handle, choice("axes", axes, Axes))
         self._pose = (centroid if center is None else numbers("center", center, (3,)), rotation)
         scale = positive("depth_scale", depth_scale)
         self._options = (
-            positive("width", width),
+            counted("width", width),
             choice("method", method, Method),
             choice("quality", quality, Quality),
-            positive("steps", steps),
-            positive("cameras_per_direction", cameras_per_direction),
+            counted("steps", steps),
+            counted("cameras_per_direction", cameras_per_direction),
             positive("near", near),
             positive("far", far),
             1 / scale if scale > 1 else scale,

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -114,6 +115,12 @@ REFUSALS = [
     (lambda: match(left_mask=LEFT[..., 0] / 2), TypeError, "left_mask must be uint8 or bool"),
     (lambda: match(method="best"), ValueError, "method must be one of 'sgm', 'bm'"),
     (lambda: match(window=0), ValueError, "window must be positive"),
+    (lambda: match(window=7.0), TypeError, "window must be a whole number, not 7.0"),
+    (lambda: match(min_disparity=2**40), ValueError, "min_disparity is far too large"),
+    (lambda: omnisweep.corners(LEFT, threshold="9"), TypeError, "threshold must be a number"),
+    (lambda: omnisweep.overlap([LEFT], None, [(2**40, 0)], (4, 4)), ValueError, "offset is far"),
+    (lambda: omnisweep.Rig("rig.json"), TypeError, "use Rig.read for a file"),
+    (lambda: omnisweep.Camera(focal=(1, "x"), principal_point=(1, 1)), ValueError, "focal must be"),
     (lambda: match(paths=5), ValueError, "must be 4 or 8"),
     (lambda: match(device="tpu"), ValueError, 'no device "tpu"'),
     (lambda: match(device="cuda:99"), (ValueError, RuntimeError), "GPU|CUDA|cuda"),
@@ -145,6 +152,22 @@ def test_a_refused_frame_leaves_the_plan_usable(ring):
     with pytest.raises(ValueError, match=r"images\[3\] \(cam3\) must have the shape \(256, 256"):
         plan([*images[:3], images[3][1:]])
     assert_same(plan(np.stack(images)), omnisweep.stitch(ring, images, width=64))
+
+
+def test_frames_and_images_are_told_apart(ring):
+    capture = omnisweep.Capture(ring)
+    with pytest.raises(TypeError, match=r"one frame, such as capture\[0\]"):
+        omnisweep.stitch(capture.rig, capture)
+    with pytest.raises(ValueError, match="a list of frames, not of images"):
+        omnisweep.refine(capture.rig, capture[0])
+
+
+def test_a_dropped_plan_is_freed_at_once():
+    plan = omnisweep.StereoMatcher(disparities=16)
+    plan(LEFT, RIGHT)
+    remains = weakref.ref(plan)
+    del plan
+    assert remains() is None
 
 
 def test_notes_are_warnings_at_the_callers_line():

@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+import warnings
 from dataclasses import replace
 from typing import get_args
 
@@ -61,10 +62,41 @@ def test_masks_come_from_circles_files_or_arrays(ring, tmp_path):
     capture = omnisweep.Capture(folder)
     assert_same(capture[-1], images)
     masked = omnisweep.Rig(replace(c, mask=mask) if c.name == "cam1" else c for c in rig.cameras)
-    for same in (capture.rig, folder, masked, pickle.loads(pickle.dumps(masked))):
+    assert_same([capture.rig.cameras[1].mask], [mask * np.uint8(255)])
+    sent = pickle.loads(pickle.dumps([masked, capture.rig]))
+    for same in (capture.rig, omnisweep.Rig(capture.rig.cameras), folder, masked, *sent):
         assert_same(omnisweep.stitch(same, images, width=WIDTH), stitched(tmp_path / "out"))
-    with pytest.raises(TypeError, match="cannot be pickled with its masks"):
-        pickle.dumps(capture.rig)
+
+
+def test_a_pickled_rig_is_checked_alike(ring, tmp_path):
+    def misdescribe(cameras):
+        for camera in cameras:
+            camera["position"] = [1000 * metres for metres in camera["position"]]
+
+    folder = shutil.copytree(ring, tmp_path / "capture")
+    change_rig(folder, misdescribe)
+    for units in (None, "m"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", omnisweep.Note)
+            rig = omnisweep.Rig.read(folder / "rig.json", units=units)
+        sent = pickle.loads(pickle.dumps(rig))
+        frame = rgb_frame(ring)
+        findings = omnisweep.check(sent, frame).findings
+        assert findings == omnisweep.check(rig, frame).findings
+        assert ("units" in [finding.kind for finding in findings]) == (units is None)
+
+
+def test_check_writes_the_commands_report(ring, tmp_path):
+    succeed("check", ring, "-o", tmp_path / "wanted", "--width", 128, "--pair", "0,1")
+    images = [read(path) for path in frames_of(ring)]
+    omnisweep.check(ring, images, bgr=True, report=tmp_path / "new/ours", width=128, pair=(0, 1))
+    for name in ("count", "error", "exposure", "checker", "pair"):
+        ours, wanted = (tmp_path / folder / f"{name}.png" for folder in ("new/ours", "wanted"))
+        assert ours.read_bytes() == wanted.read_bytes()
+    assert "cam3" in (tmp_path / "new/ours/report.html").read_text(encoding="utf-8")
+    with pytest.raises(ValueError, match="width is 127, but must be even"):
+        omnisweep.check(ring, images, report=tmp_path / "refused", width=127)
+    assert not (tmp_path / "refused").exists()
 
 
 def test_bgr_is_rgb_turned_round(ring):

@@ -1,0 +1,240 @@
+"""JAX's arrays. The work is a custom call, which XLA runs on its own stream and its own buffers."""
+
+import functools
+import itertools
+import operator
+import time
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from . import _native
+from ._arrays import Call, Signature, Views, Work, examine
+from ._devices import HOST
+from ._libraries import Array, Library
+
+TARGET = "omnisweep"
+KEPT_SIGNATURES = 64
+POLL_SECONDS = 5e-5
+
+_numbers = itertools.count()
+_jobs: "weakref.WeakValueDictionary[int, Job]" = weakref.WeakValueDictionary()
+# JAX does not say when the last program that holds a job is gone.
+_traced: list["Job"] = []
+# A plan's traced calls each read and write its counter, so none is dropped, merged or overtaken.
+_turns: dict[object, Any] = {}
+
+
+class Job:
+    """What a custom call stands for. The compiled program holds only a number."""
+
+    def __init__(self, signature: Signature, work: Work | None = None) -> None:
+        self.signature = signature
+        self.work = work
+        # For each tracing, where each view lies among XLA's buffers, or -1 if it is left out.
+        self.places: dict[int, list[int]] = {}
+
+    def stage(self, inputs: Sequence[Array], turn: Any = None) -> list[Array]:
+        """Adds the call to the program that is being traced."""
+        specs, outputs = self.signature
+        for array, spec in zip(inputs, specs, strict=True):
+            if array is not None or not spec.optional:
+                examine(array, spec, TRACED)
+        operands = [
+            array[..., ::-1] if spec.reverse else array
+            for array, spec in zip(inputs, specs, strict=True)
+            if array is not None
+        ]
+        shapes = [jax.ShapeDtypeStruct(spec.shape, spec.dtype) for spec in outputs if spec]
+        counters = [] if turn is None else [turn[...]]
+        given, made = itertools.count(), itertools.count(len(operands) + len(counters))
+        number = next(_numbers)
+        _jobs[number] = self
+        self.places[number] = [-1 if array is None else next(given) for array in inputs]
+        self.places[number] += [-1 if spec is None else next(made) for spec in outputs]
+        call = jax.ffi.ffi_call(
+            TARGET,
+            shapes + [jax.ShapeDtypeStruct((), "int32") for _ in counters],
+            input_output_aliases={len(operands): len(shapes)} if counters else None,
+            vmap_method="sequential",
+        )
+        flat = iter(call(*operands, *counters, job=np.int64(number)))
+        results = [
+            None if spec is None else next(flat)[..., ::-1] if spec.reverse else next(flat)
+            for spec in outputs
+        ]
+        if turn is not None:
+            turn[...] = next(flat)
+        return results
+
+    def run(self, number: int, gpu: int, buffers: Views, stream: int) -> None:
+        if self.work is not None:
+            buffers.append(None)
+            self.work(gpu, [buffers[place] for place in self.places[number]], stream)
+
+
+class EagerJob(Job):
+    """Compiled once, and then lent to one call at a time, of any plan with its signature.
+
+    It has no effect as far as JAX knows, since a program with effects is dispatched in Python.
+    """
+
+    def __init__(self, signature: Signature, device: Any) -> None:
+        super().__init__(signature)
+        self.failure: Exception | None = None
+        stage = weakref.WeakMethod(self.stage)  # JAX's caches would keep the job alive
+
+        def omnisweep(*inputs: Array) -> list[Array]:
+            return stage()(inputs)  # type: ignore[misc]
+
+        self.compiled = jax.jit(omnisweep, out_shardings=jax.sharding.SingleDeviceSharding(device))
+
+    def run(self, number: int, gpu: int, buffers: Views, stream: int) -> None:
+        try:
+            super().run(number, gpu, buffers, stream)
+        except Exception as failure:
+            self.failure = failure
+        self.work = None
+
+
+def dispatch(number: int, gpu: int, buffers: Views, stream: int) -> str | None:
+    """Called by XLA, on any thread."""
+    try:
+        _jobs[number].run(number, gpu, buffers, stream)
+    except Exception as failure:
+        return f"omnisweep: {type(failure).__name__}: {failure}"
+    return None
+
+
+def _trace(signature: Signature, inputs: Sequence[Array], work: Work, plan: object) -> list[Array]:
+    if plan is not None and plan not in _turns:
+        with jax.ensure_compile_time_eval():
+            _turns[plan] = jax.new_ref(jax.numpy.zeros((), "int32"))
+    job = Job(signature, work)
+    results = job.stage(inputs, _turns.get(plan))
+    _traced.append(job)
+    return results
+
+
+class Jax(Library):
+    name = "JAX"
+    array_type = jax.Array
+    mutable = False
+
+    def __init__(self, device: Any) -> None:
+        super().__init__(HOST if device.platform == "cpu" else device.local_hardware_id)
+        self.device = device
+        self.export = operator.methodcaller("__dlpack__")  # which waits for the array
+        self.idle_jobs = functools.lru_cache(KEPT_SIGNATURES)(lambda _: [])
+
+    def from_host(self, array: Array) -> Array:
+        return jax.device_put(array, self.device)
+
+    def to_host(self, array: Array) -> Array:
+        return np.asarray(array)
+
+    def packed(self, array: Array, dtype: str, reverse: bool) -> Array:
+        return array[..., ::-1] if reverse else array.ravel().reshape(array.shape).astype(dtype)
+
+    def stager(self, signature: Signature, plan: object) -> Call:
+        return functools.partial(self._call, signature, self.idle_jobs(signature), plan)
+
+    def _call(
+        self,
+        signature: Signature,
+        idle: list[EagerJob],
+        plan: object,
+        inputs: Sequence[Array],
+        work: Work,
+    ) -> list[Array]:
+        if not _CONCRETE.issuperset(map(type, inputs)):
+            if any(isinstance(array, jax.core.Tracer) for array in inputs):
+                return _trace(signature, inputs, work, plan)
+            inputs = self._adopted(inputs, signature)
+        if _turns and plan in _turns and self.gpu == HOST:
+            jax.block_until_ready(_turns[plan][...])  # the CPU runs programs out of order
+        try:
+            job = idle.pop()
+        except IndexError:
+            job = EagerJob(signature, self.device)
+        job.work = work
+        try:
+            results: list[Array] = job.compiled(*inputs)
+        except (TypeError, ValueError):
+            self._adopted(inputs, signature)  # which knows better words for it
+            raise
+        if job.work is not None:
+            first = next(result for result in results if result is not None)
+            if isinstance(first, jax.core.Tracer):  # constants, in a function that is being traced
+                job.work = None
+                _traced.append(job)
+                return _trace(signature, inputs, work, plan)
+            self._wait_until_queued(job, first)
+        failure, job.failure, job.work = job.failure, None, None
+        idle.append(job)
+        if failure is not None:
+            raise failure
+        return results
+
+    def _wait_until_queued(self, job: EagerJob, result: Array) -> None:
+        """XLA puts a call off while an input is being uploaded. The next must not overtake it."""
+        if self.gpu == HOST:
+            result.block_until_ready()
+        while job.work is not None and not result.is_ready():
+            time.sleep(POLL_SECONDS)
+
+    def _adopted(self, inputs: Sequence[Array], signature: Signature) -> list[Array]:
+        adopted = []
+        for array, spec in zip(inputs, signature.inputs, strict=True):
+            if array is not None or not spec.optional:
+                array, own = examine(array, spec, self)
+                array = array if own.name == self.name else own.to_host(array).astype(spec.dtype)
+            adopted.append(array)
+        return adopted
+
+
+class Traced(Jax):
+    """Arrays under jit and the like, whose device is known only when the program runs."""
+
+    traced = True
+
+    def __init__(self) -> None:
+        Library.__init__(self, HOST)
+
+    def from_host(self, array: Array) -> Array:
+        return array
+
+    def stager(self, signature: Signature, plan: object) -> Call:
+        return functools.partial(_trace, signature, plan=plan)
+
+
+TRACED = Traced()
+_CONCRETE: set[type] = {type(None)}
+
+
+@functools.lru_cache(KEPT_SIGNATURES)
+def _on(sharding: Any) -> Library:
+    device, *others = sharding.device_set
+    if others:
+        raise ValueError(f"a JAX array must be on one device, not on {len(others) + 1}")
+    if device.platform not in ("cpu", "gpu", "cuda"):
+        raise ValueError(f"a JAX array must be on the CPU or a CUDA device, not on {device}")
+    return _on_device(device)
+
+
+_on_device = functools.cache(Jax)
+
+
+def library_of(array: Array) -> Library:
+    if type(array) not in _CONCRETE:
+        if isinstance(array, jax.core.Tracer):
+            return TRACED
+        _CONCRETE.add(type(array))
+    return _on(array.sharding)
+
+
+for _platform, _handler in zip(("cpu", "CUDA"), _native.xla_handlers(dispatch), strict=True):
+    jax.ffi.register_ffi_target(TARGET, _handler, platform=_platform)
