@@ -86,7 +86,7 @@ def report(command: Command, _data: Path) -> None:
         images = [convert(image) for image in capture[0]]
         stitcher = omnisweep.Stitcher(capture.rig, width=16, device=device, threads=1)
         matcher = omnisweep.StereoMatcher(disparities=16, device=device, threads=1)
-        calls = [partial(stitcher, images), partial(matcher, *images[:2])]
+        calls: list[Callable[..., Any]] = [partial(stitcher, images), partial(matcher, *images[:2])]
         if name == "JAX":
             calls += [jax_floor(images, calls[0]()), jax_floor(images[:2], calls[1]())]
         else:

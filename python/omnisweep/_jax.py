@@ -5,7 +5,7 @@ import itertools
 import operator
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -128,6 +128,7 @@ class Jax(Library):
         super().__init__(HOST if device.platform == "cpu" else device.local_hardware_id)
         self.device = device
         self.export = operator.methodcaller("__dlpack__")  # which waits for the array
+        self.idle_jobs: Callable[[Signature], list[EagerJob]]
         self.idle_jobs = functools.lru_cache(KEPT_SIGNATURES)(lambda _: [])
 
     def from_host(self, array: Array) -> Array:
