@@ -40,7 +40,7 @@ typedef struct osw_join_options {
     uint32_t size;
     int32_t panorama;  /* nonzero tags the video as equirectangular 360° */
     const char *sound; /* a file whose first sound track, if it has one, is kept. Optional */
-    double sound_time; /* the timestamp in that file, in seconds, of the first frame joined */
+    double sound_time; /* seconds from that file's start to the first frame joined */
     /* Asked as frames are copied. Nonzero makes the join fail, and the pieces stay. Optional */
     int32_t (*should_stop)(void *user);
     void *user;

@@ -1,0 +1,11 @@
+/* Copying pieces into the finished video. */
+#ifndef OSW_IO_VIDEO_WRITE_JOIN_H
+#define OSW_IO_VIDEO_WRITE_JOIN_H
+
+#include "io/video/write/folder.h"
+
+/* As osw_video_join. `raw` has room for a raw frame. */
+osw_status osw_join(const osw_video_store *store, int64_t first, int64_t end,
+                    const osw_join_options *options, uint8_t *raw, osw_error *error);
+
+#endif
