@@ -1,64 +1,28 @@
-/* Decoding a capture's frames into one format, and fitting its rig to them. */
+/* Opening a capture, and fitting its rig to its first frame. */
 #include "io/capture/capture.h"
 
-#include "base/image.h"
 #include "base/memory.h"
 #include "io/capture/sizes.h"
-#include "io/files/jobs.h"
 #include "io/files/notes.h"
-#include "io/images/codecs.h"
 #include "io/images/convert.h"
 
+#include <malloc.h>
 #include <string.h>
 
-enum { NO_FRAME = -1 };
-
-static int32_t cameras_per_track(const osw_capture *capture) {
-    return capture->layout.side_by_side ? capture->camera_count : 1;
-}
-
 static const char *picture_path(const osw_capture *capture, int32_t track) {
-    return capture->layout.tracks[track].frames.items[capture->frame];
+    return capture->first_paths.items[track];
 }
 
-static osw_status decode(void *argument, int32_t track, osw_error *error) {
-    osw_capture *capture = argument;
-    osw_image_free(&capture->pictures[track]);
-    return osw_image_read(picture_path(capture, track), &capture->pictures[track], error);
-}
-
-static osw_status promote(void *argument, int32_t track, osw_error *error) {
-    osw_capture *capture = argument;
-    return osw_image_promote(&capture->pictures[track], capture->info.channels, capture->info.type,
-                             capture->white, error);
-}
-
-static osw_status make_views(osw_capture *capture, osw_error *error) {
-    OSW_TRY(osw_run_jobs(capture->pool, capture->layout.track_count, promote, capture, error));
-    const bool shared = capture->layout.side_by_side;
-    for (int32_t i = 0; i < capture->camera_count; i++) {
-        osw_image *view = &capture->views[i];
-        *view = capture->pictures[shared ? 0 : i];
-        view->width = capture->cameras[i].width;
-        if (shared && i > 0) {
-            view->data = (char *)view[-1].data + osw_image_row_bytes(&view[-1]);
-        }
-    }
-    osw_stem_of(picture_path(capture, 0), capture->name);
-    return OSW_OK;
-}
-
-static void choose_format(osw_capture *capture) {
+static osw_status choose_format(osw_capture *capture, osw_error *error) {
     osw_common_format format = OSW_NARROWEST_FORMAT;
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
         osw_format_widen(&format, &capture->pictures[i], picture_path(capture, i));
     }
     osw_format_note_white(&format, &capture->options);
-    capture->info = (osw_capture_info){.size = sizeof capture->info,
-                                       .channels = format.channels,
-                                       .type = format.type,
-                                       .frame_count = capture->layout.tracks[0].frames.count};
+    capture->info.channels = format.channels;
+    capture->info.type = format.type;
     capture->white = format.white;
+    return osw_make_views(capture, error);
 }
 
 /* Makes the rig, from the calibration's cameras, to suit the decoded pictures. */
@@ -66,9 +30,9 @@ static osw_status fit_rig(osw_capture *capture, osw_error *error) {
     OSW_TRY(osw_rig_create(&capture->rig, error));
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
         const char *path = picture_path(capture, i);
-        OSW_TRY(osw_fit_cameras(&capture->cameras[i], cameras_per_track(capture),
+        OSW_TRY(osw_fit_cameras(&capture->cameras[i], osw_cameras_per_track(capture),
                                 &capture->pictures[i], path, &capture->options, error));
-        for (int32_t camera = i; camera < i + cameras_per_track(capture); camera++) {
+        for (int32_t camera = i; camera < i + osw_cameras_per_track(capture); camera++) {
             osw_error cause;
             const osw_status status =
                 osw_rig_add_camera(capture->rig, &capture->cameras[camera], &cause);
@@ -99,44 +63,6 @@ static void note_if_rectified(const osw_capture *capture) {
             return;
         }
     }
-}
-
-static osw_status check_later_picture(const osw_capture *capture, int32_t track, osw_error *error) {
-    const osw_image *picture = &capture->pictures[track];
-    const char *path = picture_path(capture, track);
-    const int32_t height = capture->cameras[track].height;
-    int32_t width = 0;
-    for (int32_t i = 0; i < cameras_per_track(capture); i++) {
-        width += capture->cameras[track + i].width;
-    }
-    /* Cameras that were stretched to share a picture may leave a few columns over. */
-    const int32_t spare = capture->options.stretch != 0 ? cameras_per_track(capture) - 1 : 0;
-    if (picture->width < width || picture->width > width + spare || picture->height != height) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: the image is %dx%d, but the first frame is %dx%d; give every frame "
-                        "the same size",
-                        path, picture->width, picture->height, width, height);
-    }
-    if (picture->channels > capture->info.channels ||
-        (picture->type != OSW_U8 && capture->info.type == OSW_U8)) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: the image has more channels or bits than the first frame; give every "
-                        "frame the same format",
-                        path);
-    }
-    if (picture->type == OSW_F32 && osw_image_brightest(picture) > capture->white) {
-        osw_note(&capture->options, "%s: values above the first frame's white, %g, are clipped",
-                 path, capture->white);
-    }
-    return OSW_OK;
-}
-
-static osw_status read_later_frame(osw_capture *capture, osw_error *error) {
-    OSW_TRY(osw_run_jobs(capture->pool, capture->layout.track_count, decode, capture, error));
-    for (int32_t i = 0; i < capture->layout.track_count; i++) {
-        OSW_TRY(check_later_picture(capture, i, error));
-    }
-    return make_views(capture, error);
 }
 
 static osw_status take_cameras(osw_capture *capture, const osw_capture_source *source,
@@ -189,18 +115,80 @@ osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_
     OSW_TRY(osw_select_cameras(source, &selection, error));
     OSW_TRY(take_cameras(capture, source, &selection, error));
     OSW_TRY(find_layout(capture, source, error));
-    OSW_TRY(osw_pool_create(capture->options.threads, &capture->pool, error));
-    OSW_TRY(osw_run_jobs(capture->pool, capture->layout.track_count, decode, capture, error));
+    OSW_TRY(osw_open_feeds(capture, error));
 
     const osw_image *first = &capture->pictures[0];
-    OSW_TRY(
-        osw_source_settle(source, first->width / cameras_per_track(capture), first->height, error));
+    OSW_TRY(osw_source_settle(source, first->width / osw_cameras_per_track(capture), first->height,
+                              error));
     OSW_TRY(take_cameras(capture, source, &selection, error));
     OSW_TRY(fit_rig(capture, error));
     note_if_rectified(capture);
-    choose_format(capture);
-    OSW_TRY(make_views(capture, error));
+    OSW_TRY(choose_format(capture, error));
     return osw_capture_mask(capture, source, error);
+}
+
+static osw_status finish_opening(osw_status status, osw_capture **capture) {
+    if (status != OSW_OK) {
+        osw_capture_destroy(*capture);
+        *capture = NULL;
+        return status;
+    }
+    osw_finish_fingerprint(*capture);
+#ifdef __GLIBC__
+    /* Long folders' listings would otherwise stay in the heap for the whole job. */
+    if ((*capture)->layout.tracks[0].frames.count > 1000) {
+        malloc_trim(0);
+    }
+#endif
+    return OSW_OK;
+}
+
+static osw_status load_pair(osw_capture *capture, const char *const *inputs, int32_t input_count,
+                            const osw_read_options *options, osw_error *error) {
+    OSW_TRY(osw_read_struct(options, &capture->options, sizeof capture->options, "osw_read_options",
+                            error));
+    capture->camera_count = 2;
+    capture->cameras[0] = (osw_camera){.name = "left"};
+    capture->cameras[1] = (osw_camera){.name = "right"};
+    const osw_search search = {.cameras = capture->cameras,
+                               .camera_count = 2,
+                               .options = &capture->options,
+                               .error = error};
+    OSW_TRY(osw_layout_from_origins(&search, inputs, input_count, &capture->layout));
+    capture->layout.side_by_side = capture->layout.track_count == 1;
+    OSW_TRY(osw_open_feeds(capture, error));
+    const osw_image *first = &capture->pictures[0];
+    if (!capture->layout.side_by_side) {
+        OSW_TRY(osw_check_pair_sizes(capture->pictures,
+                                     (const char *const *)capture->first_paths.items, error));
+    } else if (first->width % 2 != 0) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s: the image is %d wide, which two cameras side by side cannot share "
+                        "evenly; give a file for each camera",
+                        picture_path(capture, 0), first->width);
+    }
+    for (int32_t i = 0; i < 2; i++) {
+        capture->cameras[i].width = first->width / osw_cameras_per_track(capture);
+        capture->cameras[i].height = first->height;
+    }
+    return choose_format(capture, error);
+}
+
+osw_status osw_capture_open_pair(const char *const *inputs, int32_t input_count,
+                                 const osw_read_options *options, osw_capture **capture,
+                                 osw_error *error) {
+    if (inputs == NULL || input_count < 1 || input_count > 2 || capture == NULL) {
+        return OSW_FAIL(
+            error, OSW_INVALID_ARGUMENT,
+            "osw_capture_open_pair needs one or two inputs and a place for the capture");
+    }
+    *capture = NULL;
+    OSW_TRY(osw_check_inputs(inputs, input_count, error));
+    *capture = osw_allocate(1, sizeof **capture);
+    if (*capture == NULL) {
+        return OSW_NO_MEMORY(error);
+    }
+    return finish_opening(load_pair(*capture, inputs, input_count, options, error), capture);
 }
 
 osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
@@ -217,7 +205,7 @@ osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: no calibration goes with this; pass --rig FILE, or give one capture "
                         "folder that holds the calibration",
-                        inputs[0]);
+                        osw_is_raw_input(inputs, input_count) ? OSW_RAW_INPUT_NAME : inputs[0]);
     }
     osw_capture_source source;
     osw_status status =
@@ -232,11 +220,7 @@ osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
         source.calibration = (osw_calibration){0};
     }
     osw_source_free(&source);
-    if (status != OSW_OK) {
-        osw_capture_destroy(*capture);
-        *capture = NULL;
-    }
-    return status;
+    return finish_opening(status, capture);
 }
 
 void osw_capture_destroy(osw_capture *capture) {
@@ -245,7 +229,10 @@ void osw_capture_destroy(osw_capture *capture) {
     }
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
         osw_image_free(&capture->pictures[i]);
+        osw_decoder_destroy(capture->feeds[i].decoder);
+        osw_packed_free(&capture->feeds[i].picks.list);
     }
+    osw_paths_free(&capture->first_paths);
     osw_paths_free(&capture->masks);
     osw_layout_free(&capture->layout);
     osw_rig_destroy(capture->rig);
@@ -268,22 +255,4 @@ const osw_rig *osw_capture_rig(const osw_capture *capture) {
 
 const osw_rig *osw_capture_calibrated_rig(const osw_capture *capture) {
     return capture != NULL ? capture->calibration.rig : NULL;
-}
-
-osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_frame *frame,
-                            osw_error *error) {
-    if (capture == NULL || index < 0 || index >= capture->info.frame_count) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the capture has no frame %lld",
-                        (long long)index);
-    }
-    if (index != capture->frame) {
-        capture->frame = index;
-        const osw_status status = read_later_frame(capture, error);
-        if (status != OSW_OK) {
-            capture->frame = NO_FRAME;
-            return status;
-        }
-    }
-    const osw_frame ours = {sizeof ours, capture->camera_count, capture->views, capture->name};
-    return osw_write_struct(frame, &ours, sizeof ours, "osw_frame", error);
 }

@@ -4,6 +4,18 @@
 
 #include "base/pool.h"
 #include "io/capture/names.h"
+#include "io/video/decoder.h"
+#include "io/video/raw_input.h"
+
+enum { OSW_NO_FRAME = -1 };
+
+/* Where a track's frames come from, and which of them goes with each of the capture's. */
+typedef struct osw_feed {
+    osw_decoder *decoder; /* for a video */
+    double offset;        /* seconds */
+    osw_series picks;     /* empty where they are the first camera's */
+    osw_pairing pairing;
+} osw_feed;
 
 struct osw_capture {
     osw_read_options options;
@@ -16,12 +28,51 @@ struct osw_capture {
     osw_capture_info info;
     float white; /* the float sample that becomes 65535 */
 
+    osw_feed feeds[OSW_MAX_STITCH_CAMERAS];
+    int32_t feed_count;  /* one for each track, or one for all */
+    int32_t first_frame; /* the first camera's number for frame 0 */
+    osw_raw_input raw;
+    osw_paths first_paths; /* each track's file for frame 0 */
+
     int64_t frame;                              /* the one that the pictures hold */
     osw_image pictures[OSW_MAX_STITCH_CAMERAS]; /* one for each track */
     osw_image views[OSW_MAX_STITCH_CAMERAS];    /* each camera's part of a picture */
     osw_paths masks;                            /* each camera's file, or "" */
     char name[OSW_STEM_SIZE];
 };
+
+static inline int32_t osw_cameras_per_track(const osw_capture *capture) {
+    return capture->layout.side_by_side ? capture->camera_count : 1;
+}
+
+/* Of a track, or of a camera. */
+static inline int32_t osw_feed_of(const osw_capture *capture, int32_t track) {
+    return track < capture->feed_count ? track : 0;
+}
+
+/* Given the layout, pairs the frames and decodes the first, each picture in its own format. */
+osw_status osw_open_feeds(osw_capture *capture, osw_error *error);
+
+/* Fills in the picks, and the frames' number, rate and sound. */
+osw_status osw_pair_feeds(osw_capture *capture, osw_error *error);
+
+/* For the capture's frame `index`: the track's own number for it, its file, and its label's time.
+ */
+int32_t osw_frame_of(const osw_capture *capture, int32_t track, int64_t index);
+const char *osw_frame_path(const osw_capture *capture, int32_t track, int64_t index,
+                           char path[OSW_PATH_SIZE]);
+double osw_frame_time(const osw_capture *capture, int64_t index);
+
+/* Leaves a video that has the capture's format in its decoder's planes. */
+osw_status osw_decode_pictures(osw_capture *capture, int64_t index, osw_error *error);
+osw_status osw_read_raw(osw_capture *capture, int64_t index, const osw_image *images,
+                        osw_error *error);
+
+/* Gives the pictures the capture's format, and each camera its part of them. */
+osw_status osw_make_views(osw_capture *capture, osw_error *error);
+
+void osw_fingerprint_image(uint64_t *hash, const osw_image *image);
+void osw_finish_fingerprint(osw_capture *capture);
 
 /* A calibration, and what to read it from again. */
 typedef struct osw_capture_source {

@@ -3,6 +3,7 @@
 #include "base/image.h"
 #include "io/capture/sizes.h"
 #include "io/files/notes.h"
+#include "io/video/decoder.h"
 
 #include <math.h>
 
@@ -82,10 +83,22 @@ static int score_picture(const osw_search *search, bool shared, const osw_image 
            (shows_circles(picture, shared ? all : 1) ? IMAGE_CIRCLES : 0);
 }
 
+static osw_status read_first_picture(const char *path, const osw_read_options *options,
+                                     osw_image *picture, osw_error *error) {
+    if (!osw_is_video(path)) {
+        return osw_image_read(path, picture, error);
+    }
+    osw_decoder *decoder = NULL;
+    OSW_TRY(osw_decoder_open(path, options, &decoder, error));
+    const osw_status status = osw_decoder_read(decoder, 0, picture, error);
+    osw_decoder_destroy(decoder);
+    return status;
+}
+
 static osw_status judge(const osw_search *search, const osw_group *group, verdict *result,
                         osw_error *error) {
     osw_image picture;
-    OSW_TRY(osw_image_read(group->tracks[0].items[0], &picture, error));
+    OSW_TRY(read_first_picture(group->tracks[0].items[0], search->options, &picture, error));
     *result = (verdict){score_picture(search, group->track_count == 1, &picture), picture.width,
                         picture.height};
     osw_image_free(&picture);

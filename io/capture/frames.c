@@ -3,18 +3,44 @@
 
 #include "io/files/notes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static int compare_stems(const void *a, const void *b) {
+static int compare_stems(const char *a, const char *b) {
     char stems[2][OSW_STEM_SIZE];
-    return osw_compare_naturally(osw_stem_of(*(char *const *)a, stems[0]),
-                                 osw_stem_of(*(char *const *)b, stems[1]));
+    return osw_compare_naturally(osw_stem_of(a, stems[0]), osw_stem_of(b, stems[1]));
 }
 
-static const char *pattern_of(const char *path, char pattern[OSW_STEM_SIZE]) {
+static bool is_numbered(const char *path) {
     char stem[OSW_STEM_SIZE];
-    return osw_pattern_of(osw_stem_of(path, stem), pattern);
+    return strpbrk(osw_stem_of(path, stem), "0123456789") != NULL;
+}
+
+bool osw_keep_frame_if(bool kept, const char *path, const osw_read_options *options) {
+    if (!kept) {
+        osw_note(options, "%s is ignored: it is not named like the frames", path);
+    }
+    return kept;
+}
+
+static bool keep_numbered(const char *path, const void *options) {
+    return osw_keep_frame_if(is_numbered(path), path, options);
+}
+
+/* Beside 0.jpg, a thumbnail.jpg is no frame. */
+osw_status osw_tidy_frames(osw_paths *frames, const osw_read_options *options, osw_error *error) {
+    for (int32_t i = 0; i < frames->count; i++) {
+        if (is_numbered(frames->items[i])) {
+            osw_paths_keep(frames, keep_numbered, options);
+            break;
+        }
+    }
+    for (int32_t i = 1; i < frames->count; i++) {
+        if (compare_stems(frames->items[i - 1], frames->items[i]) == 0) {
+            return OSW_FAIL(error, OSW_FILE_ERROR, "%s and %s are the same frame; remove one",
+                            frames->items[i - 1], frames->items[i]);
+        }
+    }
+    return OSW_OK;
 }
 
 typedef struct pairing {
@@ -24,85 +50,87 @@ typedef struct pairing {
     char pattern[OSW_STEM_SIZE]; /* of a name that every track has */
 } pairing;
 
-static const osw_track *track_without(const pairing *pairs, const char *path) {
+/* A search by halves, which tries the `likely` place and the ends first. */
+static bool has_stem(const osw_packed *frames, const char *path, int32_t likely) {
+    int32_t low = 0;
+    int32_t high = frames->count;
+    for (int32_t tries = 0; low < high; tries++) {
+        const int32_t at = tries == 0 && likely < high ? likely
+                           : tries == 1                ? low
+                           : tries == 2                ? high - 1
+                                                       : low + (high - low) / 2;
+        char own[OSW_PATH_SIZE];
+        const int order = compare_stems(path, osw_packed_path(frames, at, own));
+        if (order == 0) {
+            return true;
+        }
+        *(order < 0 ? &high : &low) = at + (order > 0);
+    }
+    return false;
+}
+
+static const osw_track *track_without(const pairing *pairs, const char *path, int32_t likely) {
     for (int32_t i = 0; i < pairs->track_count; i++) {
-        const osw_paths *frames = &pairs->tracks[i].frames;
-        if (bsearch(&path, frames->items, (size_t)frames->count, sizeof path, compare_stems) ==
-            NULL) {
+        if (!has_stem(&pairs->tracks[i].frames, path, likely)) {
             return &pairs->tracks[i];
         }
     }
     return NULL;
 }
 
-static bool is_numbered(const char *path) {
-    char stem[OSW_STEM_SIZE];
-    return strpbrk(osw_stem_of(path, stem), "0123456789") != NULL;
-}
-
-static bool keep_if(bool kept, const char *path, const pairing *pairs) {
-    if (!kept) {
-        osw_note(pairs->options, "%s is ignored: it is not named like the frames", path);
-    }
-    return kept;
-}
-
-static bool keep_numbered(const char *path, const void *pairs) {
-    return keep_if(is_numbered(path), path, pairs);
-}
-
-/* Beside 0.jpg, a thumbnail.jpg is no frame. */
-static void drop_unnumbered(const pairing *pairs, osw_paths *frames) {
-    for (int32_t i = 0; i < frames->count; i++) {
-        if (is_numbered(frames->items[i])) {
-            osw_paths_keep(frames, keep_numbered, pairs);
-            return;
-        }
-    }
-}
-
-static osw_status check_distinct(const osw_paths *frames, osw_error *error) {
-    for (int32_t i = 1; i < frames->count; i++) {
-        if (compare_stems(&frames->items[i - 1], &frames->items[i]) == 0) {
-            return OSW_FAIL(error, OSW_FILE_ERROR, "%s and %s are the same frame; remove one",
-                            frames->items[i - 1], frames->items[i]);
-        }
-    }
-    return OSW_OK;
-}
-
 static bool find_shared_name(pairing *pairs) {
-    const osw_paths *first = &pairs->tracks[0].frames;
+    const osw_packed *first = &pairs->tracks[0].frames;
     for (int32_t i = 0; i < first->count; i++) {
-        if (track_without(pairs, first->items[i]) == NULL) {
-            pattern_of(first->items[i], pairs->pattern);
+        char path[OSW_PATH_SIZE];
+        if (track_without(pairs, osw_packed_path(first, i, path), i) == NULL) {
+            osw_stem_pattern(path, pairs->pattern);
             return true;
         }
     }
     return false;
 }
 
+static bool keep_shared(const char *path, const void *argument) {
+    const pairing *pairs = argument;
+    return osw_keep_frame_if(track_without(pairs, path, 0) == NULL, path, pairs->options);
+}
+
+static osw_status drop_strays(const pairing *pairs, osw_track *track, osw_error *error) {
+    osw_paths frames = {0};
+    osw_status status = osw_unpack_paths(&track->frames, &frames, error);
+    if (status == OSW_OK) {
+        osw_paths_keep(&frames, keep_shared, pairs);
+        status = osw_pack_paths(&frames, &track->frames, error);
+    }
+    osw_paths_free(&frames);
+    return status;
+}
+
 /* A file that some camera lacks is a stray, unless it is named like the frames. */
 static osw_status pair_by_name(const pairing *pairs, osw_track *track, osw_error *error) {
-    osw_paths *frames = &track->frames;
-    for (int32_t i = frames->count - 1; i >= 0; i--) {
-        char *path = frames->items[i];
-        const osw_track *lacking = track_without(pairs, path);
+    bool has_strays = false;
+    for (int32_t i = track->frames.count - 1; i >= 0; i--) {
+        char path[OSW_PATH_SIZE];
         char text[OSW_STEM_SIZE];
-        if (lacking != NULL && strcmp(pattern_of(path, text), pairs->pattern) == 0) {
+        const osw_track *lacking =
+            track_without(pairs, osw_packed_path(&track->frames, i, path), i);
+        if (lacking != NULL && strcmp(osw_stem_pattern(path, text), pairs->pattern) == 0) {
             return OSW_FAIL(error, OSW_FILE_ERROR,
                             "%s: frame %s is missing, though there is %s; add it, or remove it "
                             "from every camera",
                             lacking->origin, osw_stem_of(path, text), path);
         }
-        if (!keep_if(lacking == NULL, path, pairs)) {
-            free(path);
-            frames->count--;
-            memmove(frames->items + i, frames->items + i + 1,
-                    (size_t)(frames->count - i) * sizeof *frames->items);
-        }
+        has_strays |= lacking != NULL;
     }
-    return OSW_OK;
+    return has_strays ? drop_strays(pairs, track, error) : OSW_OK;
+}
+
+static const char *describe(const osw_packed *frames, char *text, size_t size) {
+    osw_paths paths = {0};
+    osw_unpack_paths(frames, &paths, NULL);
+    osw_paths_describe(&paths, text, size);
+    osw_paths_free(&paths);
+    return text;
 }
 
 static osw_status check_counts(const osw_track *first, const osw_track *other, osw_error *error) {
@@ -112,9 +140,8 @@ static osw_status check_counts(const osw_track *first, const osw_track *other, o
                         "%s has %d images (%s), but %s has %d (%s); give every camera the same "
                         "frames",
                         first->origin, first->frames.count,
-                        osw_paths_describe(&first->frames, names[0], sizeof names[0]),
-                        other->origin, other->frames.count,
-                        osw_paths_describe(&other->frames, names[1], sizeof names[1]));
+                        describe(&first->frames, names[0], sizeof names[0]), other->origin,
+                        other->frames.count, describe(&other->frames, names[1], sizeof names[1]));
     }
     return OSW_OK;
 }
@@ -122,10 +149,6 @@ static osw_status check_counts(const osw_track *first, const osw_track *other, o
 osw_status osw_pair_frames(osw_track *tracks, int32_t track_count, const osw_read_options *options,
                            osw_error *error) {
     pairing pairs = {tracks, track_count, options, ""};
-    for (int32_t i = 0; i < track_count; i++) {
-        drop_unnumbered(&pairs, &tracks[i].frames);
-        OSW_TRY(check_distinct(&tracks[i].frames, error));
-    }
     const bool by_name = find_shared_name(&pairs);
     for (int32_t i = 0; i < track_count; i++) {
         OSW_TRY(by_name ? pair_by_name(&pairs, &tracks[i], error)

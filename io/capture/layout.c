@@ -11,7 +11,7 @@ static bool is_picture_store(const char *path, const void *unused) {
     (void)unused;
     static const char *const names[] = {"mav0",   "images", "image",  "imgs",  "img",
                                         "rgb",    "data",   "frames", "input", "inputs",
-                                        "photos", "raw",    "video"};
+                                        "photos", "raw",    "video",  "videos"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (osw_same_word(osw_path_name(path), names[i])) {
             return osw_is_folder(path);
@@ -95,7 +95,7 @@ static osw_status find_in_stores(const osw_search *search, const char *folder, o
 
 static osw_status find_tracks(const osw_search *search, const char *const *inputs,
                               int32_t input_count, osw_layout *layout) {
-    if (input_count == 1 && osw_is_folder(inputs[0])) {
+    if (input_count == 1 && !osw_is_raw_input(inputs, 1) && osw_is_folder(inputs[0])) {
         return try_each(search, inputs[0],
                         (finder *const[]){osw_find_hinted_folders, osw_find_hinted_files,
                                           osw_find_named_folders, osw_find_numbered_folders,
@@ -112,13 +112,23 @@ static osw_status find_tracks(const osw_search *search, const char *const *input
     return osw_layout_from_origins(search, inputs, input_count, layout);
 }
 
+static osw_status repeat_first_track(const osw_search *search, osw_layout *layout) {
+    layout->repeats_first = true;
+    osw_paths frames = {0};
+    osw_status status = osw_unpack_paths(&layout->tracks[0].frames, &frames, search->error);
+    while (status == OSW_OK && layout->track_count < search->camera_count) {
+        status = osw_layout_add(search, layout->tracks[0].origin, &frames, layout);
+    }
+    osw_paths_free(&frames);
+    return status;
+}
+
 osw_status osw_layout_find(const osw_search *search, const char *const *inputs, int32_t input_count,
                            osw_layout *layout) {
     OSW_TRY(find_tracks(search, inputs, input_count, layout));
-    const osw_track *first = &layout->tracks[0];
-    while (layout->track_count < search->camera_count &&
-           osw_crops_divide_picture(search->cameras, search->camera_count)) {
-        OSW_TRY(osw_layout_add(layout, first->origin, &first->frames, search->error));
+    if (layout->track_count < search->camera_count &&
+        osw_crops_divide_picture(search->cameras, search->camera_count)) {
+        OSW_TRY(repeat_first_track(search, layout));
     }
     layout->side_by_side = layout->track_count < search->camera_count;
     return OSW_OK;

@@ -76,10 +76,9 @@ static osw_status split_by_number(const osw_search *search, const osw_group *ali
 static osw_status group_by_pattern(const osw_search *search, const osw_paths *files,
                                    osw_groups *groups) {
     for (int32_t i = 0; i < files->count; i++) {
-        char stem[OSW_STEM_SIZE];
         char pattern[OSW_STEM_SIZE];
-        OSW_TRY(osw_groups_add(groups, osw_pattern_of(osw_stem_of(files->items[i], stem), pattern),
-                               1, 0, files->items[i], search->error));
+        OSW_TRY(osw_groups_add(groups, osw_stem_pattern(files->items[i], pattern), 1, 0,
+                               files->items[i], search->error));
     }
     const int32_t shared_count = groups->count;
     for (int32_t i = 0; i < shared_count && search->camera_count > 1; i++) {
@@ -129,12 +128,21 @@ static osw_status check_frames(const osw_search *search, const char *folder,
     return OSW_OK;
 }
 
-static osw_status choose(const osw_search *search, const char *folder, osw_paths *files,
-                         osw_groups *groups, osw_layout *layout) {
+/* Which files to take, and whether their names must say whose they are. */
+typedef struct attempt {
+    bool (*test)(const char *path, const void *unused);
+    bool by_words;
+} attempt;
+
+static osw_status choose(const osw_search *search, const char *folder, attempt way,
+                         osw_paths *files, osw_groups *groups, osw_layout *layout) {
     OSW_TRY(osw_list_folder(folder, files, search->error));
-    osw_paths_keep(files, may_be_source, NULL);
+    osw_paths_keep(files, way.test, NULL);
     OSW_TRY(osw_group_by_words(search, files, groups));
     const bool by_words = groups->count > 0;
+    if (!by_words && way.by_words) {
+        return OSW_OK;
+    }
     if (!by_words) {
         OSW_TRY(group_by_pattern(search, files, groups));
     }
@@ -150,12 +158,12 @@ static osw_status choose(const osw_search *search, const char *folder, osw_paths
     if (groups->count != 1) {
         return groups->count == 0 ? OSW_OK : osw_refuse_groups(search, folder, groups);
     }
-    const osw_group *group = &groups->items[0];
-    OSW_TRY(check_frames(search, folder, group));
-    osw_note_guess(search, folder, group);
+    osw_group *group = &groups->items[0];
     for (int32_t i = 0; i < group->track_count; i++) {
-        OSW_TRY(osw_layout_add(layout, folder, &group->tracks[i], search->error));
+        OSW_TRY(osw_layout_add(search, folder, &group->tracks[i], layout));
     }
+    OSW_TRY(osw_layout_goes_by_name(layout) ? check_frames(search, folder, group) : OSW_OK);
+    osw_note_guess(search, folder, group);
     return OSW_OK;
 }
 
@@ -164,18 +172,31 @@ osw_status osw_find_loose_files(const osw_search *search, const char *folder, os
     if (groups == NULL) {
         return OSW_NO_MEMORY(search->error);
     }
-    osw_paths files = {0};
-    const osw_status status = choose(search, folder, &files, groups, layout);
-    osw_paths_free(&files);
-    osw_groups_free(groups);
+    static const attempt ways[] = {{may_be_source, true},
+                                   {osw_is_footage, true},
+                                   {may_be_source, false},
+                                   {osw_is_footage, false}};
+    osw_status status = OSW_OK;
+    for (size_t i = 0;
+         i < sizeof ways / sizeof *ways && status == OSW_OK && layout->track_count == 0; i++) {
+        osw_paths files = {0};
+        groups->some_named = false;
+        status = choose(search, folder, ways[i], &files, groups, layout);
+        osw_paths_free(&files);
+        osw_groups_free(groups);
+    }
     osw_free(groups);
     return status;
+}
+
+static bool is_picture_or_footage(const char *path, const void *unused) {
+    return osw_is_picture(path, unused) || osw_is_footage(path, unused);
 }
 
 osw_status osw_refuse_loose_files(const osw_search *search, const char *folder) {
     osw_paths files = {0};
     osw_status status = osw_list_folder(folder, &files, search->error);
-    osw_paths_keep(&files, osw_is_picture, NULL);
+    osw_paths_keep(&files, is_picture_or_footage, NULL);
     if (status == OSW_OK && files.count > 0) {
         char names[300];
         status = OSW_FAIL(search->error, OSW_FILE_ERROR,

@@ -40,14 +40,27 @@ static bool find_companion(const char *picture, const char *word, char path[OSW_
     return lies_beside(picture, names[0], path) || lies_beside(picture, names[1], path);
 }
 
+/* Raw frames have no folder, so their masks are where a capture folder would have them. */
+static bool find_by_calibration(const osw_capture_source *source, const char *hint,
+                                const char *camera, char path[OSW_PATH_SIZE]) {
+    const char *calibration = source->calibration.files.items[0];
+    char in_folder[OSW_MAX_NAME + 16];
+    (void)snprintf(in_folder, sizeof in_folder, "%s/mask.png", camera);
+    return (hint != NULL && find_named(source, hint, calibration, path)) ||
+           find_companion(calibration, camera, path) || lies_beside(calibration, in_folder, path);
+}
+
 static bool find_mask(const osw_capture *capture, const osw_capture_source *source, int32_t camera,
                       char path[OSW_PATH_SIZE]) {
     const osw_layout *layout = &capture->layout;
     const osw_track *track = &layout->tracks[layout->side_by_side ? 0 : camera];
-    const char *picture = track->frames.items[0];
+    const char *picture = capture->first_paths.items[track - layout->tracks];
     const char *hint = source->calibration.hints[camera].mask;
     if (track->mask != NULL) {
         return osw_path_join("", track->mask, path, NULL) == OSW_OK;
+    }
+    if (layout->is_raw) {
+        return find_by_calibration(source, hint, capture->cameras[camera].name, path);
     }
     char stem[OSW_STEM_SIZE];
     return (hint != NULL && find_named(source, hint, picture, path)) ||
@@ -144,6 +157,7 @@ osw_status osw_capture_mask(osw_capture *capture, const osw_capture_source *sour
     osw_status status = osw_run_jobs(capture->pool, capture->camera_count, decode, &work, error);
     for (int32_t i = 0; i < capture->camera_count; i++) {
         status = status == OSW_OK ? apply(&work, i, error) : status;
+        osw_fingerprint_image(&capture->info.fingerprint, &work.masks[i]);
         osw_image_free(&work.masks[i]);
     }
     return status;

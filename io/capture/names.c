@@ -28,6 +28,11 @@ const char *osw_pattern_of(const char *text, char pattern[OSW_STEM_SIZE]) {
     return pattern;
 }
 
+const char *osw_stem_pattern(const char *path, char pattern[OSW_STEM_SIZE]) {
+    char stem[OSW_STEM_SIZE];
+    return osw_pattern_of(osw_stem_of(path, stem), pattern);
+}
+
 static bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
 static bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
 static bool is_letter(char letter) { return is_lower(letter) || is_upper(letter); }

@@ -11,6 +11,7 @@ const char *osw_stem_of(const char *path, char stem[OSW_STEM_SIZE]);
 
 /* The text with # for each number: the frames of one recording have the same. */
 const char *osw_pattern_of(const char *text, char pattern[OSW_STEM_SIZE]);
+const char *osw_stem_pattern(const char *path, char pattern[OSW_STEM_SIZE]);
 
 /* Whether the name is that of a mask, of ground truth or of a result. */
 bool osw_is_by_product(const char *path);

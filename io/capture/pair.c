@@ -34,15 +34,8 @@ static osw_status read_pair(pair *files, const osw_read_options *options, osw_er
     osw_pool_destroy(pool);
     OSW_TRY(status);
 
-    osw_image *images = files->images;
-    if (images[0].width != images[1].width || images[0].height != images[1].height) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s is %dx%d, but %s is %dx%d; give a rectified pair of one size, or pass "
-                        "the cameras' calibration with --rig FILE",
-                        files->paths[0], images[0].width, images[0].height, files->paths[1],
-                        images[1].width, images[1].height);
-    }
-    return promote(images, files->paths, 2, options, error);
+    OSW_TRY(osw_check_pair_sizes(files->images, files->paths, error));
+    return promote(files->images, files->paths, 2, options, error);
 }
 
 osw_status osw_pair_read(const char *left, const char *right, const osw_read_options *options,

@@ -126,6 +126,18 @@ osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *
     return OSW_OK;
 }
 
+osw_status osw_check_pair_sizes(const osw_image *images, const char *const *paths,
+                                osw_error *error) {
+    if (images[0].width != images[1].width || images[0].height != images[1].height) {
+        return OSW_FAIL(error, OSW_FILE_ERROR,
+                        "%s is %dx%d, but %s is %dx%d; give a rectified pair of one size, or pass "
+                        "the cameras' calibration with --rig FILE",
+                        paths[0], images[0].width, images[0].height, paths[1], images[1].width,
+                        images[1].height);
+    }
+    return OSW_OK;
+}
+
 osw_status osw_fit_mask(osw_image *mask, int32_t width, int32_t height, const char *path,
                         osw_error *error) {
     if (!osw_same_shape(mask->width, mask->height, width, height)) {

@@ -16,6 +16,10 @@ bool osw_crops_divide_picture(const osw_camera *cameras, int32_t count);
 osw_status osw_fit_cameras(osw_camera *cameras, int32_t count, const osw_image *image,
                            const char *path, const osw_read_options *options, osw_error *error);
 
+/* Refuses a pair without a calibration whose two images differ in size. */
+osw_status osw_check_pair_sizes(const osw_image *images, const char *const *paths,
+                                osw_error *error);
+
 /* Turns a decoded picture into a mask of this size, unless it has another shape. */
 osw_status osw_fit_mask(osw_image *mask, int32_t width, int32_t height, const char *path,
                         osw_error *error);

@@ -13,7 +13,7 @@ osw_status osw_check_inputs(const char *const *inputs, int32_t input_count, osw_
         if (inputs[i] == NULL) {
             return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "input %d is NULL", i);
         }
-        if (access(inputs[i], F_OK) != 0) {
+        if (!osw_is_raw_input(inputs, input_count) && access(inputs[i], F_OK) != 0) {
             return OSW_FAIL(error, OSW_FILE_ERROR, "%s: cannot open: %s; check the path", inputs[i],
                             strerror(errno));
         }
@@ -111,7 +111,13 @@ static osw_status spare(const osw_paths *files, const char *const *outputs, osw_
 static osw_status spare_pictures(const osw_capture *capture, const char *const *outputs,
                                  osw_error *error) {
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
-        OSW_TRY(spare(&capture->layout.tracks[i].frames, outputs, error));
+        const osw_packed *frames = &capture->layout.tracks[i].frames;
+        for (int32_t j = 0; j < frames->count; j++) {
+            char text[OSW_PATH_SIZE];
+            char *path = text;
+            osw_packed_path(frames, j, text);
+            OSW_TRY(spare(&(osw_paths){&path, 1, 1}, outputs, error));
+        }
     }
     return spare(&capture->masks, outputs, error);
 }
@@ -132,7 +138,8 @@ static bool any_pictures(const char *folder) {
         for (int32_t i = 0; i < entries.count && !found; i++) {
             const char *path = entries.items[i];
             found = !osw_is_by_product(path) &&
-                    (osw_is_picture(path, NULL) || osw_holds_pictures(path));
+                    (osw_is_picture(path, NULL) || osw_is_footage(path, NULL) ||
+                     osw_holds_pictures(path));
         }
     }
     osw_paths_free(&entries);

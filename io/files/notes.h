@@ -7,4 +7,7 @@
 void osw_note(const osw_read_options *options, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Fails if the caller has asked for the work on `name` to stop. */
+osw_status osw_check_cancelled(const osw_read_options *options, const char *name, osw_error *error);
+
 #endif

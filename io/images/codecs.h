@@ -24,6 +24,12 @@ osw_status osw_image_load(const char *path, osw_alpha alpha, osw_image *image, o
 /* Whether the extension is one of a format that can be read. */
 bool osw_is_image_name(const char *path);
 
+/* Whether a file's first eight bytes are those of such a format. */
+bool osw_starts_like_image(const char *start);
+
+osw_status osw_check_image_limits(const char *path, int64_t width, int64_t height,
+                                  int64_t pixel_bytes, osw_error *error);
+
 /* Encodes an osw_image in the format that the file's extension names. */
 osw_encoder osw_image_encode;
 

@@ -52,19 +52,33 @@ bool osw_is_image_name(const char *path) {
     return format != NULL && format->is_read;
 }
 
-osw_status osw_image_from_header(const osw_image_source *source, const osw_image_header *header,
-                                 osw_image *image, osw_error *error) {
-    const int64_t width = header->width;
-    const int64_t height = header->height;
-    const int64_t pixel_bytes = header->channels * (int64_t)osw_type_size(header->type);
+bool osw_starts_like_image(const char *start) {
+    bool found = false;
+    for (size_t i = 0; i < sizeof decoders / sizeof *decoders; i++) {
+        found |= memcmp(start, decoders[i].signature, decoders[i].length) == 0;
+    }
+    return found;
+}
+
+osw_status osw_check_image_limits(const char *path, int64_t width, int64_t height,
+                                  int64_t pixel_bytes, osw_error *error) {
     if (width > OSW_MAX_IMAGE_SIDE || height > OSW_MAX_IMAGE_SIDE || width * height > MAX_PIXELS ||
         width * height * pixel_bytes > INT32_MAX) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: the image is too large at %lldx%lld (the limits are %d a side, %d "
                         "million pixels and 2 GiB); scale it down",
-                        source->path, (long long)width, (long long)height, OSW_MAX_IMAGE_SIDE,
+                        path, (long long)width, (long long)height, OSW_MAX_IMAGE_SIDE,
                         MAX_PIXELS / 1000000);
     }
+    return OSW_OK;
+}
+
+osw_status osw_image_from_header(const osw_image_source *source, const osw_image_header *header,
+                                 osw_image *image, osw_error *error) {
+    const int64_t width = header->width;
+    const int64_t height = header->height;
+    const int64_t pixel_bytes = header->channels * (int64_t)osw_type_size(header->type);
+    OSW_TRY(osw_check_image_limits(source->path, width, height, pixel_bytes, error));
     if (width * height * pixel_bytes > OSW_SMALL_IMAGE_BYTES &&
         (double)source->length < header->least_bytes) {
         return OSW_FAIL(error, OSW_FILE_ERROR,

@@ -196,7 +196,7 @@ static void assert_hinted(osw_picture_hints first, osw_picture_hints second, con
     for (int32_t i = 0; i < layout.track_count; i++) {
         const size_t used = strlen(found);
         snprintf(found + used, sizeof found - used, i > 0 ? " %s" : "%s",
-                 layout.tracks[i].frames.items[0]);
+                 osw_packed_path(&layout.tracks[i].frames, 0, (char[OSW_PATH_SIZE]){0}));
     }
     assert_string_equal(found, wanted);
     osw_layout_free(&layout);
