@@ -4,8 +4,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { REMEMBERED = 2 * OSW_REORDERING, CAUSE_SIZE = 160 };
+enum { REMEMBERED = 2 * OSW_REORDERING, USUAL_B_FRAMES = 8, CAUSE_SIZE = 160 };
 
 typedef enum verdict {
     SOUND,
@@ -27,7 +28,7 @@ struct osw_examiner {
     finding findings[REMEMBERED]; /* a ring, whose newest may yet be complained of */
     int64_t count;
     int32_t keys;
-    int64_t key_time;
+    int64_t key_time;     /* or its number, in a clip that is counted */
     verdict chain;        /* of the packets since the last key frame */
     verdict chain_before; /* which frames that are shown before that key frame may need too */
     bool lost;            /* the container complained before the next packet */
@@ -43,24 +44,30 @@ osw_status osw_refuse_frame(const osw_clip *clip, int32_t frame, const char *cau
 }
 
 static void add_packet(osw_examiner *work, const osw_packet *packet) {
+    const bool counted = work->clip->counted;
+    const int64_t time = counted ? work->count : packet->time;
     if (packet->key) {
         work->keys++;
-        work->key_time = packet->time;
+        work->key_time = time;
         work->chain_before = work->lost ? SPOILT : work->chain;
         work->chain = SOUND;
     } else if (work->lost) {
         work->chain = SPOILT;
     }
     work->lost = false;
-    const bool counted = work->clip->counted;
     if (counted && (work->keys == 0 || packet->hidden)) {
         return;
     }
-    const bool leads = !counted && packet->time < work->key_time;
-    work->findings[work->count % REMEMBERED] =
-        (finding){counted ? work->count : packet->time,
-                  leads && work->chain_before > work->chain ? work->chain_before : work->chain};
+    const bool leads = !counted ? time < work->key_time
+                                : work->clip->delay > 0 && work->keys > 1 &&
+                                      time <= work->key_time + USUAL_B_FRAMES;
+    work->findings[work->count % REMEMBERED] = (finding){
+        time, leads && work->chain_before > work->chain ? work->chain_before : work->chain};
     work->count++;
+}
+
+static bool is_broken_header(const char *line) {
+    return osw_starts_with(line, "[matroska") && strstr(line, "ended prematurely") == NULL;
 }
 
 static void add_complaint(osw_examiner *work, const char *line) {
@@ -70,8 +77,11 @@ static void add_complaint(osw_examiner *work, const char *line) {
     if (work->chain != SPOILT && !work->lost) {
         (void)snprintf(work->cause, sizeof work->cause, "ffmpeg: %s", osw_log_text(line));
     }
-    if (osw_is_from_container(work->clip, line) || osw_starts_with(line, "[NULL @")) {
-        work->lost |= osw_is_from_container(work->clip, line);
+    /* Other containers, and parsers, complain ahead of the packet. Where Matroska finds a header
+     * broken, the damage has most likely begun in the packet before. */
+    const bool from_container = osw_is_from_container(work->clip, line);
+    work->lost |= from_container;
+    if (osw_starts_with(line, "[NULL @") || (from_container && !is_broken_header(line))) {
         return;
     }
     finding *newest = &work->findings[(work->count - 1) % REMEMBERED];
@@ -137,6 +147,11 @@ static osw_status restart(osw_examiner *work, int32_t frame, int attempt, osw_er
                            .chain = seeks ? UNSURE : SPOILT};
     osw_command command = {0};
     osw_command_add(&command, "ffprobe -threads 1 -count_frames");
+    /* A parser complains ahead of its packet, and in newer versions under the decoder's name. */
+    if (osw_starts_with(work->clip->container, "mov") ||
+        osw_starts_with(work->clip->container, "matroska")) {
+        osw_command_add(&command, "-fflags +noparse");
+    }
     if (seeks) {
         osw_command_add(&command, "-read_intervals");
         osw_command_format(&command, "%s%%", time);

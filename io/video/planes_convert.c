@@ -4,6 +4,8 @@
 
 #include "base/image.h"
 
+#include <string.h>
+
 enum { RUN = 256 }; /* pixels at a time */
 
 #define INLINE static inline __attribute__((always_inline))
@@ -57,12 +59,8 @@ INLINE const float *enlarge(const osw_planes *planes, const void *bytes, int pla
     return out + x % 2;
 }
 
-INLINE void put(void *restrict row, ptrdiff_t index, float value, bool deep) {
-    if (deep) {
-        ((uint16_t *)row)[index] = (uint16_t)clamped((int32_t)value, UINT16_MAX);
-    } else {
-        ((uint8_t *)row)[index] = (uint8_t)clamped((int32_t)value, UINT8_MAX);
-    }
+INLINE uint32_t level(float value, bool deep) {
+    return (uint32_t)clamped((int32_t)value, deep ? UINT16_MAX : UINT8_MAX);
 }
 
 INLINE void convert_run(const osw_planes *planes, const void *restrict bytes, int32_t x, int32_t y,
@@ -71,20 +69,42 @@ INLINE void convert_run(const osw_planes *planes, const void *restrict bytes, in
     const float(*w)[4] = planes->weights;
     if (planes->channels == 1) {
         for (ptrdiff_t i = 0; i < count; i++) {
-            put(out, i, w[0][0] * sample_at(bytes, start + i, deep) + w[0][3], deep);
+            const uint32_t grey =
+                level(w[0][0] * sample_at(bytes, start + i, deep) + w[0][3], deep);
+            if (deep) {
+                ((uint16_t *)out)[i] = (uint16_t)grey;
+            } else {
+                ((uint8_t *)out)[i] = (uint8_t)grey;
+            }
         }
         return;
     }
     float enlarged[2][RUN + 2];
     const float *second = enlarge(planes, bytes, 1, x, y, count, enlarged[0], deep);
     const float *third = enlarge(planes, bytes, 2, x, y, count, enlarged[1], deep);
+    /* Pixels of four samples suit vectors, and each store's spare one is then written over. */
+    const size_t sample_bytes = deep ? 2 : 1;
+    uint32_t padded[2 * RUN];
     for (ptrdiff_t i = 0; i < count; i++) {
         const float first = sample_at(bytes, start + i, deep);
+        uint32_t colours[3];
         for (int c = 0; c < 3; c++) {
-            put(out, 3 * i + c,
-                w[c][0] * first + w[c][1] * second[i] + w[c][2] * third[i] + w[c][3], deep);
+            colours[c] =
+                level(w[c][0] * first + w[c][1] * second[i] + w[c][2] * third[i] + w[c][3], deep);
+        }
+        if (deep) {
+            padded[2 * i] = colours[0] | colours[1] << 16;
+            padded[2 * i + 1] = colours[2];
+        } else {
+            padded[i] = colours[0] | colours[1] << 8 | colours[2] << 16;
         }
     }
+    const size_t last = (size_t)count - 1;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < last; i++) {
+        memcpy((char *)out + 3 * sample_bytes * i, padded + sample_bytes * i, 4 * sample_bytes);
+    }
+    memcpy((char *)out + 3 * sample_bytes * last, padded + sample_bytes * last, 3 * sample_bytes);
 }
 
 INLINE void convert_row(const osw_planes *shared, const void *bytes, int32_t left, int32_t y,

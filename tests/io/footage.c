@@ -79,19 +79,3 @@ osw_capture_info info_of(const osw_capture *capture) {
     expect_ok(osw_capture_describe(capture, &info, &call_error));
     return info;
 }
-
-uint64_t hash_of_frame(osw_capture *capture, int64_t index) {
-    osw_frame frame = {.size = sizeof frame};
-    if (osw_capture_read(capture, index, &frame, &call_error) != OSW_OK) {
-        return 0;
-    }
-    uint64_t hash = 1;
-    for (const osw_image *image = frame.images; image < frame.images + frame.image_count; image++) {
-        for (int32_t y = 0; y < image->height; y++) {
-            for (size_t i = 0; i < osw_image_row_bytes(image); i++) {
-                hash = hash * 1000003 + ((const uint8_t *)osw_image_row(image, y))[i];
-            }
-        }
-    }
-    return hash;
-}

@@ -20,7 +20,4 @@ void assert_shows(osw_capture *capture, int64_t index, const char *expected);
 osw_capture *open_pair(const char *left, const char *right);
 osw_capture_info info_of(const osw_capture *capture);
 
-/* Of all the frame's pixels, or 0 if it cannot be read. */
-uint64_t hash_of_frame(osw_capture *capture, int64_t index);
-
 #endif

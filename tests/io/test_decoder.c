@@ -53,8 +53,8 @@ static void seeks_are_exact_in_every_kind_of_file(void **state) {
         {"-a:b 'c' %d.mp4", H264},
         {"open_gop.mkv", H264 ":open-gop=1"},
         {"late.ts", H264 " -output_ts_offset 1000"},
-        {"uneven.mp4",
-         "-vf settb=1/9000,setpts=N*300+N*N -vsync passthrough -enc_time_base 1:9000 " H264},
+        {"uneven.mp4", "-vf settb=1/9000,setpts=N*300+N*N -vsync passthrough -enc_time_base 1:9000 "
+                       "-use_editlist 0 " H264},
         {"no_times.avi", H264},
         {"hevc.mov", "-c:v libx265 -pix_fmt yuv420p -x265-params keyint=20:log-level=0:pools=none"},
     };
@@ -238,6 +238,31 @@ static void a_corrupt_frame_fails_with_those_that_need_it(void **state) {
     assert_damage("a.mp4", 55, 65, 45, 60);
 }
 
+/* Without times, the B-frames that need the group before a key frame cannot be told apart. */
+static void no_spoilt_frame_passes_in_other_containers(void **state) {
+    (void)state;
+    static const char *const kinds[][2] = {{"a.avi", "-c:v mpeg4 -bf 2"}, {"a.mkv", H264}};
+    for (int i = 0; i < LENGTH_OF(kinds); i++) {
+        write_footage(kinds[i][0], 0, FRAMES, "10", kinds[i][1]);
+        remember(kinds[i][0]);
+        size_t length = 0;
+        char *bytes = (char *)read_bytes(kinds[i][0], &length);
+        memset(bytes + length / 2, 0, i == 0 ? 40 : 1000);
+        write_bytes(kinds[i][0], bytes, length);
+        osw_decoder *decoder = open_video(kinds[i][0]);
+        int failures = 0;
+        for (int frame = 0; frame < FRAMES; frame++) {
+            if (osw_decoder_fetch(decoder, frame, NULL) == OSW_OK) {
+                assert_memory_equal(osw_decoder_planes(decoder), in_order[frame], PLANES);
+            } else {
+                failures++;
+            }
+        }
+        expect_between(failures, 1, 40);
+        osw_decoder_destroy(decoder);
+    }
+}
+
 static void a_truncated_file_fails_where_it_ends(void **state) {
     (void)state;
     static const char *const kinds[][2] = {{"a.mp4", H264 " -movflags faststart"}, {"a.mkv", H264}};
@@ -282,6 +307,7 @@ int main(void) {
         cmocka_unit_test(chroma_is_interpolated_at_its_site),
         SCRATCH_TEST(packed_rgb_comes_through_unchanged),
         SCRATCH_TEST(a_corrupt_frame_fails_with_those_that_need_it),
+        SCRATCH_TEST(no_spoilt_frame_passes_in_other_containers),
         SCRATCH_TEST(a_truncated_file_fails_where_it_ends),
         SCRATCH_TEST(a_change_of_size_is_refused_there),
         SCRATCH_TEST(a_list_of_other_files_is_not_followed),
