@@ -137,7 +137,8 @@ static bool is_sample_even(const listing *list) {
 static osw_status add_lost_end(listing *list, const osw_clip_extent *stated, osw_error *error) {
     osw_clip *clip = list->clip;
     const bool lacks_frames = list->near_damage > 0 && list->packets < stated->frames;
-    if (!list->cut_short && !lacks_frames) {
+    const bool ends_in_damage = list->cut_short || list->near_damage == NEAR_DAMAGE;
+    if (!ends_in_damage && !lacks_frames) {
         return OSW_OK;
     }
     clip->damaged = true;

@@ -241,7 +241,8 @@ static void a_corrupt_frame_fails_with_those_that_need_it(void **state) {
 /* Without times, the B-frames that need the group before a key frame cannot be told apart. */
 static void no_spoilt_frame_passes_in_other_containers(void **state) {
     (void)state;
-    static const char *const kinds[][2] = {{"a.avi", "-c:v mpeg4 -bf 2"}, {"a.mkv", H264}};
+    static const char *const kinds[][2] = {{"a.avi", "-c:v mpeg4 -bf 2"},
+                                           {"a.mkv", H264 " -cluster_time_limit 1999"}};
     for (int i = 0; i < LENGTH_OF(kinds); i++) {
         write_footage(kinds[i][0], 0, FRAMES, "10", kinds[i][1]);
         remember(kinds[i][0]);
@@ -250,6 +251,7 @@ static void no_spoilt_frame_passes_in_other_containers(void **state) {
         memset(bytes + length / 2, 0, i == 0 ? 40 : 1000);
         write_bytes(kinds[i][0], bytes, length);
         osw_decoder *decoder = open_video(kinds[i][0]);
+        assert_int_equal(osw_decoder_clip(decoder)->count, FRAMES);
         int failures = 0;
         for (int frame = 0; frame < FRAMES; frame++) {
             if (osw_decoder_fetch(decoder, frame, NULL) == OSW_OK) {
