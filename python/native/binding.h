@@ -36,6 +36,7 @@ typedef enum handle_kind {
     CAPTURE,
     STITCHER,
     STEREO,
+    SEQUENCE,
     CORNERS,
     REFINER
 } handle_kind;
@@ -107,6 +108,10 @@ static inline osw_type type_of_size(int item_size) {
     X(find_range)                                                                                  \
     X(corners)                                                                                     \
     X(run)                                                                                         \
+    X(set_temporal)                                                                                \
+    X(sequence)                                                                                    \
+    X(push)                                                                                        \
+    X(pull)                                                                                        \
     X(overlap)                                                                                     \
     X(rays)                                                                                        \
     X(rays_workspace)                                                                              \

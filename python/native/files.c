@@ -79,10 +79,14 @@ FUNCTION(capture) {
     path_list inputs;
     path_list rigs;
     osw_read_options options;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_paths, &inputs, to_paths, &rigs, to_read_options,
-                          &options)) {
+    const char *offsets; /* doubles */
+    Py_ssize_t offset_bytes;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&y#", to_paths, &inputs, to_paths, &rigs,
+                          to_read_options, &options, &offsets, &offset_bytes)) {
         return NULL;
     }
+    options.offsets = (const void *)offsets;
+    options.offset_count = (int32_t)(offset_bytes / (Py_ssize_t)sizeof(double));
     osw_capture *capture = NULL;
     osw_error error;
     osw_status status;

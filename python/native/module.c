@@ -22,6 +22,9 @@ static void destroy_object(handle_kind kind, void *object) {
     case STEREO:
         osw_stereo_destroy(object);
         break;
+    case SEQUENCE:
+        osw_sequence_destroy(object);
+        break;
     case CORNERS:
         osw_corners_destroy(object);
         break;

@@ -51,9 +51,10 @@ class Plan(Guarded):
         """Whether settling depends on what the first frame shows."""
         return False
 
-    def _set_up(self, inputs: Sequence[Array], library: Library) -> None:
+    def _new_handle(self, inputs: Sequence[Array], library: Library) -> "_native.Handle":
         follows_arrays = library.gpu != HOST and self._device in ("auto", "cuda")
-        context = context_for(library.place if follows_arrays else self._device, self._threads)
+        place = library.place if follows_arrays else self._device
+        context = self._context or context_for(place, self._threads)
         self._check_place(library.gpu, context)
         if not self._outputs:
             if library.traced and self._reads_pixels():
@@ -70,6 +71,9 @@ class Plan(Guarded):
         handle, self._outputs = self._create(context)
         self._signature = Signature((*self._inputs,), (*self._outputs,))
         self._context = context
+        return handle
+
+    def _start(self, handle: "_native.Handle") -> None:
         self._queue = partial(_native.run, handle)
 
     def _check_place(self, gpu: int, context: Context | None) -> None:
@@ -85,7 +89,7 @@ class Plan(Guarded):
         if self._queue is None:
             with self._lock:
                 if self._queue is None:
-                    self._set_up(inputs, library)
+                    self._start(self._new_handle(inputs, library))
         staged = None if library.mutable else self._staged.get(library) or self._stage(library)
         return compute(inputs, out, self._signature, library, self._work, staged)
 

@@ -181,8 +181,8 @@ def fitted(
 
 
 class Capture(Guarded):
-    """A rig and its frames, from the command's inputs: a capture folder, a file or folder per
-    camera, or pictures with the cameras side by side. A frame is a list of RGB or grey arrays."""
+    """A rig and its frames, from the command's inputs: a capture folder, an image, video or folder
+    per camera, or one with the cameras side by side. A frame is a list of RGB or grey arrays."""
 
     def __init__(
         self,
@@ -192,14 +192,18 @@ class Capture(Guarded):
         shape: tuple[int, int] | None = None,
         lens: Lens | None = None,
         lens_spacing: float | None = None,
+        offsets: ArrayLike = (),
     ) -> None:
         super().__init__()
+        if any(os.fspath(path) == "-" for path in inputs):
+            raise ValueError("a capture does not read standard input: give arrays to `sequence`")
         rigs = [rig] if isinstance(rig, str | os.PathLike) else rig
         self._notes: list[str] = []
         self._handle, handle, calibrated, self._count = _native.capture(
             list(map(os.fsencode, inputs)),
             list(map(os.fsencode, rigs)),
             _read_options(self._notes, units, shape, lens, lens_spacing),
+            np.asarray(offsets, np.float64).tobytes(),
         )
         self._rig = Rig._of_capture(handle, calibrated)
         self._rig._units_confirmed = units is not None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from . import _native
@@ -11,8 +11,9 @@ from ._arrays import WRITABLE, Spec, image_spec, lend, mask_spec
 from ._devices import Context
 from ._libraries import Array, Library
 from ._options import Quality, choice, counted, note, whole
-from ._plan import Plan, reuse
+from ._plan import reuse
 from ._rig import FilePath, Rig, as_rig, fitted, frame_specs, looks_for_circles
+from ._sequence import VideoPlan
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -60,7 +61,14 @@ def _switchable(name: str, value: int | None, zero_is_off: bool) -> int:
     return OFF if value is False or (zero_is_off and value == 0) else counted(name, value)
 
 
-class StereoMatcher(Plan):
+def _as_pair(images: Iterable[Array]) -> list[Array]:
+    pair = list(images)
+    if len(pair) != 2:
+        raise ValueError(f"a frame must have a left and a right image, not {len(pair)} images")
+    return pair
+
+
+class StereoMatcher(VideoPlan):
     """A plan for pairs, with the options of `omnisweep stereo`. False switches a filter off.
 
     Without a rig the images must be rectified. The first pair fixes the size, the format and the
@@ -134,6 +142,21 @@ class StereoMatcher(Plan):
     ) -> StereoResult:
         """A mask is 0 where its image is unusable. `out`, such as an earlier result, is written."""
         return StereoResult._make(self._run((left, right, left_mask, right_mask), out))
+
+    def sequence(
+        self,
+        frames: Iterable[Iterable[Array]],
+        *,
+        left_mask: Array = None,
+        right_mask: Array = None,
+        temporal: bool = True,
+        results: Iterable[str] | None = None,
+        ahead: int = 3,
+    ) -> Iterator[StereoResult]:
+        """Matches a video of pairs, as `Stitcher.sequence` stitches. The masks hold for all."""
+        masks = (left_mask, right_mask)
+        for result in self._sequence(map(_as_pair, frames), masks, temporal, results, ahead):
+            yield StereoResult._make(result)
 
     def _describe(self, inputs: Sequence[Array]) -> list[Spec]:
         if self._rig is None:

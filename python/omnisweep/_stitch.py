@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 import numpy as np
@@ -14,7 +14,7 @@ from ._camera import numbers
 from ._devices import Context
 from ._libraries import Array, Library
 from ._options import Quality, choice, counted, note, positive, whole
-from ._plan import Plan, reuse
+from ._plan import reuse
 from ._rig import (
     FilePath,
     Rig,
@@ -25,6 +25,7 @@ from ._rig import (
     image_names,
     looks_for_circles,
 )
+from ._sequence import VideoPlan
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -60,7 +61,7 @@ class StitchOptions(TypedDict, total=False):
     threads: int | None
 
 
-class Stitcher(Plan):
+class Stitcher(VideoPlan):
     """A plan for a rig's frames, with the options of `omnisweep stitch`.
 
     The first frame fixes the format and the device, and shows the image circles of cameras that
@@ -118,6 +119,22 @@ class Stitcher(Plan):
     ) -> StitchResult:
         """Stitches one image per camera. `out`, such as an earlier result, is written over."""
         return StitchResult._make(self._run(as_frame(self._rig, images), out))
+
+    def sequence(
+        self,
+        frames: Iterable[Iterable[Array]],
+        *,
+        temporal: bool = True,
+        results: Iterable[str] | None = None,
+        ahead: int = 3,
+    ) -> Iterator[StitchResult]:
+        """Stitches a video, such as a `Capture`, with up to `ahead` frames in flight.
+
+        `results` names the fields that are wanted; the others are None.
+        """
+        checked = (as_frame(self._rig, images) for images in frames)
+        for result in self._sequence(checked, (), temporal, results, ahead):
+            yield StitchResult._make(result)
 
     def _describe(self, inputs: Sequence[Array]) -> list[Spec]:
         return frame_specs(self._rig, inputs, image_names(self._rig), self._bgr)
