@@ -8,6 +8,7 @@ import calls
 import pairs
 import repairing
 import stitching
+import video
 from command import Command
 
 import corners
@@ -21,6 +22,7 @@ PARTS = {
     "overlap": overlap.report,
     "corners": corners.report,
     "calls": calls.report,
+    "video": video.report,
     "repair": repairing.report,
 }
 
