@@ -5,6 +5,8 @@
 
 enum { BLOCK = 64, LONGEST_NUMBER = 10, MOST_ENTRIES = 1 << 26 };
 
+static const char numerals[16] = "0123456789._-";
+
 void osw_packed_free(osw_packed *list) {
     free(list->bytes);
     free(list->blocks);
@@ -87,9 +89,10 @@ int64_t osw_series_at(const osw_series *series, int32_t index) {
     return (int64_t)value;
 }
 
-/* Most entries replace a few letters in the same place, counted from the end, as the one before
- * did. Such an entry is twice their number, then the letters. Any other is an odd number that holds
- * the letters' count, then the lengths of the start and the end that stay, then the letters. */
+/* Most entries replace a few digits in the same place, counted from the end, as the one before did.
+ * Such an entry is twice their count, then the digits, two to a byte. Any other is an odd number
+ * that holds the letters' count, then the lengths of the start and the end that stay, then the
+ * letters. */
 static osw_status add_path(osw_packed *list, const char *before, const char *path, size_t *end,
                            osw_error *error) {
     const size_t old_length = strlen(before);
@@ -108,16 +111,23 @@ static osw_status add_path(osw_packed *list, const char *before, const char *pat
            before[old_length - 1 - shared] == path[length - 1 - shared]) {
         shared++;
     }
-    const bool usual = length == old_length && shared >= *end;
+    const bool usual = length == old_length && shared >= *end &&
+                       strspn(path + start, numerals) >= length - start - *end;
     *end = usual ? *end : shared;
     const size_t letters = length - start - *end;
     put_number(list, 2 * letters + !usual);
     if (!usual) {
         put_number(list, start);
         put_number(list, *end);
+        memcpy(list->bytes + list->length, path + start, letters);
+        list->length += letters;
     }
-    memcpy(list->bytes + list->length, path + start, letters);
-    list->length += letters;
+    for (size_t i = 0; i < letters && usual; i++) {
+        const uint8_t code = (uint8_t)(strchr(numerals, path[start + i]) - numerals);
+        uint8_t *byte = &list->bytes[list->length - i % 2];
+        *byte = (uint8_t)(i % 2 == 0 ? code : *byte | code << 4);
+        list->length += 1 - i % 2;
+    }
     return OSW_OK;
 }
 
@@ -143,14 +153,17 @@ typedef struct unpacking {
 static const uint8_t *apply_entry(const uint8_t *at, unpacking *state) {
     const uint64_t head = take_number(&at);
     const size_t letters = head / 2;
-    size_t start = state->length - state->end - letters;
-    if (head % 2 != 0) {
-        start = take_number(&at);
-        state->end = take_number(&at);
-        memmove(state->path + start + letters, state->path + state->length - state->end,
-                state->end);
-        state->length = start + letters + state->end;
+    if (head % 2 == 0) {
+        char *place = state->path + state->length - state->end - letters;
+        for (size_t i = 0; i < letters; i++) {
+            place[i] = numerals[at[i / 2] >> (i % 2 * 4) & 15];
+        }
+        return at + (letters + 1) / 2;
     }
+    const size_t start = take_number(&at);
+    state->end = take_number(&at);
+    memmove(state->path + start + letters, state->path + state->length - state->end, state->end);
+    state->length = start + letters + state->end;
     memcpy(state->path + start, at, letters);
     return at + letters;
 }

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 enum { INPUT, OUTPUT, LOG, SIDE };
-enum { PIPE_BYTES = 1 << 20, LINE_SIZE = 240, TAIL_LINES = 3 };
+enum { PIPE_BYTES = 1 << 20, STACK_BYTES = 1 << 20, LINE_SIZE = 240, TAIL_LINES = 3 };
 
 typedef struct lookahead {
     char bytes[1024];
@@ -140,6 +140,23 @@ static bool connect_pipe(osw_process *process, int number, bool wanted) {
     return process->ours[number] >= 0 && process->theirs[number] >= 0;
 }
 
+/* A stack of the usual size may be given a huge page. The small one is refused in a host with much
+ * thread-local data. */
+static int start_keeper(osw_process *process) {
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, STACK_BYTES);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int cause = pthread_create(&process->keeper, &small, keep, process);
+    cause = cause == EINVAL ? pthread_create(&process->keeper, NULL, keep, process) : cause;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&small);
+    return cause;
+}
+
 /* Returns an errno. */
 static int launch(osw_process *process, int pipes) {
     if (!connect_pipe(process, INPUT, pipes & OSW_PIPE_INPUT) ||
@@ -150,12 +167,7 @@ static int launch(osw_process *process, int pipes) {
          dup3(process->theirs[OUTPUT], process->theirs[LOG], O_CLOEXEC) < 0)) {
         return errno;
     }
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int cause = pthread_create(&process->keeper, NULL, keep, process);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int cause = start_keeper(process);
     if (cause != 0) {
         return cause;
     }

@@ -38,7 +38,7 @@ static void paths_come_back(void **state) {
             /* Short words of two letters overlap in every way. */
             const uint64_t bits = scrambled((uint64_t)i);
             for (uint64_t j = 0; j <= bits >> 61 && !even; j++) {
-                path[j] = j < bits >> 61 ? "ab"[bits >> (40 + j) & 1] : '\0';
+                path[j] = j < bits >> 61 ? "1b"[bits >> (40 + j) & 1] : '\0';
             }
             expect_ok(osw_paths_add(&paths, path, &call_error));
         }
