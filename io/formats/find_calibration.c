@@ -4,6 +4,7 @@
 
 #include "io/files/notes.h"
 #include "io/images/codecs.h"
+#include "io/video/clip.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -90,8 +91,8 @@ static bool is_worth_reading(const char *path, const void *is_top) {
     const char *extension = osw_path_extension(path);
     const bool usual = osw_is_tree_name(path) || osw_same_word(extension, ".txt") ||
                        osw_same_word(extension, ".pto") || osw_same_word(extension, ".bin");
-    return (usual || (*(const bool *)is_top && !osw_is_image_name(path))) && !is_backup(path) &&
-           osw_is_file(path);
+    return (usual || (*(const bool *)is_top && !osw_is_image_name(path) && !osw_is_video(path))) &&
+           !is_backup(path) && osw_is_file(path);
 }
 
 static osw_status search_entries(search *found, osw_paths *entries, bool is_top, osw_paths *below) {

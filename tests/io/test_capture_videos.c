@@ -43,6 +43,44 @@ static void videos_are_found_in_a_capture_folder(void **state) {
     assert_unreadable("is one of 2 videos for a camera");
 }
 
+/* The peak of this process's memory, since the last call. */
+static long peak_kilobytes(void) {
+    const char *line = strstr(read_bytes("/proc/self/status", NULL), "VmHWM:");
+    assert_non_null(line);
+    const long peak = strtol(line + strlen("VmHWM:"), NULL, 10);
+    FILE *reset = fopen("/proc/self/clear_refs", "w");
+    if (reset != NULL) {
+        fputs("5", reset);
+        fclose(reset);
+    }
+    return peak;
+}
+
+static void the_search_for_a_calibration_does_not_load_videos(void **state) {
+    (void)state;
+    write_rig(2, NULL);
+    write_bytes("cam0.mp4", "\0\0\0\020ftypisom", 12);
+    assert_int_equal(truncate("cam0.mp4", 12 << 20), 0);
+    peak_kilobytes();
+    const long before = peak_kilobytes();
+    osw_rig *rig = NULL;
+    expect_ok(osw_rig_read((const char *[]){"."}, 1, NULL, &rig, &call_error));
+    expect_at_most(peak_kilobytes() - before, 4000);
+    osw_rig_destroy(rig);
+}
+
+static void cameras_that_are_crops_share_one_video(void **state) {
+    (void)state;
+    osw_camera cameras[2] = {camera_in_row(0), camera_in_row(1)};
+    for (int i = 0; i < 2; i++) {
+        cameras[i].crop_shape = OSW_CROP_RECTANGLE;
+        memcpy(cameras[i].crop, (double[]){32 * i, 0, 32 * i + 31, 39}, sizeof cameras[i].crop);
+    }
+    write_cameras(cameras, 2);
+    write_footage("both.mp4", 0, 3, "30", QUICK);
+    assert_here_shows("000002: 2 2");
+}
+
 static void cameras_side_by_side_are_read_into_the_callers_images(void **state) {
     (void)state;
     write_rig(2, NULL);
@@ -242,6 +280,8 @@ static void without_ffmpeg_the_error_names_the_package(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(videos_are_found_in_a_capture_folder),
+        SCRATCH_TEST(the_search_for_a_calibration_does_not_load_videos),
+        SCRATCH_TEST(cameras_that_are_crops_share_one_video),
         SCRATCH_TEST(cameras_side_by_side_are_read_into_the_callers_images),
         SCRATCH_TEST(cameras_at_30_and_29_83_pair_by_nearest_time),
         SCRATCH_TEST(offsets_gaps_and_sound),
