@@ -1,5 +1,6 @@
 """What a call through a Python plan costs beyond the same call in C, on tiny images."""
 
+import ctypes
 import importlib
 import statistics
 import subprocess
@@ -28,6 +29,14 @@ def median_us(call: Callable[[], object], wait: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
+def gpu_waiter() -> Callable[[], Any]:
+    """What the other libraries' `synchronize` does, which JAX lacks."""
+    driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+    if driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) or driver.cuCtxSetCurrent(context):
+        raise SystemExit("the GPU's context could not be opened")
+    return driver.cuCtxSynchronize
+
+
 def libraries(on_gpu: bool) -> Iterator[tuple[str, str, Callable[[Any], Any], Callable[[], Any]]]:
     """Each one's name and device, how to make its arrays, and how to wait for them."""
     yield "NumPy", "cpu", np.asarray, lambda: None
@@ -43,7 +52,8 @@ def libraries(on_gpu: bool) -> Iterator[tuple[str, str, Callable[[Any], Any], Ca
         jax = importlib.import_module("jax")
         yield "JAX", "cpu", partial(jax.device_put, device=jax.devices("cpu")[0]), lambda: None
         if on_gpu:
-            yield "JAX", "cuda", jax.numpy.asarray, lambda: time.sleep(5e-4)
+            yield "JAX", "cuda", jax.numpy.asarray, gpu_waiter()
+            yield "JAX, after a sleep", "cuda", jax.numpy.asarray, lambda: time.sleep(5e-4)
 
 
 def jax_floor(inputs: list[Any], results: Any) -> Callable[[], object]:
@@ -87,7 +97,7 @@ def report(command: Command, _data: Path) -> None:
         stitcher = omnisweep.Stitcher(capture.rig, width=16, device=device, threads=1)
         matcher = omnisweep.StereoMatcher(disparities=16, device=device, threads=1)
         calls: list[Callable[..., Any]] = [partial(stitcher, images), partial(matcher, *images[:2])]
-        if name == "JAX":
+        if name.startswith("JAX"):
             calls += [jax_floor(images, calls[0]()), jax_floor(images[:2], calls[1]())]
         else:
             calls += [partial(call, out=call()) for call in calls]
@@ -98,7 +108,7 @@ def report(command: Command, _data: Path) -> None:
         ]
         best = np.min(rounds, axis=0).reshape(-1, 2).T  # the machine's quietest round
         for job, (base, ours, other) in zip(("stitch", "stereo"), best, strict=True):
-            last = ["", f"{other:.1f}"] if name == "JAX" else [f"{other - base:.1f}", ""]
+            last = ["", f"{other:.1f}"] if name.startswith("JAX") else [f"{other - base:.1f}", ""]
             rows.append([name, device, job, f"{base:.1f}", f"{ours - base:.1f}", *last])
     print_table(
         "A call through a plan, in microseconds",

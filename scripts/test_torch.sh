@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# test_torch.sh BUILD   runs the Python tests that need PyTorch, on the package that BUILD holds.
+# test_torch.sh BUILD   runs the Python tests that need PyTorch or JAX, on the package in BUILD.
 # PyTorch comes from conda-forge, whose CPU build is a fraction of the size of the default wheel.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -7,15 +7,15 @@ cd "$(dirname "$0")/.."
 build=$(realpath "${1:?usage: $0 BUILD}")
 environment=$build/torch-environment
 if ! command -v micromamba >/dev/null; then
-    echo "The PyTorch tests are skipped: they need micromamba, or PyTorch in .venv." >&2
+    echo "The tests of PyTorch and JAX are skipped: they need micromamba, or both in .venv." >&2
     exit
 fi
 if [[ ! -f $environment/complete ]]; then
     micromamba create --yes --quiet --prefix "$environment" --channel conda-forge \
         python=3.12 'pytorch-cpu>=2.4' pip
     "$environment/bin/python" -m pip install --quiet --disable-pip-version-check \
-        --root-user-action ignore --requirement scripts/requirements-test.txt
+        --root-user-action ignore --requirement scripts/requirements-test.txt jax
     touch "$environment/complete"
 fi
 PYTHONPATH=$build/python OMNISWEEP=$build/omnisweep "$environment/bin/python" -m pytest -q \
-    -p no:cacheprovider tests/python/test_{torch,docs,libraries}.py
+    -p no:cacheprovider tests/python/test_{torch,jax,docs,libraries}.py

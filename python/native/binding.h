@@ -25,9 +25,14 @@ typedef struct stream_order stream_order;
 
 osw_status order_create(int gpu, stream_order **order, osw_error *error);
 void order_destroy(stream_order *order);
+const struct cuda_driver *order_driver(const stream_order *order);
 /* Waits for the last mark, unless the stream is being captured into a graph. */
-osw_status order_wait(const stream_order *order, void *stream, bool *captured, osw_error *error);
+osw_status order_wait(stream_order *order, void *stream, bool *captured, osw_error *error);
+/* How often order_wait has been called. */
+int64_t order_turns(const stream_order *order);
 osw_status order_mark(const stream_order *order, void *stream, osw_error *error);
+
+typedef struct replay_list replay_list;
 
 typedef enum handle_kind {
     BORROWED,
@@ -47,6 +52,7 @@ typedef struct handle {
     void *object;
     PyObject *parent;    /* which must outlive it, or NULL */
     stream_order *order; /* of a plan on a GPU */
+    replay_list *replays;
 } handle;
 
 /* Takes the object over, also when it fails. */
@@ -74,17 +80,24 @@ enum { MOST_VIEWS = 2 * OSW_MAX_LAYERS + 2 };
  * and `memory`. */
 typedef struct view_list {
     int32_t count;
+    bool from_xla;
     osw_image images[MOST_VIEWS];
 } view_list;
 
 int to_views(PyObject *list, void *views);
 
-/* The view keeps `source` alive. */
+/* The view keeps `source` alive, which is NULL for a buffer of XLA's. */
 PyObject *wrap_view(const osw_image *image, PyObject *source);
 
 static inline osw_type type_of_size(int item_size) {
     return item_size == 1 ? OSW_U8 : item_size == 2 ? OSW_U16 : OSW_F32;
 }
+
+/* The views are the inputs, then the outputs. */
+osw_status queue_plan(const handle *plan, const view_list *views, void *stream, osw_error *error);
+/* The same on a GPU, perhaps from a graph. */
+osw_status replay_plan(handle *plan, const view_list *views, void *stream, osw_error *error);
+void replays_forget(handle *plan);
 
 #define FUNCTIONS(X)                                                                               \
     X(views)                                                                                       \

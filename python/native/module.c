@@ -39,6 +39,7 @@ handle *handle_of(PyObject *capsule) { return PyCapsule_GetPointer(capsule, hand
 static void release(PyObject *capsule) {
     handle *held = handle_of(capsule);
     PyThreadState *thread_state = PyEval_SaveThread(); /* a plan on a GPU waits for its work */
+    replays_forget(held);
     order_destroy(held->order);
     destroy_object(held->kind, held->object);
     PyEval_RestoreThread(thread_state);

@@ -114,9 +114,7 @@ FUNCTION(corners) {
                          capacity);
 }
 
-/* The views are the inputs, then the outputs. */
-static osw_status queue(const handle *plan, const view_list *views, void *stream,
-                        osw_error *error) {
+osw_status queue_plan(const handle *plan, const view_list *views, void *stream, osw_error *error) {
     const osw_image *in = views->images;
     if (plan->kind == STITCHER) {
         const osw_image *out = in + views->count - 3;
@@ -135,10 +133,14 @@ static osw_status queue(const handle *plan, const view_list *views, void *stream
     return osw_corners_run(plan->object, &in[0], &in[1], &list, stream, error);
 }
 
-static osw_status run_on_gpu(const handle *plan, osw_context *context, const view_list *views,
+static osw_status run_on_gpu(handle *plan, osw_context *context, const view_list *views,
                              void *stream, bool *captured, osw_error *error) {
     osw_status status = order_wait(plan->order, stream, captured, error);
-    status = status != OSW_OK ? status : queue(plan, views, stream, error);
+    if (status == OSW_OK) {
+        const bool replays = views->from_xla && views->images[0].memory == OSW_DEVICE && !*captured;
+        status = replays ? replay_plan(plan, views, stream, error)
+                         : queue_plan(plan, views, stream, error);
+    }
     if (status != OSW_OK || *captured) {
         return status;
     }
@@ -155,7 +157,7 @@ FUNCTION(run) {
     if (!PyArg_ParseTuple(arguments, "OO&O&", &capsule, to_views, &views, to_stream, &stream)) {
         return NULL;
     }
-    const handle *plan = handle_of(capsule);
+    handle *plan = handle_of(capsule);
     if (plan == NULL) {
         return NULL;
     }
@@ -165,6 +167,6 @@ FUNCTION(run) {
     osw_status status;
     WITHOUT_GIL(status, plan->order != NULL
                             ? run_on_gpu(plan, context, &views, stream, &captured, &error)
-                            : queue(plan, &views, stream, &error));
+                            : queue_plan(plan, &views, stream, &error));
     return status == OSW_OK ? PyBool_FromLong(captured) : outcome(status, &error);
 }

@@ -161,7 +161,7 @@ PyObject *wrap_view(const osw_image *image, PyObject *source) {
         PyMem_Free(kept);
         return NULL;
     }
-    PyCapsule_SetContext(capsule, Py_NewRef(source));
+    PyCapsule_SetContext(capsule, Py_XNewRef(source));
     return capsule;
 }
 
@@ -236,6 +236,7 @@ int to_views(PyObject *list, void *views) {
         return 0;
     }
     read->count = (int32_t)count;
+    read->from_xla = false;
     for (Py_ssize_t i = 0; i < count; i++) {
         static const osw_image absent;
         PyObject *item = PyList_GetItem(list, i);
@@ -244,6 +245,7 @@ int to_views(PyObject *list, void *views) {
             return 0;
         }
         read->images[i] = *image;
+        read->from_xla |= item != Py_None && PyCapsule_GetContext(item) == NULL;
     }
     return 1;
 }

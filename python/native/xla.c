@@ -34,7 +34,7 @@ static PyObject *view_of_buffer(const xla_buffer *buffer, int gpu) {
         image.channels = buffer->axes == 3 ? (int32_t)buffer->shape[2] : 1;
         image.stride = (int64_t)image.width * image.channels * item_size;
     }
-    return wrap_view(&image, Py_None);
+    return wrap_view(&image, NULL);
 }
 
 static PyObject *views_of_call(const xla_call *call, int gpu) {

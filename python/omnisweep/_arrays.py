@@ -155,6 +155,8 @@ def _fill_by_detours(
     detours: list[tuple[int, Spec, Array, Library]] = []
     for index, (given, spec) in enumerate(zip(out, specs, strict=True)):
         if spec is None:
+            if given is not None:
+                raise ValueError(f"out[{index}] must be None, as this call has no such result")
             results.append(None)
             views = [*views, None]
             continue

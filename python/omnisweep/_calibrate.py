@@ -10,7 +10,7 @@ from ._arrays import lend, on_host
 from ._camera import cameras_of
 from ._devices import context_for
 from ._libraries import NUMPY, Array
-from ._options import Comparison, compared, counted, positive, tell
+from ._options import Comparison, compared, counted, positive, tell, thread_count, whole
 from ._rig import Capture, FilePath, Rig, as_frame, as_rig, fitted, frame_specs, image_names
 
 
@@ -93,7 +93,7 @@ def check(
     compare the cameras that `pair` chooses.
     """
     notes: list[str] = []
-    workers = counted("threads", threads)
+    workers = thread_count(threads)
     views_options = (counted("width", width), *compared(pair))
     page = None if report is None else (os.fsencode(report), notes, workers, *views_options)
     rig = as_rig(rig)
@@ -127,10 +127,10 @@ def refine(
     Up to `use_frames` of them are used, spread evenly from the first to the last.
     """
     rig = as_rig(rig)
-    count = min(counted("use_frames", use_frames), len(frames))
+    count = min(counted("use_frames", whole("use_frames", use_frames)), len(frames))
     if count == 0:
         raise ValueError("frames must hold at least one frame")
-    context = context_for(str(device), counted("threads", threads)).handle
+    context = context_for(str(device), thread_count(threads)).handle
     turn = positive("max_turn", max_turn)
     for step in range(count):
         images = frames[step * (len(frames) - 1) // max(count - 1, 1)]

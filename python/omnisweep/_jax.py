@@ -143,6 +143,10 @@ class Jax(Library):
     def stager(self, signature: Signature, plan: object) -> Call:
         return functools.partial(self._call, signature, self.idle_jobs(signature), plan)
 
+    def catch_up(self, plan: object) -> None:
+        if plan in _turns:
+            jax.block_until_ready(_turns[plan][...])
+
     def _call(
         self,
         signature: Signature,
@@ -155,8 +159,8 @@ class Jax(Library):
             if any(isinstance(array, jax.core.Tracer) for array in inputs):
                 return _trace(signature, inputs, work, plan)
             inputs = self._adopted(inputs, signature)
-        if _turns and plan in _turns and self.gpu == HOST:
-            jax.block_until_ready(_turns[plan][...])  # the CPU runs programs out of order
+        if _turns and self.gpu == HOST:  # a GPU takes programs in their order
+            self.catch_up(plan)
         try:
             job = idle.pop()
         except IndexError:

@@ -63,6 +63,9 @@ class Library:
         """The call, for a library that runs the work itself and does not lend its arrays."""
         return None
 
+    def catch_up(self, plan: object) -> None:
+        """Waits for the plan's calls in programs that the library is running by itself."""
+
 
 class Torch(Library):
     name = "PyTorch"

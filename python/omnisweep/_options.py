@@ -68,6 +68,11 @@ def counted(name: str, value: int | None, largest: int = LARGEST) -> int:
     return number
 
 
+def thread_count(threads: int | None) -> int:
+    """As for the command, 0 asks for one per CPU."""
+    return 0 if threads == 0 else counted("threads", threads)
+
+
 def whole_pair(name: str, value: Sequence[int], meaning: str) -> tuple[int, int]:
     try:
         first, second = map(operator.index, value)

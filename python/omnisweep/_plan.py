@@ -9,7 +9,7 @@ from . import _native
 from ._arrays import Call, Signature, Spec, Views, compute, examine
 from ._devices import HOST, Context, Guarded, context_for, place_name
 from ._libraries import Array, Library, adopt
-from ._options import counted
+from ._options import thread_count
 
 KEPT_PLANS = 4
 
@@ -22,7 +22,7 @@ class Plan(Guarded):
     def __init__(self, device: str, threads: int | None) -> None:
         super().__init__()
         self._device = str(device)  # a torch.device will do
-        self._threads = counted("threads", threads)
+        self._threads = thread_count(threads)
         self._context: Context | None = None
         self._inputs: list[Spec] = []
         self._outputs: list[Spec | None] = []
@@ -86,6 +86,8 @@ class Plan(Guarded):
 
     def _run(self, inputs: Sequence[Array], out: Sequence[Array] | None) -> list[Array]:
         _, library = adopt(inputs[0], self._first_name)
+        if self._staged and library.mutable:
+            self._catch_up()
         if self._queue is None:
             with self._lock:
                 if self._queue is None:
@@ -97,6 +99,10 @@ class Plan(Guarded):
         """A one-line call remembers no frames, so JAX may treat it like any other function."""
         plan = None if self._one_line else weakref.ref(self)
         return self._staged.setdefault(library, library.stager(self._signature, plan))
+
+    def _catch_up(self) -> None:
+        for library in list(self._staged):
+            library.catch_up(weakref.ref(self))
 
     def _work(self, gpu: int, views: Views, stream: int) -> None:
         if gpu != HOST:

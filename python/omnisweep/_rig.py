@@ -39,6 +39,13 @@ def _read_options(
     )
 
 
+def _encoded(name: str, paths: Sequence[Any]) -> list[bytes]:
+    for path in paths:
+        if not isinstance(path, str | bytes | os.PathLike):
+            raise TypeError(f"{name} must be a path, not {type(path).__name__}")
+    return list(map(os.fsencode, paths))
+
+
 class Rig:
     """Calibrated cameras. A rig never changes, so threads may share one."""
 
@@ -63,23 +70,25 @@ class Rig:
     @classmethod
     def read(
         cls,
-        *paths: FilePath,
+        path: FilePath,
+        /,
+        *more: FilePath,
         units: Units | None = None,
         shape: tuple[int, int] | None = None,
         lens: Lens | None = None,
         lens_spacing: float | None = None,
     ) -> "Rig":
         """Reads calibration files of any format, or a capture folder's rig with its masks."""
-        if len(paths) == 1 and Path(paths[0]).is_dir():
+        if not more and Path(os.fsdecode(path)).is_dir():
             try:
                 return Capture(
-                    *paths, units=units, shape=shape, lens=lens, lens_spacing=lens_spacing
+                    path, units=units, shape=shape, lens=lens, lens_spacing=lens_spacing
                 ).rig
             except OSError:
                 pass  # It may hold a calibration alone. If not, reading that says what is wrong.
         notes: list[str] = []
         options = _read_options(notes, units, shape, lens, lens_spacing)
-        rig = cls(cameras_of(_native.read_rig(list(map(os.fsencode, paths)), options)))
+        rig = cls(cameras_of(_native.read_rig(_encoded("a calibration", [path, *more]), options)))
         rig._units_confirmed = units is not None
         tell(notes)
         return rig
@@ -137,8 +146,11 @@ def as_rig(rig: Rig | FilePath) -> Rig:
 
 
 def as_frame(rig: Rig, images: Iterable[Array]) -> list[Array]:
-    if isinstance(images, Capture):
-        raise TypeError("images must be one frame, such as capture[0], not a whole Capture")
+    if isinstance(images, Capture) or not hasattr(images, "__iter__"):
+        raise TypeError(
+            f"images must be one frame, such as capture[0] or a list of arrays, not "
+            f"{type(images).__name__}"
+        )
     frame, count = list(images), len(rig._cameras)
     if not 0 < count <= MAX_CAMERAS:
         raise ValueError(f"the rig must have 1 to {MAX_CAMERAS} cameras, not {count}")
@@ -186,7 +198,9 @@ class Capture(Guarded):
 
     def __init__(
         self,
-        *inputs: FilePath,
+        path: FilePath,
+        /,
+        *more: FilePath,
         rig: FilePath | Sequence[FilePath] = (),
         units: Units | None = None,
         shape: tuple[int, int] | None = None,
@@ -195,13 +209,14 @@ class Capture(Guarded):
         offsets: ArrayLike = (),
     ) -> None:
         super().__init__()
-        if any(os.fspath(path) == "-" for path in inputs):
+        inputs = _encoded("an input", [path, *more])
+        if b"-" in inputs:
             raise ValueError("a capture does not read standard input: give arrays to `sequence`")
-        rigs = [rig] if isinstance(rig, str | os.PathLike) else rig
+        rigs = rig if isinstance(rig, list | tuple) else [rig]
         self._notes: list[str] = []
         self._handle, handle, calibrated, self._count = _native.capture(
-            list(map(os.fsencode, inputs)),
-            list(map(os.fsencode, rigs)),
+            inputs,
+            _encoded("rig", rigs),
             _read_options(self._notes, units, shape, lens, lens_spacing),
             np.asarray(offsets, np.float64).tobytes(),
         )

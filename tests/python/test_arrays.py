@@ -73,6 +73,11 @@ def test_out_is_filled_in_any_layout():
         assert (sheet == -1).sum() == sheet.size - disparity.size
 
 
+def test_threads_change_nothing():
+    for threads in (0, 1, np.int64(3)):
+        assert_same(match(threads=threads), match())
+
+
 def test_masks_are_honoured():
     mask = np.ones(LEFT.shape[:2], bool)
     mask[:, 40:60] = False
@@ -127,6 +132,9 @@ REFUSALS = [
     (lambda: match(out=LEFT), ValueError, "out must be an earlier result"),
     (lambda: match(out=(None, read_only(LEFT[..., 0]), None)), ValueError, "must be writable"),
     (lambda: match(out=(LEFT[..., 0], None, None)), TypeError, "disparity must be float32"),
+    (lambda: match(out=(None, None, LEFT)), ValueError, "this call has no such result"),
+    (lambda: omnisweep.Capture("absent", rig=omnisweep.Rig([])), TypeError, "rig must be a path"),
+    (lambda: omnisweep.Rig.read(["rig.json"]), TypeError, "calibration must be a path, not list"),
     (lambda: omnisweep.rays(*RAYS), ValueError, "rays need shape"),
     (lambda: omnisweep.rays(*RAYS[:3], RAYS[0], (2, 2)), ValueError, r"shape \(2, 2\), not"),
     (lambda: omnisweep.rays(np.zeros((2, 3)), *RAYS[1:], (2, 2)), TypeError, "must be float32"),
