@@ -32,6 +32,7 @@ def median_us(call: Callable[[], object], wait: Callable[[], object]) -> float:
 def gpu_waiter() -> Callable[[], Any]:
     """What the other libraries' `synchronize` does, which JAX lacks."""
     driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+    driver.cuInit(0)
     if driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) or driver.cuCtxSetCurrent(context):
         raise SystemExit("the GPU's context could not be opened")
     return driver.cuCtxSynchronize

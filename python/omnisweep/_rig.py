@@ -79,6 +79,7 @@ class Rig:
         lens_spacing: float | None = None,
     ) -> "Rig":
         """Reads calibration files of any format, or a capture folder's rig with its masks."""
+        paths = _encoded("a calibration", [path, *more])
         if not more and Path(os.fsdecode(path)).is_dir():
             try:
                 return Capture(
@@ -88,7 +89,7 @@ class Rig:
                 pass  # It may hold a calibration alone. If not, reading that says what is wrong.
         notes: list[str] = []
         options = _read_options(notes, units, shape, lens, lens_spacing)
-        rig = cls(cameras_of(_native.read_rig(_encoded("a calibration", [path, *more]), options)))
+        rig = cls(cameras_of(_native.read_rig(paths, options)))
         rig._units_confirmed = units is not None
         tell(notes)
         return rig
