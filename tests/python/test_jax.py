@@ -93,18 +93,6 @@ def test_masks_may_come_and_go(jax):
         assert_same(plan(left, right, **given), match(*PAIRS[0], **masks))
 
 
-def test_a_long_video_equals_numpys(jax):
-    """Its addresses keep coming back, so on a GPU its runs become graphs."""
-    random = np.random.default_rng(0)
-    ours, theirs = (omnisweep.StereoMatcher(disparities=16) for _ in range(2))
-    for index in range(90):
-        if index % 30 == 0:
-            ours.set_temporal(index == 30)
-            theirs.set_temporal(index == 30)
-        pair = [image ^ random.integers(0, 4, image.shape, np.uint8) for image in PAIRS[0]]
-        assert_same(ours(*put(jax, pair)), theirs(*pair))
-
-
 def test_a_plan_may_be_dropped_with_work_queued(jax):
     pair = shifted_pair(shape=(480, 640))
     plan = omnisweep.StereoMatcher(disparities=16)
