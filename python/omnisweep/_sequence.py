@@ -56,6 +56,7 @@ class VideoPlan(Plan):
 
     def set_temporal(self, on: bool = True) -> None:
         """Switches the temporal filter on or off for later calls, and forgets earlier frames."""
+        self._catch_up()
         with self._lock:
             if self._queue is not None:
                 _native.set_temporal(self._handle, on)
@@ -94,8 +95,9 @@ class VideoPlan(Plan):
         if library.gpu != HOST or not library.mutable:  # such arrays are computed where they lie
             _native.set_temporal(plan, temporal)
             signature = Signature((*self._inputs,), (*outputs,))
+            staged = library.stager(signature, plan)
             for frame in frames:
-                yield compute([*frame, *masks], None, signature, library, run)
+                yield compute([*frame, *masks], None, signature, library, run, staged)
             return
 
         bits = sum(RESULT_BITS[_field(spec)] for spec in outputs if spec)

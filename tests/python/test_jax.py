@@ -93,6 +93,32 @@ def test_masks_may_come_and_go(jax):
         assert_same(plan(left, right, **given), match(*PAIRS[0], **masks))
 
 
+def test_a_long_video_equals_numpys(jax):
+    """Its addresses keep coming back, so on a GPU its runs become graphs."""
+    random = np.random.default_rng(0)
+    ours, theirs = (omnisweep.StereoMatcher(disparities=16) for _ in range(2))
+    for index in range(90):
+        if index % 30 == 0:
+            ours.set_temporal(index == 30)
+            theirs.set_temporal(index == 30)
+        pair = [image ^ random.integers(0, 4, image.shape, np.uint8) for image in PAIRS[0]]
+        assert_same(ours(*put(jax, pair)), theirs(*pair))
+
+
+def test_the_temporal_filter_works_under_jit(jax):
+    random = np.random.default_rng(0)
+    video = np.array(PAIRS[0]) ^ random.integers(0, 8, (6, 2, *PAIRS[0][0].shape), np.uint8)
+    plan = omnisweep.StereoMatcher(disparities=16)
+    *_, wanted = plan.sequence(video)
+    assert not np.array_equal(wanted.disparity, plan(*video[-1]).disparity, equal_nan=True)
+
+    assert_same(jax.jit(lambda frames: list(plan.sequence(frames))[-1])(video), wanted)
+    plan.set_temporal()
+    scanned = jax.jit(partial(jax.lax.map, lambda pair: plan(*pair).disparity))(video)
+    plan.set_temporal(False)
+    assert_same(scanned[-1:], [wanted.disparity])
+
+
 def test_a_plan_may_be_dropped_with_work_queued(jax):
     pair = shifted_pair(shape=(480, 640))
     plan = omnisweep.StereoMatcher(disparities=16)
