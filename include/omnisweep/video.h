@@ -32,7 +32,7 @@ typedef struct osw_video_options {
     int32_t rate_numerator;   /* frames a second. Default 30 */
     int32_t rate_denominator; /* default 1 */
     int32_t rate_factor;      /* a lossy codec's CRF, from 1 (best) to 51. Default 18 */
-    int32_t piece_frames;     /* default 30 to 240, by the frames' size */
+    int32_t piece_frames;     /* default 30 to 480, by the frames' size */
     int64_t frame_count;      /* of the whole video, or 0 if it is not known */
 } osw_video_options;
 

@@ -1,4 +1,5 @@
 /* What players find in a written video: pixels, tags and sound. */
+#include "io/video/write/coding.h"
 #include "io/written_video.h"
 #include "support/pixels.h"
 
@@ -32,6 +33,42 @@ static void lossless_frames_come_back_exactly(void **state) {
             assert_true(same_pixels(&frame, &back));
             osw_image_free(&frame);
         }
+    }
+}
+
+static void raw_frames_follow_bt709s_formulas(void **state) {
+    (void)state;
+    enum { WIDTH = 1031, HEIGHT = 3, COLUMNS = WIDTH + 1, ROWS = HEIGHT + 1 };
+    for (int format = 0; format < 4; format++) {
+        const osw_video_options coding = {.codec = OSW_CODEC_H264,
+                                          .width = WIDTH,
+                                          .height = HEIGHT,
+                                          .channels = format < 2 ? 3 : 1,
+                                          .type = (osw_type)(format % 2)};
+        osw_image frame = video_frame(coding, format);
+        uint8_t raw[COLUMNS * ROWS * 3 / 2];
+        double chroma[2][COLUMNS * ROWS / 4] = {0};
+        assert_int_equal(osw_raw_frame_size(&coding), sizeof raw);
+        osw_pack_raw_frame(&coding, &frame, raw);
+        for (int32_t i = 0; i < COLUMNS * ROWS; i++) {
+            const int32_t x = i % COLUMNS;
+            const int32_t y = i / COLUMNS;
+            double rgb[3];
+            for (int32_t c = 0; c < 3; c++) {
+                rgb[c] =
+                    sample_at(&frame, x - (x == WIDTH), y - (y == HEIGHT), c % frame.channels) /
+                    (frame.type == OSW_U8 ? 255 : 65535);
+            }
+            const double luma = 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
+            expect_near(raw[i], 16 + 219 * luma, 0.55);
+            chroma[0][y / 2 * COLUMNS / 2 + x / 2] += (rgb[2] - luma) / 1.8556 / 4;
+            chroma[1][y / 2 * COLUMNS / 2 + x / 2] += (rgb[0] - luma) / 1.5748 / 4;
+        }
+        for (int32_t i = 0; i < 2 * LENGTH_OF(chroma[0]); i++) {
+            const double wanted = chroma[i / LENGTH_OF(chroma[0])][i % LENGTH_OF(chroma[0])];
+            expect_near(raw[COLUMNS * ROWS + i], 128 + 224 * wanted, 0.55);
+        }
+        osw_image_free(&frame);
     }
 }
 
@@ -155,6 +192,7 @@ static void an_input_without_sound_gives_none(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(lossless_frames_come_back_exactly),
+        cmocka_unit_test(raw_frames_follow_bt709s_formulas),
         SCRATCH_TEST(lossy_frames_keep_their_colours_at_odd_sizes),
         SCRATCH_TEST(panoramas_are_tagged_under_any_name),
         SCRATCH_TEST(sound_is_kept_cut_and_in_step),

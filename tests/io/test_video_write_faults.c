@@ -103,6 +103,7 @@ static void a_join_that_cannot_finish_leaves_no_video(void **state) {
     expect_failure(osw_video_join(video, 0, 20, &options, &call_error), "stopped");
     options = (osw_join_options){.size = sizeof options, .sound = "gone.mp4"};
     expect_failure(osw_video_join(video, 0, 20, &options, &call_error), "gone.mp4");
+    assert_null(strstr(call_error.message, "whitelist"));
     const char *const pieces[] = {"a.mp4.pieces/000000010-000000020.nut",
                                   "a.mp4.pieces/000000000-000000010.nut"};
     for (int n = 0; n < LENGTH_OF(pieces); n++) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { DEFAULT_RATE = 30, HIGHEST_RATE = 1000, DEFAULT_RATE_FACTOR = 18, HIGHEST_RATE_FACTOR = 51 };
+enum { HUGE_FRAME_PIXELS = 4096 * 2048, PIECE_PIXELS = 60 * 1920 * 1080 };
 enum { LONGEST_PIECE = 100000, LEAST_HEVC_SIDE = 16 };
 
 static const struct {
@@ -33,8 +34,12 @@ int32_t osw_is_video_name(const char *path) {
 
 /* Long enough to make little of starting an encoder, and short enough to lose. */
 static int32_t default_piece_frames(const osw_video_options *coding) {
-    const int32_t pixels = coding->width * coding->height;
-    return pixels > 4096 * 2048 ? 30 : pixels > 1280 * 720 ? 60 : pixels > 640 * 480 ? 120 : 240;
+    const int64_t pixels = (int64_t)coding->width * coding->height;
+    int32_t frames = pixels > HUGE_FRAME_PIXELS ? 30 : 60;
+    while (frames < 480 && frames * pixels < PIECE_PIXELS) {
+        frames *= 2;
+    }
+    return frames;
 }
 
 static osw_status check_frames(const char *path, const osw_video_options *coding,

@@ -1,9 +1,10 @@
 #include "io/video/write/encoder.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
-static void watch_for_failed_writes(void *user, const char *line) {
+static void watch_log(void *user, const char *line) {
     static const struct {
         const char *words;
         int cause;
@@ -12,22 +13,31 @@ static void watch_for_failed_writes(void *user, const char *line) {
                  {"File too large", EFBIG},
                  {"Error writing trailer", EIO},
                  {"Error closing file", EIO}};
-    int *cause = user;
-    for (size_t i = 0; i < sizeof signs / sizeof *signs && *cause == 0; i++) {
-        *cause = strstr(line, signs[i].words) != NULL ? signs[i].cause : 0;
+    osw_encoding *encoding = user;
+    for (size_t i = 0; i < sizeof signs / sizeof *signs && encoding->cause == 0; i++) {
+        encoding->cause = strstr(line, signs[i].words) != NULL ? signs[i].cause : 0;
+    }
+    if (strstr(line, "'" OSW_NO_DECODERS "'") == NULL && strstr(line, "message repeated") == NULL) {
+        const size_t used = strlen(encoding->said);
+        snprintf(encoding->said + used, sizeof encoding->said - used, "%s%s", used > 0 ? "; " : "",
+                 osw_log_text(line));
     }
 }
 
 osw_status osw_encoding_launch(osw_encoding *encoding, osw_command *command, int pipes,
                                osw_error *error) {
-    return osw_process_start(command, pipes, watch_for_failed_writes, &encoding->cause,
-                             &encoding->process, error);
+    return osw_process_start(command, pipes, watch_log, encoding, &encoding->process, error);
 }
 
 osw_status osw_encoding_wait(osw_encoding *encoding, osw_error *error) {
     const char *target = encoding->store->target;
     const osw_status status = osw_process_finish(encoding->process, target, error);
-    return encoding->cause != 0 ? osw_cannot_write(target, encoding->cause, error) : status;
+    if (encoding->cause != 0) {
+        return osw_cannot_write(target, encoding->cause, error);
+    }
+    return status != OSW_OK && encoding->said[0] != '\0'
+               ? OSW_FAIL(error, status, "%s: ffmpeg failed: %s", target, encoding->said)
+               : status;
 }
 
 osw_status osw_encoding_start(osw_encoding *encoding, const osw_video_store *store, int64_t first,

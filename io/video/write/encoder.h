@@ -4,12 +4,16 @@
 
 #include "io/video/write/pieces.h"
 
+/* A list of allowed decoders that names none. ffmpeg's complaints about it mean nothing. */
+#define OSW_NO_DECODERS "no_decoders"
+
 /* Zeroed, it is idle. It must stay where it is while it runs. */
 typedef struct osw_encoding {
     const osw_video_store *store;
     osw_process *process;
     osw_draft draft;
     int cause;       /* the errno of a failed write, going by the log */
+    char said[512];  /* the start of the log */
     osw_piece piece; /* the frames so far */
 } osw_encoding;
 

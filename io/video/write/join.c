@@ -134,6 +134,10 @@ static void add_container(osw_command *command, const joining *job) {
     const osw_container container = osw_container_of(job->store->target);
     osw_command_add(command, "-c:v copy -map_metadata -1 -map_chapters -1 -r");
     osw_command_format(command, "%d/%d", coding->rate_numerator, coding->rate_denominator);
+    if (osw_is_lossy(coding)) {
+        osw_command_add(
+            command, "-color_primaries bt709 -color_trc bt709 -colorspace bt709 -color_range tv");
+    }
     if (job->options->panorama) {
         osw_reserve_spherical(command, container);
     }
@@ -180,8 +184,11 @@ static osw_status copy_pieces(joining *job, bool sound_copied, osw_error *error)
     *output = (osw_encoding){.store = job->store};
     OSW_TRY(osw_draft_create(job->store, &output->draft, error));
     osw_command command = {0};
-    osw_command_add(&command, "ffmpeg -v error -nostdin -y -copyts -start_at_zero -f concat "
-                              "-safe 0 -auto_convert 0 -protocol_whitelist file -i");
+    /* Given a decoder, ffmpeg would try it on the first frames of every piece, on one thread. */
+    osw_command_add(&command,
+                    "ffmpeg -v error -nostdin -y -copyts -start_at_zero -f concat -safe 0 "
+                    "-auto_convert 0 -protocol_whitelist file -codec_whitelist " OSW_NO_DECODERS
+                    " -i");
     osw_command_add_path(&command, job->list.path);
     if (job->options->sound != NULL) {
         add_sound(&command, job, sound_copied);
