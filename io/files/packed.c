@@ -8,9 +8,10 @@ enum { BLOCK = 64, LONGEST_NUMBER = 10, MOST_ENTRIES = 1 << 26 };
 static const char numerals[16] = "0123456789._-";
 
 void osw_packed_free(osw_packed *list) {
-    free(list->bytes);
-    free(list->blocks);
-    *list = (osw_packed){0};
+    const osw_packed old = *list;
+    memset(list, 0, sizeof *list);
+    free(old.bytes);
+    free(old.blocks);
 }
 
 /* Makes room for an entry of at most `bytes`. */

@@ -89,8 +89,9 @@ INLINE void convert_run(const osw_planes *planes, const void *restrict bytes, in
         const float first = sample_at(bytes, start + i, deep);
         uint32_t colours[3];
         for (int c = 0; c < 3; c++) {
-            colours[c] =
-                level(w[c][0] * first + w[c][1] * second[i] + w[c][2] * third[i] + w[c][3], deep);
+            /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all are filled */
+            const float sum = w[c][0] * first + w[c][1] * second[i] + w[c][2] * third[i];
+            colours[c] = level(sum + w[c][3], deep);
         }
         if (deep) {
             padded[2 * i] = colours[0] | colours[1] << 16;

@@ -3,6 +3,7 @@
 #include "io/video/process.h"
 
 #include "base/memory.h"
+#include "io/video/log.h"
 #include "io/video/spawn.h"
 
 #include <errno.h>
@@ -17,7 +18,7 @@
 #include <unistd.h>
 
 enum { INPUT, OUTPUT, LOG, SIDE };
-enum { PIPE_BYTES = 1 << 20, STACK_BYTES = 1 << 20, LINE_SIZE = 240, TAIL_LINES = 3 };
+enum { PIPE_BYTES = 1 << 20, STACK_BYTES = 1 << 20 };
 
 typedef struct lookahead {
     char bytes[1024];
@@ -37,13 +38,7 @@ struct osw_process {
     pid_t child;
     int cause; /* the errno of a failed start */
     int ending;
-
-    pthread_mutex_t lock; /* of the log */
-    osw_log_watcher *watcher;
-    void *user;
-    char line[LINE_SIZE];
-    size_t line_length;
-    char tail[TAIL_LINES][LINE_SIZE];
+    osw_log log;
 };
 
 static void close_descriptor(int *descriptor) {
@@ -53,50 +48,9 @@ static void close_descriptor(int *descriptor) {
     *descriptor = -1;
 }
 
-const char *osw_log_text(const char *line) {
-    while (line[0] == '[' && strstr(line, "] ") != NULL) {
-        line = strstr(line, "] ") + 2;
-    }
-    return line + strspn(line, " ");
+void osw_process_catch_up(osw_process *process) {
+    osw_log_drain(&process->log, process->ours[LOG]);
 }
-
-static void end_line(osw_process *process) {
-    process->line[process->line_length] = '\0';
-    process->line_length = 0;
-    const char *text = osw_log_text(process->line);
-    if (text[0] != '\0' && process->watcher != NULL) {
-        process->watcher(process->user, process->line);
-    }
-    if (text[0] != '\0' && strcmp(text, process->tail[TAIL_LINES - 1]) != 0) {
-        memmove(process->tail[0], process->tail[1], sizeof process->tail - LINE_SIZE);
-        memcpy(process->tail[TAIL_LINES - 1], text, strlen(text) + 1);
-    }
-}
-
-/* Takes what is in the pipe. False at its end. */
-static bool drain_log(osw_process *process) {
-    pthread_mutex_lock(&process->lock);
-    char bytes[1024];
-    ssize_t count = 0;
-    while ((count = read(process->ours[LOG], bytes, sizeof bytes)) > 0) {
-        for (ssize_t i = 0; i < count; i++) {
-            if (bytes[i] == '\n' || bytes[i] == '\r') {
-                end_line(process);
-            } else if (process->line_length + 1 < LINE_SIZE) {
-                process->line[process->line_length++] =
-                    (unsigned char)bytes[i] < ' ' ? ' ' : bytes[i];
-            }
-        }
-    }
-    const bool open = count < 0 && (errno == EAGAIN || errno == EINTR);
-    if (!open) {
-        end_line(process);
-    }
-    pthread_mutex_unlock(&process->lock);
-    return open;
-}
-
-void osw_process_catch_up(osw_process *process) { drain_log(process); }
 
 static void *keep(void *argument) {
     osw_process *process = argument;
@@ -104,7 +58,7 @@ static void *keep(void *argument) {
     process->cause = errno;
     sem_post(&process->started);
     if (child > 0) {
-        while (drain_log(process)) {
+        while (osw_log_drain(&process->log, process->ours[LOG])) {
             poll(&(struct pollfd){.fd = process->ours[LOG], .events = POLLIN}, 1, -1);
         }
         /* Left unreaped, its number cannot go to another process before the last kill. */
@@ -202,9 +156,10 @@ osw_status osw_process_start(osw_command *command, int pipes, osw_log_watcher *w
                              osw_process **process, osw_error *error) {
     osw_process *made = osw_allocate(1, sizeof *made);
     if (made != NULL) {
-        *made = (osw_process){
-            .ours = {-1, -1, -1, -1}, .theirs = {-1, -1, -1, -1}, .watcher = watcher, .user = user};
-        pthread_mutex_init(&made->lock, NULL);
+        *made = (osw_process){.ours = {-1, -1, -1, -1},
+                              .theirs = {-1, -1, -1, -1},
+                              .log = {.watcher = watcher, .user = user}};
+        pthread_mutex_init(&made->log.lock, NULL);
         sem_init(&made->started, 0, 0);
     }
     const osw_status status =
@@ -242,7 +197,7 @@ void osw_process_destroy(osw_process *process) {
     }
     reap(process);
     close_descriptor(&process->ours[LOG]);
-    pthread_mutex_destroy(&process->lock);
+    pthread_mutex_destroy(&process->log.lock);
     sem_destroy(&process->started);
     osw_free(process);
 }
@@ -257,15 +212,9 @@ osw_status osw_process_finish(osw_process *process, const char *subject, osw_err
     if (process->ending == 0) {
         return OSW_OK;
     }
-    char said[TAIL_LINES * (LINE_SIZE + 2)];
-    size_t used = 0;
+    char said[sizeof(osw_error)];
     (void)snprintf(said, sizeof said, "its status is %d", WEXITSTATUS(process->ending));
-    for (int i = 0; i < TAIL_LINES; i++) {
-        if (process->tail[i][0] != '\0') {
-            used += (size_t)snprintf(said + used, sizeof said - used, "%s%s", used > 0 ? "; " : "",
-                                     process->tail[i]);
-        }
-    }
+    osw_log_describe(&process->log, said, sizeof said);
     return OSW_FAIL(error, OSW_FILE_ERROR, "%s: %s failed: %s", subject, name, said);
 }
 

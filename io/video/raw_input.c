@@ -97,20 +97,21 @@ static osw_status fill_images(reading *work, const osw_image *images, int32_t co
     return fill_rows(work, error);
 }
 
-#define SWAP_ENDS(type, image, y)                                                                  \
-    for (type *at = osw_image_row(image, y), *end = at + 3 * (size_t)(image)->width; at < end;     \
-         at += 3) {                                                                                \
-        const type blue = at[0];                                                                   \
-        at[0] = at[2];                                                                             \
-        at[2] = blue;                                                                              \
+static inline void swap_ends(uint8_t *pixels, int32_t count, size_t sample_bytes) {
+    for (int32_t x = 0; x < count; x++, pixels += 3 * sample_bytes) {
+        uint16_t blue = 0;
+        memcpy(&blue, pixels, sample_bytes);
+        memcpy(pixels, pixels + 2 * sample_bytes, sample_bytes);
+        memcpy(pixels + 2 * sample_bytes, &blue, sample_bytes);
     }
+}
 
 static void put_red_first(const osw_image *image) {
     for (int32_t y = 0; y < image->height; y++) {
         if (image->type == OSW_U8) {
-            SWAP_ENDS(uint8_t, image, y)
+            swap_ends(osw_image_row(image, y), image->width, 1);
         } else {
-            SWAP_ENDS(uint16_t, image, y)
+            swap_ends(osw_image_row(image, y), image->width, 2);
         }
     }
 }
