@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "cli/signals.h"
+
 #include <time.h>
 
 osw_read_options read_options_for(const cli_settings *settings, cli_console *console) {
@@ -13,6 +15,13 @@ osw_read_options read_options_for(const cli_settings *settings, cli_console *con
         .height = settings->image_size.height,
         .lens = settings->lens > 0 ? lens_names[settings->lens] : NULL,
         .lens_spacing = settings->lens_spacing,
+        .offset_count = settings->offsets.count,
+        .offsets = settings->offsets.values,
+        .raw_format = raw_format_names[settings->raw_format],
+        .raw_width = settings->raw_size.width,
+        .raw_height = settings->raw_size.height,
+        .raw_side_by_side = settings->side_by_side,
+        .cancelled = is_cancelled,
         .command = settings->command.items[0] != NULL ? settings->command.items : NULL};
 }
 

@@ -42,21 +42,33 @@ void say(cli_console *console, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(line.message, sizeof line.message, format, arguments);
     va_end(arguments);
-    print_line(stdout, "", line.message);
+    print_line(console->output_is_taken ? stderr : stdout, "", line.message);
     flush_output(console);
 }
 
+void show_bar(cli_console *console, const char *bar) {
+    flockfile(stderr);
+    if (console->shows_bar || bar[0] != '\0') {
+        fprintf(stderr, "\r%s\033[K", bar);
+    }
+    console->shows_bar = bar[0] != '\0';
+    funlockfile(stderr);
+}
+
 void note(void *console, const char *message) {
-    const cli_console *to = console;
+    cli_console *to = console;
     if (message[0] == '\0') {
         return;
     }
+    flockfile(stderr);
     if (!to->quiet) {
+        show_bar(to, "");
         print_line(stderr, "note: ", message);
     }
     if (json_array_size(to->notes) < MOST_KEPT_NOTES) {
         json_array_append_new(to->notes, json_text(message));
     }
+    funlockfile(stderr);
 }
 
 void notef(cli_console *console, const char *format, ...) {
@@ -66,6 +78,13 @@ void notef(cli_console *console, const char *format, ...) {
     vsnprintf(line.message, sizeof line.message, format, arguments);
     va_end(arguments);
     note(console, line.message);
+}
+
+void print_answer(cli_console *console, json_t *answer) {
+    json_dumpf(answer, stdout, 0);
+    fputc('\n', stdout);
+    flush_output(console);
+    json_decref(answer);
 }
 
 json_t *json_text(const char *text) {
@@ -115,6 +134,9 @@ static osw_status print_report(cli_console *console) {
 
 static void print_error(cli_console *console) {
     print_line(stderr, "omnisweep: ", console->error.message);
+    if (console->advice.message[0] != '\0') {
+        print_line(stderr, "", console->advice.message);
+    }
     if (console->misused) {
         fprintf(stderr, "See `omnisweep %s%s--help`.\n",
                 console->command != NULL ? console->command : "",

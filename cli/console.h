@@ -27,6 +27,8 @@ typedef struct cli_console {
     bool json;
     bool quiet;
     bool misused;
+    bool output_is_taken; /* by results, so that the summary goes to standard error */
+    bool shows_bar;       /* on standard error's last line, which is unfinished */
     bool noted_device;
     bool keeps_report;  /* after a failure too, beside the error */
     int print_failure;  /* the errno of the first failed write to standard output */
@@ -34,6 +36,7 @@ typedef struct cli_console {
     char *report_start; /* if not NULL, the text of an object whose keys go first, as they are */
     json_t *notes;
     osw_error error;
+    osw_error advice; /* if not empty, a line after the error */
 } cli_console;
 
 void explain(osw_error *error, const char *format, ...) PRINTF_LIKE;
@@ -41,9 +44,16 @@ void explain(osw_error *error, const char *format, ...) PRINTF_LIKE;
 /* A line of the summary, on standard output. */
 void say(cli_console *console, const char *format, ...) PRINTF_LIKE;
 
-/* A line on standard error, kept for the report too. Fits osw_read_options.note. */
+/* A line on standard error, kept for the report too. Fits osw_read_options.note. Any thread may
+ * call these three. */
 void note(void *console, const char *message);
 void notef(cli_console *console, const char *format, ...) PRINTF_LIKE;
+
+/* Draws over the last bar, which any other line erases. "" leaves none. */
+void show_bar(cli_console *console, const char *bar);
+
+/* Prints an object on one line of standard output, and frees it. */
+void print_answer(cli_console *console, json_t *answer);
 
 /* A JSON string of any bytes: paths need not be UTF-8. */
 json_t *json_text(const char *text);

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 osw_status job_start(cli_job *job, const cli_settings *settings, cli_console *console) {
-    *job = (cli_job){.settings = settings, .console = console, .start = milliseconds_now()};
+    *job = (cli_job){
+        .settings = settings, .console = console, .start = milliseconds_now(), .frames_timed = 1};
     TRY(create_context(settings, "auto", &job->context, console));
     return runner_create(&job->runner, job->context, settings->repeat, console);
 }
@@ -23,11 +24,15 @@ osw_status job_open_capture(cli_job *job) {
     osw_read_options options = read_options_for(settings, job->console);
     options.stretch = job->stretches;
     const double start = milliseconds_now();
-    TRY(osw_capture_open(settings->operands.items, settings->operands.count, settings->rigs.items,
-                         settings->rigs.count, &options, &job->capture, &job->console->error));
+    const text_list *inputs = &settings->operands;
+    osw_error *error = &job->console->error;
+    TRY(job->lacks_rig
+            ? osw_capture_open_pair(inputs->items, inputs->count, &options, &job->capture, error)
+            : osw_capture_open(inputs->items, inputs->count, settings->rigs.items,
+                               settings->rigs.count, &options, &job->capture, error));
     job->load_ms += milliseconds_now() - start;
     job->format.size = sizeof job->format;
-    return osw_capture_describe(job->capture, &job->format, &job->console->error);
+    return osw_capture_describe(job->capture, &job->format, error);
 }
 
 osw_status job_read_frame(cli_job *job, int64_t index, osw_frame *frame) {
@@ -38,15 +43,19 @@ osw_status job_read_frame(cli_job *job, int64_t index, osw_frame *frame) {
     return OSW_OK;
 }
 
-osw_status job_create_output(cli_job *job) {
+osw_output_options job_output_options(const cli_job *job) {
     const cli_settings *settings = job->settings;
-    const osw_output_options options = {.size = sizeof options,
-                                        .threads = settings->threads,
-                                        .point_cloud = settings->ply,
-                                        .formats = settings->formats,
-                                        .note = note,
-                                        .user = job->console};
-    return osw_output_create(settings->output, &options, &job->output, &job->console->error);
+    return (osw_output_options){.size = sizeof(osw_output_options),
+                                .threads = settings->threads,
+                                .point_cloud = settings->ply,
+                                .formats = settings->formats,
+                                .note = note,
+                                .user = job->console};
+}
+
+osw_status job_create_output(cli_job *job) {
+    const osw_output_options options = job_output_options(job);
+    return osw_output_create(job->settings->output, &options, &job->output, &job->console->error);
 }
 
 osw_status job_blame_input(const cli_job *job, osw_status status) {
@@ -70,10 +79,18 @@ json_t *json_distance(double metres) {
     return isinf(metres) ? json_string("inf") : json_real(metres);
 }
 
-static json_t *json_milliseconds(double time) { return json_real(round(time * 1000) / 1000); }
+json_t *json_milliseconds(double time) { return json_real(round(time * 1000) / 1000); }
+
+json_t *json_numbers(const double *numbers, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++) {
+        json_array_append_new(list, json_real(numbers[i]));
+    }
+    return list;
+}
 
 static json_t *report_timings(const cli_job *job) {
-    const double frames = (double)job->format.frame_count;
+    const double frames = (double)job->frames_timed;
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}",                              //
                      "load_ms", json_milliseconds(job->load_ms / frames),                //
                      "plan_ms", json_milliseconds(job->plan_ms),                         //
@@ -109,16 +126,30 @@ osw_status job_set_report(const cli_job *job, json_t *details) {
     return whole ? OSW_OK : FAIL(console, OSW_OUT_OF_MEMORY, "out of memory for the report");
 }
 
-osw_status job_add_report(const cli_job *job, json_t *details) {
-    cli_console *console = job->console;
-    TRY(job_set_report(job, details));
+static osw_status add_report(cli_console *console, osw_output *output) {
     char *text = format_report(console->report);
     if (text == NULL) {
         return FAIL(console, OSW_OUT_OF_MEMORY, "out of memory for result.json");
     }
-    const osw_status status =
-        osw_output_add_text(job->output, "result.json", text, &console->error);
+    const osw_status status = osw_output_add_text(output, "result.json", text, &console->error);
     free(text);
+    return status;
+}
+
+osw_status job_add_report(const cli_job *job, json_t *details) {
+    TRY(job_set_report(job, details));
+    return add_report(job->console, job->output);
+}
+
+osw_status job_write_report(const cli_job *job, const char *folder, const char *tag) {
+    const osw_output_options options = {.size = sizeof options, .threads = 1, .tag = tag};
+    osw_output *output = NULL;
+    TRY(osw_output_create(folder, &options, &output, &job->console->error));
+    osw_status status = add_report(job->console, output);
+    if (status == OSW_OK) {
+        status = osw_output_commit(output, &job->console->error);
+    }
+    osw_output_destroy(output);
     return status;
 }
 
@@ -130,33 +161,31 @@ osw_status job_commit(const cli_job *job) {
 void job_say_computing(const cli_job *job, const char *done) {
     cli_console *console = job->console;
     const cli_runner *runner = &job->runner;
-    const double frames = (double)job->format.frame_count;
+    const double frames = (double)job->frames_timed;
     const double compute_ms = runner->compute_ms / frames;
     say(console, "%s on %s in %.*f ms%s", done, runner->device.name, compute_ms < 1 ? 2 : 1,
         compute_ms, frames > 1 ? " a frame" : "");
     if (runner->repeat > 1) {
-        say(console, "  That is the median of %d runs", runner->repeat);
+        say(console, "  That is the median of %d runs%s", runner->repeat,
+            frames > 1 ? " on the first frame" : "");
     }
 }
 
 void job_say_times(const cli_job *job, const char *done) {
     cli_console *console = job->console;
     const cli_runner *runner = &job->runner;
-    const double frames = (double)job->format.frame_count;
+    const double frames = (double)job->frames_timed;
     job_say_computing(job, done);
     if (runner->device.is_gpu) {
         say(console, "  Transfers took %.1f ms to the GPU and %.1f ms back",
             runner->upload_ms / frames, runner->download_ms / frames);
     }
-    say(console, "  Loading took %.0f ms, planning %.0f ms and writing %.0f ms", job->load_ms,
-        job->plan_ms, job->write_ms);
-}
-
-void job_say_output(const cli_job *job) {
-    if (job->format.frame_count > 1) {
-        say(job->console, "Wrote %lld frames to %s", (long long)job->format.frame_count,
-            job->settings->output);
+    if (frames > 1) {
+        say(console,
+            "  Meanwhile loading took %.1f ms a frame and writing %.1f ms; planning took %.0f ms",
+            job->load_ms / frames, job->write_ms / frames, job->plan_ms);
     } else {
-        say(job->console, "Wrote %s: see preview.png there", job->settings->output);
+        say(console, "  Loading took %.0f ms, planning %.0f ms and writing %.0f ms", job->load_ms,
+            job->plan_ms, job->write_ms);
     }
 }

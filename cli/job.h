@@ -9,11 +9,13 @@ typedef struct cli_job {
     cli_console *console;
     osw_context *context;
     cli_runner runner;
-    bool stretches;       /* as osw_read_options has it */
-    osw_capture *capture; /* NULL for a pair without a calibration */
+    bool stretches; /* as osw_read_options has it */
+    bool lacks_rig; /* the inputs are a rectified pair */
+    osw_capture *capture;
     osw_capture_info format;
     osw_output *output;
     double start;
+    int64_t frames_timed; /* that the times of each stage are sums over */
     double load_ms;
     double plan_ms;
     double write_ms;
@@ -25,6 +27,7 @@ void job_release(cli_job *job);
 
 osw_status job_open_capture(cli_job *job);
 osw_status job_read_frame(cli_job *job, int64_t index, osw_frame *frame);
+osw_output_options job_output_options(const cli_job *job);
 osw_status job_create_output(cli_job *job);
 
 /* Puts the calibration's path, or else the first input's, before the message of a failure. */
@@ -39,17 +42,21 @@ osw_status job_set_report(const cli_job *job, json_t *details);
 /* The same, and adds it as result.json. */
 osw_status job_add_report(const cli_job *job, json_t *details);
 
+/* Writes the console's report into a folder that is shared under this tag. */
+osw_status job_write_report(const cli_job *job, const char *folder, const char *tag);
+
 /* Gives the files added so far their names, unless the user has asked to stop. */
 osw_status job_commit(const cli_job *job);
 
-/* The summary's first lines, which complete `done` with the device and the times, and its last. */
+/* The summary's first lines, which complete `done` with the device and the times. */
 void job_say_times(const cli_job *job, const char *done);
-void job_say_output(const cli_job *job);
 
 /* The start of job_say_times alone: the device, and the time of computing. */
 void job_say_computing(const cli_job *job, const char *done);
 
 /* JSON has no infinity. */
 json_t *json_distance(double metres);
+json_t *json_milliseconds(double time);
+json_t *json_numbers(const double *numbers, int count);
 
 #endif

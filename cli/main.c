@@ -25,13 +25,15 @@ static const command_entry commands[] = {
     {"stitch", STITCH, run_stitch, " INPUT... -o DIR",
      "Turn a rig's images into a 360-degree panorama and distance",
      "INPUT is a capture folder: a calibration, and for each camera a folder with its images\n"
-     "and an optional mask.png. With --rig it may also be a file or folder for each camera,\n"
-     "or one file with the cameras side by side. DIR gets panorama.png, distance.pfm,\n"
-     "confidence.png, preview.png and result.json. Distances are in metres."},
+     "and an optional mask.png. With --rig it may also be an image, video or folder for each\n"
+     "camera, one file with the cameras side by side, or - for raw frames. DIR gets\n"
+     "panorama.png, distance.pfm, confidence.png, preview.png and result.json; for a\n"
+     "sequence, panorama/FRAME.png and so on. Distances are in metres."},
     {"stereo", STEREO, run_stereo, " LEFT RIGHT -o DIR",
      "Turn a pair of images into disparity and, with a calibration, depth",
-     "LEFT and RIGHT are rectified. With --rig they may be raw, in the calibration's order,\n"
-     "and may also be a folder each, one file side by side, or a capture folder. DIR gets\n"
+     "LEFT and RIGHT are rectified images, videos or folders of frames; one video, or - for\n"
+     "raw frames, may hold both. With --rig they need no rectifying, are in the calibration's\n"
+     "order, and may also be one image side by side, or a capture folder. DIR gets\n"
      "disparity.pfm, confidence.png, preview.png and result.json, and with a calibration\n"
      "depth.pfm in metres."},
     {"check", CHECK, run_check, " INPUT... -o DIR", "Find a rig's faults, and show its seams",

@@ -10,11 +10,19 @@
 #include <string.h>
 #include <strings.h>
 
-const char *describe_value(const cli_option *option, char *text, size_t size) {
-    snprintf(text, size, "%s", option->value_name != NULL ? option->value_name : "");
+static void list_choices(const cli_option *option, char *text, size_t size) {
+    text[0] = '\0';
     for (const char *const *word = option->choices; word != NULL && *word != NULL; word++) {
         const size_t used = strlen(text);
-        snprintf(text + used, size - used, used > 0 ? "|%s" : "%s", *word);
+        snprintf(text + used, size - used, used > 0 && **word != '\0' ? "|%s" : "%s", *word);
+    }
+}
+
+const char *describe_value(const cli_option *option, char *text, size_t size) {
+    if (option->value_name != NULL) {
+        snprintf(text, size, "%s", option->value_name);
+    } else {
+        list_choices(option, text, size);
     }
     return text;
 }
@@ -97,6 +105,66 @@ static bool read_point(const char *text, optional_point *point) {
     return point->given;
 }
 
+static bool read_reals(const char *text, real_list *list) {
+    list->count = 0;
+    for (char last = ','; last == ','; list->count++) {
+        last = text[strcspn(text, ",")];
+        if (list->count == OSW_MAX_STITCH_CAMERAS ||
+            !read_decimal(&text, last, &list->values[list->count])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Reads the digits up to `last`, if there are any, and steps past both. */
+static bool read_index(const char **text, char last, int64_t *index) {
+    enum { MOST_DIGITS = 15 };
+    const size_t length = strspn(*text, "0123456789");
+    const bool sound = length <= MOST_DIGITS && (*text)[length] == last;
+    if (sound && length > 0) {
+        *index = strtoll(*text, NULL, 10);
+    }
+    *text += length + 1;
+    return sound;
+}
+
+bool read_span(const char *text, frame_span *span) {
+    *span = (frame_span){0, OPEN_END};
+    return read_index(&text, ':', &span->first) && read_index(&text, '\0', &span->end) &&
+           span->first <= span->end;
+}
+
+static bool read_range(const char *text, frame_choice *range) {
+    range->given = true;
+    range->piped = strcmp(text, "-") == 0;
+    return read_span(range->piped ? ":" : text, &range->span);
+}
+
+/* A fraction, or a decimal number. 29.97 and its kin stand for television's exact rates. */
+static bool read_rate(const cli_option *option, const char *text, frame_rate *rate) {
+    const bool is_fraction = strchr(text, '/') != NULL;
+    double above = 0;
+    double below = 1;
+    if (!read_decimal(&text, is_fraction ? '/' : '\0', &above) ||
+        (is_fraction && !read_decimal(&text, '\0', &below))) {
+        return false;
+    }
+    const double value = above / below;
+    if (!(value >= option->lowest && value <= option->highest)) {
+        return false;
+    }
+    const double television = round(value * 1.001);
+    if (above == round(above) && below == round(below) && above > 0 && above < 1e9 && below < 1e9) {
+        *rate = (frame_rate){(int32_t)above, (int32_t)below};
+    } else if (television >= 24 && fabs(value - television / 1.001) < 0.005) {
+        *rate = (frame_rate){1000 * (int32_t)television, 1001};
+    } else {
+        *rate = (frame_rate){(int32_t)lround(value * 1000), 1000};
+    }
+    return true;
+}
+
 static bool read_size(const cli_option *option, const char *text, image_size *size) {
     const size_t length = strcspn(text, "xX");
     char width[16];
@@ -116,6 +184,23 @@ static bool read_choice(const cli_option *option, const char *text, int32_t *cho
     return false;
 }
 
+static bool read_choices(const cli_option *option, const char *text, int32_t *bits) {
+    for (;; text++) {
+        const size_t length = strcspn(text, ",");
+        char word[32];
+        snprintf(word, sizeof word, "%.*s", (int)length, text);
+        int32_t choice = 0;
+        if (length == 0 || !read_choice(option, word, &choice)) {
+            return false;
+        }
+        *bits |= 1 << choice;
+        text += length;
+        if (*text == '\0') {
+            return true;
+        }
+    }
+}
+
 static bool read_value(const cli_option *option, const char *text, void *target) {
     switch (option->kind) {
     case OPTION_TEXT:
@@ -133,12 +218,14 @@ static bool read_value(const cli_option *option, const char *text, void *target)
         return read_choice(option, text, target);
     case OPTION_INTEGER:
         return read_integer(option, text, target);
-    case OPTION_CHOICES: {
-        int32_t choice = 0;
-        const bool known = read_choice(option, text, &choice);
-        *(int32_t *)target |= known << choice;
-        return known;
-    }
+    case OPTION_CHOICES:
+        return read_choices(option, text, target);
+    case OPTION_REALS:
+        return read_reals(text, target);
+    case OPTION_RATE:
+        return read_rate(option, text, target);
+    case OPTION_RANGE:
+        return read_range(text, target);
     case OPTION_SWITCHABLE:
         return read_switchable(option, text, target);
     case OPTION_SIGNED: {
@@ -176,6 +263,15 @@ static void describe_wanted(const cli_option *option, osw_error *wanted) {
         explain(wanted, "a whole number that is not negative");
     } else if (option->kind == OPTION_REAL) {
         explain(wanted, "a number from %g to %g", option->lowest, option->highest);
+    } else if (option->kind == OPTION_REALS) {
+        explain(wanted, "a number for each camera, such as 0,0.5,-0.1");
+    } else if (option->kind == OPTION_RATE) {
+        explain(wanted, "a rate such as 25, 29.97 or 30000/1001, from %g to %g", option->lowest,
+                option->highest);
+    } else if (option->kind == OPTION_RANGE) {
+        explain(wanted, "a range such as 100:200, 100: or :200 that does not run backwards, or -");
+    } else if (option->choices != NULL) {
+        list_choices(option, wanted->message, sizeof wanted->message);
     } else if (option->kind == OPTION_TEXTS) {
         explain(wanted, "%s, at most %d times", option->value_name, MOST_TEXTS);
     } else {

@@ -62,7 +62,7 @@ static osw_status solve_and_time(refine_job *job) {
     const double decoding_ms = (common->load_ms - opening_ms) / common->runner.repeat;
     common->runner.compute_ms -= decoding_ms;
     common->load_ms = opening_ms + decoding_ms;
-    common->format.frame_count = job->frames;
+    common->format.frame_count = common->frames_timed = job->frames;
     return OSW_OK;
 }
 

@@ -14,14 +14,24 @@ const char *const stereo_method_names[] = {"sgm", "bm", NULL};
 const char *const quality_names[] = {"balanced", "fast", "best", NULL};
 const char *const axes_names[] = {"level", "rig", NULL};
 const char *const scene_names[] = {"room", "yard", NULL};
+const char *const raw_format_names[] = {"rgb24",   "bgr24",    "gray", "rgb48le",
+                                        "bgr48le", "gray16le", NULL};
+const char *const codec_names[] = {"", "h264", "hevc", "ffv1", NULL};
 const char *const lens_names[] = {"", "pinhole", "fisheye", NULL};
 const char *const rig_format_names[] = {"",       "native",     "kalibr", "basalt",
                                         "colmap", "nerfstudio", NULL};
 static const char *const unit_names[] = {"", "m", "cm", "mm", "in", NULL};
 static const char *const path_counts[] = {"", "4", "8", NULL};
+static const char *const switch_names[] = {"on", "off", NULL};
+const char *const file_names[] = {"panorama",   "distance", "disparity", "depth",
+                                  "confidence", "preview",  NULL};
+static const char *const stitch_files[] = {"panorama",   "distance", "",     "",
+                                           "confidence", "preview",  "none", NULL};
+static const char *const stereo_files[] = {"",           "",        "disparity", "depth",
+                                           "confidence", "preview", "none",      NULL};
 /* In the order of the OSW_FORMAT bits. */
-static const char *const stereo_formats[] = {"int16", "kitti", "tiff", "exr", "mm", NULL};
-static const char *const stitch_formats[] = {"", "", "tiff", "exr", "mm", "jpeg", "cube", NULL};
+const char *const stereo_formats[] = {"int16", "kitti", "tiff", "exr", "mm", NULL};
+const char *const stitch_formats[] = {"", "", "tiff", "exr", "mm", "jpeg", "cube", NULL};
 
 double metres_per_unit(const cli_settings *settings) {
     static const double lengths[] = {0, 1, 0.01, 0.001, 0.0254};
@@ -38,7 +48,10 @@ enum {
 };
 
 static const cli_option options[] = {
-    {"--output", "DIR", WORKERS, OPTION_TEXT, AT(output), .help = "the folder to write"},
+    {"--output", "DIR", DEMO | SIMULATE | CHECK, OPTION_TEXT, AT(output),
+     .help = "the folder to write"},
+    {"--output", "DIR|VIDEO|-", STITCH | STEREO, OPTION_TEXT, AT(output),
+     .help = "a folder; a .mp4, .mov or .mkv file; or raw standard output"},
     {"--output", "FILE", REFINE | RIG, OPTION_TEXT, AT(output),
      .help = "save the rig; a folder for colmap"},
     {"--output", "FILE.csv", CORNERS, OPTION_TEXT, AT(output), .help = "the file to write"},
@@ -120,6 +133,30 @@ static const cli_option options[] = {
      "further files of distance or panorama; repeatable", .choices = stitch_formats},
     {"--ply", NULL, DEMO | STITCH | STEREO, OPTION_FLAG, AT(ply),
      .help = "also write cloud.ply, a coloured point cloud"},
+    {"--write", "LIST", STITCH, OPTION_CHOICES, AT(files),
+     "some of panorama,distance,confidence,preview (all)", .choices = stitch_files},
+    {"--write", "LIST", STEREO, OPTION_CHOICES, AT(files),
+     "some of disparity,depth,confidence,preview (all)", .choices = stereo_files},
+    {"--frames", "A:B|-", STITCH | STEREO, OPTION_RANGE, AT(range),
+     .help = "from A up to but not including B; or ranges from standard input"},
+    {"--resume", NULL, STITCH | STEREO, OPTION_FLAG, AT(resume),
+     .help = "skip the frames that are finished"},
+    {"--temporal", NULL, STITCH | STEREO, OPTION_CHOICE, AT(temporal_off),
+     "steady a sequence's results over time (on)", .choices = switch_names},
+    {"--offsets", "S,S,...", STITCH | STEREO | CHECK | REFINE, OPTION_REALS, AT(offsets),
+     .help = "seconds added to each camera's timestamps"},
+    {"--raw-size", "WxH", STITCH | STEREO, OPTION_SIZE, AT(raw_size),
+     "raw input: one camera's size (the calibration's)", 1, .highest = OSW_MAX_IMAGE_SIDE},
+    {"--raw-format", "NAME", STITCH | STEREO, OPTION_CHOICE, AT(raw_format),
+     "raw input: rgb24, bgr24, gray, or their 16-bit forms (rgb24)", .choices = raw_format_names},
+    {"--raw-side-by-side", NULL, STITCH | STEREO, OPTION_FLAG, AT(side_by_side),
+     .help = "raw input: the cameras share one picture"},
+    {"--fps", "RATE", STITCH | STEREO, OPTION_RATE, AT(rate),
+     "a video's frames a second (the first camera's, or 30)", 0.001, .highest = 1000},
+    {"--codec", NULL, STITCH | STEREO, OPTION_CHOICE, AT(codec),
+     "a video's codec (h264; for .mkv the lossless ffv1)", .choices = codec_names},
+    {"--crf", "N", STITCH | STEREO, OPTION_INTEGER, AT(crf),
+     "a lossy video's quality: lower is better (18)", 1, .highest = 51},
     {"--width", "N", CHECK, OPTION_INTEGER, AT(width), "the pictures' width, even (2048)", 16,
      .highest = OSW_MAX_REPORT_WIDTH},
     {"--pair", "worst|first|A,B", CHECK, OPTION_TEXT, AT(pair),
@@ -241,7 +278,7 @@ static bool check_together(const cli_settings *settings, osw_error *mistake) {
 
 bool parse_settings(unsigned command, int count, char *const *arguments, cli_settings *settings,
                     osw_error *mistake) {
-    *settings = (cli_settings){.repeat = 1, .frames = 1, .noise = 1.5};
+    *settings = (cli_settings){.range.span.end = OPEN_END, .repeat = 1, .frames = 1, .noise = 1.5};
     bool sound = true;
     bool options_ended = false;
     remember(arguments, 2, &settings->command);

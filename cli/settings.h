@@ -40,6 +40,33 @@ typedef struct optional_integer {
     bool given;
 } optional_integer;
 
+typedef struct real_list {
+    double values[OSW_MAX_STITCH_CAMERAS];
+    int32_t count;
+} real_list;
+
+typedef struct frame_rate {
+    int32_t numerator;
+    int32_t denominator;
+} frame_rate;
+
+/* The bit after the OSW_FILE ones, for --write none. */
+enum { NO_FILE = 64 };
+
+#define OPEN_END INT64_MAX
+
+/* From `first`, up to but not including `end`. */
+typedef struct frame_span {
+    int64_t first;
+    int64_t end;
+} frame_span;
+
+typedef struct frame_choice {
+    frame_span span;
+    bool given;
+    bool piped; /* the spans come from standard input */
+} frame_choice;
+
 /* Unless it says otherwise, zero leaves the choice to the library. */
 typedef struct cli_settings {
     text_list operands;
@@ -79,6 +106,18 @@ typedef struct cli_settings {
     const char *masks[2];
     int32_t formats; /* as osw_output_options takes them */
 
+    frame_choice range;
+    bool resume;
+    int32_t temporal_off;
+    int32_t files; /* OSW_FILE bits */
+    real_list offsets;
+    image_size raw_size; /* these three describe raw frames */
+    int32_t raw_format;  /* an index into raw_format_names */
+    bool side_by_side;
+    frame_rate rate; /* these three describe a video that is written */
+    int32_t codec;
+    int32_t crf;
+
     int32_t rig_format; /* an index into rig_format_names */
     const char *coverage;
     double match_error; /* pixels */
@@ -108,8 +147,15 @@ extern const char *const stereo_method_names[];
 extern const char *const quality_names[];
 extern const char *const axes_names[];
 extern const char *const scene_names[];
+extern const char *const raw_format_names[];
+
+/* In the order of the OSW_FILE bits, and of the OSW_FORMAT bits. */
+extern const char *const file_names[];
+extern const char *const stereo_formats[];
+extern const char *const stitch_formats[];
 
 /* These begin with "", for none. */
+extern const char *const codec_names[];
 extern const char *const lens_names[];
 extern const char *const rig_format_names[];
 

@@ -4,12 +4,26 @@
 
 #include "cli/console.h"
 
+#include <pthread.h>
+#include <stdint.h>
+
 /* Turns a file size limit and a closed pipe into failed writes, and makes the first request to stop
  * wait for check_stop. A second one ends the process at once. */
 void catch_signals(void);
 
+/* While there is nothing to clean up, a request to stop need not wait for a slow step. */
+void stop_at_once(bool wanted);
+
+bool asked_to_stop(void);
+
+/* The same, for the library's callbacks. */
+int32_t is_cancelled(void *unused);
+
 /* Fails once the user has asked to stop. */
 osw_status check_stop(cli_console *console);
+
+/* Frees threads that wait on a standard stream: from now on it is /dev/null. */
+void abandon_stream(int descriptor, const pthread_t *threads, int count);
 
 /* Ends the process by the signal that was caught, if any, so that a calling script stops too. */
 void honour_stop(void);

@@ -1,6 +1,9 @@
 /* omnisweep stereo */
+#include "cli/frames/task.h"
 #include "cli/stereo_report.h"
 
+#include <pthread.h>
+#include <string.h>
 #include <sys/stat.h>
 
 /* The runner's inputs and results. */
@@ -8,58 +11,51 @@ enum { LEFT, RIGHT, LEFT_MASK, RIGHT_MASK, INPUT_COUNT };
 enum { DISPARITY, CONFIDENCE, DEPTH };
 
 typedef struct stereo_job {
-    cli_job common;
-    osw_image inputs[INPUT_COUNT]; /* a capture owns its two pictures */
-    const char *frame_name;        /* in a sequence */
-    osw_stereo *stereo;
+    cli_task task;
+    osw_image inputs[INPUT_COUNT]; /* the capture owns the two pictures */
     stereo_findings findings;
+    pthread_mutex_t counting;
 } stereo_job;
 
-static osw_status read_frame(stereo_job *job, int64_t index) {
-    osw_frame frame;
-    TRY(job_read_frame(&job->common, index, &frame));
-    if (frame.image_count != 2) {
-        return job_blame_input(&job->common,
-                               FAIL(job->common.console, OSW_FILE_ERROR,
+static bool is_calibrated(const cli_settings *settings) {
+    struct stat facts;
+    const char *input = settings->operands.items[0];
+    const bool is_capture = settings->operands.count == 1 && strcmp(input, "-") != 0 &&
+                            (stat(input, &facts) != 0 || S_ISDIR(facts.st_mode));
+    return settings->rigs.count > 0 || is_capture;
+}
+
+static osw_status ask_for_inputs(cli_console *console) {
+    return MISUSE(console, "stereo needs two images, LEFT and RIGHT, or two videos or folders of "
+                           "frames; or a capture folder; or "
+                           "both side by side in one video, or in one image with --rig FILE");
+}
+
+static osw_status load(cli_task *task) {
+    stereo_job *job = (stereo_job *)task;
+    cli_job *common = &task->job;
+    const cli_settings *settings = common->settings;
+    common->lacks_rig = !is_calibrated(settings);
+    TRY(job_open_capture(common));
+    /* A lone picture more likely lacks its partner than holds it. */
+    if (common->lacks_rig && settings->operands.count == 1 &&
+        common->format.kind == OSW_CAPTURE_IMAGES) {
+        return ask_for_inputs(common->console);
+    }
+    TRY(task_read_first(task));
+    if (task->camera_count != 2) {
+        return job_blame_input(common,
+                               FAIL(common->console, OSW_FILE_ERROR,
                                     "stereo needs two cameras, but the calibration has %d; pass "
                                     "a --rig with two, or use `omnisweep stitch`",
-                                    frame.image_count));
-    }
-    job->inputs[LEFT] = frame.images[0];
-    job->inputs[RIGHT] = frame.images[1];
-    job->frame_name = job->common.format.frame_count > 1 ? frame.name : NULL;
-    return OSW_OK;
-}
-
-static osw_status read_pair(stereo_job *job) {
-    cli_job *common = &job->common;
-    const char *const *paths = common->settings->operands.items;
-    const osw_read_options options = read_options_for(common->settings, common->console);
-    const double start = milliseconds_now();
-    TRY(osw_pair_read(paths[0], paths[1], &options, job->inputs, &common->console->error));
-    common->load_ms += milliseconds_now() - start;
-    common->format = (osw_capture_info){
-        .channels = job->inputs[LEFT].channels, .type = job->inputs[LEFT].type, .frame_count = 1};
-    return OSW_OK;
-}
-
-static bool is_calibrated(const cli_settings *settings) {
-    return settings->rigs.count > 0 || settings->operands.count == 1;
-}
-
-static osw_status load(stereo_job *job) {
-    const cli_settings *settings = job->common.settings;
-    if (is_calibrated(settings)) {
-        TRY(job_open_capture(&job->common));
-        TRY(read_frame(job, 0));
-    } else {
-        TRY(read_pair(job));
+                                    task->camera_count));
     }
     for (int side = LEFT; side <= RIGHT; side++) {
+        job->inputs[side] = task->first[side];
         if (settings->masks[side] != NULL) {
             TRY(osw_mask_read(settings->masks[side], job->inputs[side].width,
                               job->inputs[side].height, &job->inputs[LEFT_MASK + side],
-                              &job->common.console->error));
+                              &common->console->error));
         }
     }
     return OSW_OK;
@@ -74,15 +70,15 @@ static void ignore_unless(bool applies, int32_t *value, const char *option, cons
 }
 
 static osw_stereo_options options_for(const stereo_job *job) {
-    const cli_settings *settings = job->common.settings;
-    cli_console *console = job->common.console;
+    const cli_settings *settings = job->task.job.settings;
+    cli_console *console = job->task.job.console;
     osw_stereo_options options = settings->stereo;
     options.size = sizeof options;
-    options.rig = osw_capture_rig(job->common.capture);
+    options.rig = osw_capture_rig(job->task.job.capture);
     options.width = job->inputs[LEFT].width;
     options.height = job->inputs[LEFT].height;
-    options.channels = job->common.format.channels;
-    options.type = job->common.format.type;
+    options.channels = job->task.job.format.channels;
+    options.type = job->task.job.format.type;
     options.method = (osw_stereo_method)settings->method;
     options.quality = (osw_quality)settings->quality;
     options.min_disparity = settings->min_disparity.value;
@@ -128,13 +124,13 @@ static const osw_image *masks_among(const osw_image *inputs) {
 
 /* A given --min-disparity stays, and then the images decide only where the range ends. */
 static osw_status find_range(stereo_job *job, osw_stereo_options *options) {
-    cli_console *console = job->common.console;
+    cli_console *console = job->task.job.console;
     int32_t least = 0;
     int32_t count = 0;
-    TRY(osw_stereo_find_range(job->common.context, options, job->inputs, masks_among(job->inputs),
+    TRY(osw_stereo_find_range(job->task.job.context, options, job->inputs, masks_among(job->inputs),
                               &least, &count, &console->error));
     job->findings.range_was_found = true;
-    if (!job->common.settings->min_disparity.given) {
+    if (!job->task.job.settings->min_disparity.given) {
         options->min_disparity = least;
     }
     options->disparities = least + count - options->min_disparity;
@@ -148,23 +144,24 @@ static osw_status find_range(stereo_job *job, osw_stereo_options *options) {
     return OSW_OK;
 }
 
-static osw_status plan(stereo_job *job) {
-    cli_job *common = &job->common;
-    osw_error *error = &common->console->error;
-    const double start = milliseconds_now();
+static osw_status plan(cli_task *task) {
+    stereo_job *job = (stereo_job *)task;
+    osw_error *error = &task->job.console->error;
     osw_stereo_options options = options_for(job);
     if (options.disparities == 0) {
         TRY(find_range(job, &options));
     }
-    TRY(osw_stereo_create(common->context, &options, &job->stereo, error));
+    TRY(osw_stereo_create(task->job.context, &options, &task->stereo, error));
     job->findings.plan.size = sizeof job->findings.plan;
-    TRY(osw_stereo_describe(job->stereo, &job->findings.plan, error));
-    static const osw_type types[] = {
-        [DISPARITY] = OSW_F32, [CONFIDENCE] = OSW_U8, [DEPTH] = OSW_F32};
-    for (int i = 0; i <= (options.rig != NULL ? DEPTH : CONFIDENCE); i++) {
-        TRY(runner_add_result(&common->runner, options.width, options.height, 1, types[i], error));
-    }
-    common->plan_ms = milliseconds_now() - start;
+    TRY(osw_stereo_describe(task->stereo, &job->findings.plan, error));
+    task->masks = masks_among(job->inputs);
+    task->width = options.width;
+    task->height = options.height;
+    task->files = OSW_FILE_DISPARITY | OSW_FILE_CONFIDENCE | OSW_FILE_PREVIEW |
+                  (options.rig != NULL ? OSW_FILE_DEPTH : 0);
+    task->min_disparity = job->findings.plan.options->min_disparity;
+    task->disparities = job->findings.plan.options->disparities;
+    job_note_device(&task->job);
     return OSW_OK;
 }
 
@@ -181,63 +178,65 @@ static osw_status match(void *stereo, const osw_image *inputs, const osw_image *
     return osw_stereo_run(stereo, inputs, masks_among(inputs), &outputs, NULL, error);
 }
 
-static osw_status add_results(stereo_job *job) {
-    cli_job *common = &job->common;
-    osw_error *error = &common->console->error;
-    const osw_stereo_options *options = job->findings.plan.options;
-    const osw_stereo_outputs outputs = as_outputs(common->runner.results);
-    const double start = milliseconds_now();
+static osw_status run_first(cli_task *task, osw_sequence_frame *frame) {
+    cli_job *job = &task->job;
+    static const osw_type types[] = {
+        [DISPARITY] = OSW_F32, [CONFIDENCE] = OSW_U8, [DEPTH] = OSW_F32};
+    for (int i = 0; i <= (job->lacks_rig ? CONFIDENCE : DEPTH); i++) {
+        TRY(runner_add_result(&job->runner, task->width, task->height, 1, types[i],
+                              &job->console->error));
+    }
+    frame->images = task->first;
+    frame->disparity = job->runner.results[DISPARITY];
+    frame->confidence = job->runner.results[CONFIDENCE];
+    frame->depth = job->runner.results[DEPTH];
+    return runner_run(&job->runner, match, task->stereo, ((stereo_job *)task)->inputs, INPUT_COUNT,
+                      job->console);
+}
+
+static osw_status tally(cli_task *task, const osw_sequence_frame *frame, osw_error *error) {
+    stereo_job *job = (stereo_job *)task;
     osw_disparity_counts counts = {.size = sizeof counts};
-    TRY(osw_disparity_count(&outputs.disparity, options->min_disparity, options->disparities,
-                            &counts, error));
+    TRY(osw_disparity_count(&frame->disparity, task->min_disparity, task->disparities, &counts,
+                            error));
+    pthread_mutex_lock(&job->counting);
+    job->findings.frames++;
     job->findings.counts.known += counts.known;
     job->findings.counts.at_min += counts.at_min;
     job->findings.counts.at_max += counts.at_max;
+    pthread_mutex_unlock(&job->counting);
+    return OSW_OK;
+}
 
+static osw_status add_files(const cli_task *task, osw_output *output, const char *name,
+                            const osw_sequence_frame *frame, osw_error *error) {
+    const osw_stereo_outputs outputs =
+        as_outputs((osw_image[]){frame->disparity, frame->confidence, frame->depth});
     const osw_stereo_files files = {.size = sizeof files,
-                                    .min_disparity = options->min_disparity,
+                                    .min_disparity = task->min_disparity,
                                     .images = &outputs,
-                                    .picture = &job->inputs[LEFT],
-                                    .rig = osw_capture_rig(common->capture)};
-    TRY(osw_output_add_stereo(common->output, job->frame_name, &files, error));
-    common->write_ms += milliseconds_now() - start;
-    return OSW_OK;
+                                    .picture = &frame->images[LEFT],
+                                    .rig = osw_capture_rig(task->job.capture),
+                                    .disparities = name != NULL ? task->disparities : 0};
+    return osw_output_add_stereo(output, name, &files, error);
 }
 
-/* Each frame appears whole, and result.json with the last. */
-static osw_status match_frames(stereo_job *job) {
-    cli_job *common = &job->common;
-    TRY(load(job));
-    TRY(job_create_output(common));
-    TRY(job_blame_input(common, plan(job)));
-    job_note_device(common);
-    for (int64_t index = 0; index < common->format.frame_count; index++) {
-        if (index > 0) {
-            TRY(read_frame(job, index));
-        }
-        TRY(runner_run(&common->runner, match, job->stereo, job->inputs, INPUT_COUNT,
-                       common->console));
-        TRY(add_results(job));
-        if (index + 1 == common->format.frame_count) {
-            TRY(add_stereo_report(common, &job->findings));
-        }
-        TRY(job_commit(common));
-    }
-    summarise_stereo(common, &job->findings);
-    return OSW_OK;
+static json_t *report_settings(const cli_task *task) {
+    return report_stereo_settings(&task->job, ((const stereo_job *)task)->findings.plan.options);
 }
 
-static bool is_file(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+static json_t *report(cli_task *task) {
+    return report_stereo(&task->job, &((stereo_job *)task)->findings);
+}
+
+static void summarise(const cli_task *task) {
+    summarise_stereo(&task->job, &((const stereo_job *)task)->findings);
 }
 
 static osw_status check_usage(const cli_settings *settings, cli_console *console) {
     const text_list *inputs = &settings->operands;
-    if (inputs->count == 0 || inputs->count > 2 ||
-        (inputs->count == 1 && settings->rigs.count == 0 && is_file(inputs->items[0]))) {
-        return MISUSE(console, "stereo needs two images, LEFT and RIGHT; or a capture folder; or "
-                               "both side by side in one image, with --rig FILE");
+    if (inputs->count == 0 || inputs->count > 2) {
+        return ask_for_inputs(console);
     }
     if (settings->output == NULL) {
         return MISUSE(console, "stereo needs -o DIR, the folder for the results");
@@ -251,6 +250,9 @@ static osw_status check_usage(const cli_settings *settings, cli_console *console
         return MISUSE(console, "--format tiff, exr and mm hold depth, which needs a calibration; "
                                "pass --rig FILE");
     }
+    if ((settings->files & OSW_FILE_DEPTH) != 0 && !is_calibrated(settings)) {
+        return MISUSE(console, "--write depth needs a calibration; pass --rig FILE");
+    }
     if (settings->stereo.window != 0 && settings->stereo.window % 2 == 0) {
         return MISUSE(console, "--window must be odd, since it is centred on a pixel");
     }
@@ -259,15 +261,17 @@ static osw_status check_usage(const cli_settings *settings, cli_console *console
 
 osw_status run_stereo(const cli_settings *settings, cli_console *console) {
     TRY(check_usage(settings, console));
-    stereo_job job = {0};
-    osw_status status = job_start(&job.common, settings, console);
-    if (status == OSW_OK) {
-        status = match_frames(&job);
-    }
-    for (int i = job.common.capture != NULL ? LEFT_MASK : LEFT; i < INPUT_COUNT; i++) {
-        osw_image_free(&job.inputs[i]);
-    }
-    osw_stereo_destroy(job.stereo);
-    job_release(&job.common);
+    static const task_steps steps = {.load = load,
+                                     .plan = plan,
+                                     .run_first = run_first,
+                                     .tally = tally,
+                                     .add_files = add_files,
+                                     .report_settings = report_settings,
+                                     .report = report,
+                                     .summarise = summarise};
+    stereo_job job = {.counting = PTHREAD_MUTEX_INITIALIZER};
+    const osw_status status = run_task(&job.task, &steps, settings, console);
+    osw_image_free(&job.inputs[LEFT_MASK]);
+    osw_image_free(&job.inputs[RIGHT_MASK]);
     return status;
 }

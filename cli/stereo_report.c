@@ -7,9 +7,9 @@
 static const double crowded_limit = 0.02;
 static const double few_known = 0.2;
 
-static double share(const cli_job *job, const stereo_findings *findings, int64_t count) {
+static double share(const stereo_findings *findings, int64_t count) {
     const osw_stereo_options *options = findings->plan.options;
-    return (double)count / options->width / options->height / (double)job->format.frame_count;
+    return (double)count / options->width / options->height / fmax((double)findings->frames, 1);
 }
 
 static int32_t max_disparity(const osw_stereo_options *options) {
@@ -18,9 +18,9 @@ static int32_t max_disparity(const osw_stereo_options *options) {
 
 static void note_doubts(const cli_job *job, const stereo_findings *findings) {
     const osw_stereo_options *options = findings->plan.options;
-    const double at_min = share(job, findings, findings->counts.at_min);
-    const double at_max = share(job, findings, findings->counts.at_max);
-    const double known = share(job, findings, findings->counts.known);
+    const double at_min = share(findings, findings->counts.at_min);
+    const double at_max = share(findings, findings->counts.at_max);
+    const double known = share(findings, findings->counts.known);
     if (at_min > crowded_limit && !isinf(findings->plan.far_depth)) {
         notef(job->console,
               "%.1f%% of the pixels are at the range's lower limit, %d; if the scene goes farther, "
@@ -33,10 +33,10 @@ static void note_doubts(const cli_job *job, const stereo_findings *findings) {
               "raise --disparities",
               100 * at_max, max_disparity(options));
     }
-    if (known < few_known) {
+    if (known < few_known && findings->frames > 0) {
         notef(job->console,
               "only %.1f%% of the pixels were matched; check the range, and that the images %s",
-              100 * known, job->capture != NULL ? "fit the calibration" : "are rectified");
+              100 * known, !job->lacks_rig ? "fit the calibration" : "are rectified");
     }
 }
 
@@ -44,7 +44,7 @@ static json_t *json_switchable(int32_t value) {
     return value > 0 ? json_integer(value) : json_null();
 }
 
-static json_t *report_settings(const cli_job *job, const osw_stereo_options *options) {
+json_t *report_stereo_settings(const cli_job *job, const osw_stereo_options *options) {
     const bool blocks = options->method == OSW_STEREO_BM;
     const int64_t memory = job->settings->stereo.memory_limit;
     return json_pack("{s:i, s:i, s:i, s:i, s:s, s:s, s:i, s:i, s:o, s:o, s:o, s:o, s:o, s:o, s:o, "
@@ -83,22 +83,19 @@ static json_t *report_geometry(const osw_stereo_info *plan) {
                      "far", json_distance(plan->far_depth));
 }
 
-osw_status add_stereo_report(const cli_job *job, const stereo_findings *findings) {
+json_t *report_stereo(const cli_job *job, const stereo_findings *findings) {
     const osw_stereo_options *options = findings->plan.options;
     const osw_disparity_counts *counts = &findings->counts;
     note_doubts(job, findings);
-    json_t *range = json_pack("{s:i, s:i, s:b, s:f, s:f}",                          //
-                              "min", options->min_disparity,                        //
-                              "max", max_disparity(options),                        //
-                              "found", findings->range_was_found,                   //
-                              "share_at_min", share(job, findings, counts->at_min), //
-                              "share_at_max", share(job, findings, counts->at_max));
-    json_t *geometry = job->capture != NULL ? report_geometry(&findings->plan) : json_null();
-    return job_add_report(job, json_pack("{s:o, s:o, s:f, s:o}",                             //
-                                         "settings", report_settings(job, options),          //
-                                         "range", range,                                     //
-                                         "share_known", share(job, findings, counts->known), //
-                                         "geometry", geometry));
+    json_t *range = json_pack("{s:i, s:i, s:b, s:f, s:f}",                     //
+                              "min", options->min_disparity,                   //
+                              "max", max_disparity(options),                   //
+                              "found", findings->range_was_found,              //
+                              "share_at_min", share(findings, counts->at_min), //
+                              "share_at_max", share(findings, counts->at_max));
+    json_t *geometry = !job->lacks_rig ? report_geometry(&findings->plan) : json_null();
+    return json_pack("{s:o, s:f, s:o}", "range", range, "share_known",
+                     share(findings, counts->known), "geometry", geometry);
 }
 
 void summarise_stereo(const cli_job *job, const stereo_findings *findings) {
@@ -114,7 +111,7 @@ void summarise_stereo(const cli_job *job, const stereo_findings *findings) {
         options->min_disparity, max_disparity(options),
         findings->range_was_found ? ", as found in the images" : "", options->min_disparity,
         options->disparities);
-    if (job->capture != NULL) {
+    if (!job->lacks_rig) {
         char far[32] = "infinity";
         if (isfinite(plan->far_depth)) {
             snprintf(far, sizeof far, "%.3g m", plan->far_depth);
@@ -125,7 +122,6 @@ void summarise_stereo(const cli_job *job, const stereo_findings *findings) {
     say(job->console,
         "  %.1f%% of the pixels are known; %.1f%% are at the range's lower limit and %.1f%% at "
         "its upper",
-        100 * share(job, findings, counts->known), 100 * share(job, findings, counts->at_min),
-        100 * share(job, findings, counts->at_max));
-    job_say_output(job);
+        100 * share(findings, counts->known), 100 * share(findings, counts->at_min),
+        100 * share(findings, counts->at_max));
 }

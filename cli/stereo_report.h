@@ -7,11 +7,14 @@
 typedef struct stereo_findings {
     osw_stereo_info plan;
     bool range_was_found;
-    osw_disparity_counts counts; /* summed over the frames */
+    int64_t frames;              /* that were computed */
+    osw_disparity_counts counts; /* summed over them */
 } stereo_findings;
 
-/* Notes a range that looks wrong, and adds result.json. */
-osw_status add_stereo_report(const cli_job *job, const stereo_findings *findings);
+json_t *report_stereo_settings(const cli_job *job, const osw_stereo_options *options);
+
+/* Notes a range that looks wrong, and gives the report's other keys. */
+json_t *report_stereo(const cli_job *job, const stereo_findings *findings);
 
 void summarise_stereo(const cli_job *job, const stereo_findings *findings);
 

@@ -1,5 +1,5 @@
 /* omnisweep stitch */
-#include "cli/job.h"
+#include "cli/frames/task.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -8,13 +8,17 @@
 enum { PANORAMA, DISTANCE, CONFIDENCE };
 
 typedef struct stitch_job {
-    cli_job common;
-    osw_stitcher *stitcher;
+    cli_task task;
     osw_stitch_info info;
 } stitch_job;
 
+static osw_status load(cli_task *task) {
+    TRY(job_open_capture(&task->job));
+    return task_read_first(task);
+}
+
 static osw_status create_stitcher(stitch_job *job) {
-    const cli_job *common = &job->common;
+    const cli_job *common = &job->task.job;
     const cli_settings *settings = common->settings;
     const osw_rig *rig = osw_capture_rig(common->capture);
     osw_error *error = &common->console->error;
@@ -37,34 +41,26 @@ static osw_status create_stitcher(stitch_job *job) {
                                         .depth_scale = scale > 1 ? 1 / scale : scale,
                                         .radius = settings->radius,
                                         .viewpoint = &viewpoint};
-    TRY(osw_stitcher_create(common->context, rig, &options, &job->stitcher, error));
+    TRY(osw_stitcher_create(common->context, rig, &options, &job->task.stitcher, error));
     job->info.size = sizeof job->info;
-    return osw_stitcher_describe(job->stitcher, &job->info, error);
+    return osw_stitcher_describe(job->task.stitcher, &job->info, error);
 }
 
-static osw_status plan(stitch_job *job) {
-    cli_job *common = &job->common;
-    const double start = milliseconds_now();
-    TRY(create_stitcher(job));
-    const int32_t channels[MOST_RESULTS] = {common->format.channels, 1, 1};
-    const osw_type types[MOST_RESULTS] = {common->format.type, OSW_F32, OSW_U8};
-    for (int i = PANORAMA; i <= CONFIDENCE; i++) {
-        TRY(runner_add_result(&common->runner, job->info.width, job->info.height, channels[i],
-                              types[i], &common->console->error));
-    }
-    common->plan_ms = milliseconds_now() - start;
+static osw_status plan(cli_task *task) {
+    const osw_stitch_info *info = &((stitch_job *)task)->info;
+    TRY(create_stitcher((stitch_job *)task));
+    task->width = info->width;
+    task->height = info->height;
+    task->files = OSW_FILE_PANORAMA | OSW_FILE_DISTANCE | OSW_FILE_CONFIDENCE | OSW_FILE_PREVIEW;
+    task->nearest = info->steps > 0 ? info->near_distance : 1;
+    job_note_device(&task->job);
+    note(task->job.console, info->note);
     return OSW_OK;
 }
 
-static json_t *json_numbers(const double *numbers, int count) {
-    json_t *list = json_array();
-    for (int i = 0; i < count; i++) {
-        json_array_append_new(list, json_real(numbers[i]));
-    }
-    return list;
-}
-
-static json_t *report_settings(const cli_job *job, const osw_stitch_info *info) {
+static json_t *report_settings(const cli_task *task) {
+    const cli_job *job = &task->job;
+    const osw_stitch_info *info = &((const stitch_job *)task)->info;
     const cli_settings *settings = job->settings;
     return json_pack("{s:i, s:i, s:i, s:i, s:s, s:s, s:s, s:i, s:o, s:o, s:f, s:o, s:o, s:i}", //
                      "width", info->width,                                                     //
@@ -83,13 +79,11 @@ static json_t *report_settings(const cli_job *job, const osw_stitch_info *info) 
                      settings->repeat);
 }
 
-static osw_status add_report(const stitch_job *job) {
-    const osw_pose *viewpoint = &job->info.viewpoint;
-    return job_add_report(&job->common,
-                          json_pack("{s:{s:o, s:o}, s:o}", "viewpoint",               //
-                                    "position", json_numbers(viewpoint->position, 3), //
-                                    "rotation", json_numbers(viewpoint->rotation, 9), //
-                                    "settings", report_settings(&job->common, &job->info)));
+static json_t *report(cli_task *task) {
+    const osw_pose *viewpoint = &((stitch_job *)task)->info.viewpoint;
+    return json_pack("{s:{s:o, s:o}}", "viewpoint",                    //
+                     "position", json_numbers(viewpoint->position, 3), //
+                     "rotation", json_numbers(viewpoint->rotation, 9));
 }
 
 static osw_stitch_outputs as_outputs(const osw_image *results) {
@@ -105,26 +99,32 @@ static osw_status stitch(void *stitcher, const osw_image *inputs, const osw_imag
     return osw_stitcher_run(stitcher, inputs, &outputs, NULL, error);
 }
 
-/* Each frame appears whole, and result.json with the last. */
-static osw_status stitch_frame(stitch_job *job, int64_t index) {
-    cli_job *common = &job->common;
-    osw_frame frame;
-    TRY(job_read_frame(common, index, &frame));
-    TRY(runner_run(&common->runner, stitch, job->stitcher, frame.images, frame.image_count,
-                   common->console));
-
-    const osw_stitch_outputs outputs = as_outputs(common->runner.results);
-    const double start = milliseconds_now();
-    TRY(osw_output_add_stitch(common->output, common->format.frame_count > 1 ? frame.name : NULL,
-                              &outputs, &job->info.viewpoint, &common->console->error));
-    common->write_ms += milliseconds_now() - start;
-    if (index + 1 == common->format.frame_count) {
-        TRY(add_report(job));
+static osw_status run_first(cli_task *task, osw_sequence_frame *frame) {
+    cli_job *job = &task->job;
+    const int32_t channels[MOST_RESULTS] = {job->format.channels, 1, 1};
+    const osw_type types[MOST_RESULTS] = {job->format.type, OSW_F32, OSW_U8};
+    for (int i = PANORAMA; i <= CONFIDENCE; i++) {
+        TRY(runner_add_result(&job->runner, task->width, task->height, channels[i], types[i],
+                              &job->console->error));
     }
-    return job_commit(common);
+    frame->panorama = job->runner.results[PANORAMA];
+    frame->distance = job->runner.results[DISTANCE];
+    frame->confidence = job->runner.results[CONFIDENCE];
+    return runner_run(&job->runner, stitch, task->stitcher, task->first, task->camera_count,
+                      job->console);
 }
 
-static void summarise(const cli_job *job, const osw_stitch_info *info) {
+static osw_status add_files(const cli_task *task, osw_output *output, const char *name,
+                            const osw_sequence_frame *frame, osw_error *error) {
+    const osw_stitch_outputs outputs =
+        as_outputs((osw_image[]){frame->panorama, frame->distance, frame->confidence});
+    return osw_output_add_stitch(output, name, &outputs,
+                                 &((const stitch_job *)task)->info.viewpoint, error);
+}
+
+static void summarise(const cli_task *task) {
+    const cli_job *job = &task->job;
+    const osw_stitch_info *info = &((const stitch_job *)task)->info;
     char done[64];
     snprintf(done, sizeof done, "Stitched %d cameras into %dx%d",
              osw_rig_camera_count(osw_capture_rig(job->capture)), info->width, info->height);
@@ -137,21 +137,6 @@ static void summarise(const cli_job *job, const osw_stitch_info *info) {
         say(job->console, "  Distance was tried in %d steps from %.3g m to %s", info->steps,
             info->near_distance, far);
     }
-    job_say_output(job);
-}
-
-static osw_status stitch_capture(stitch_job *job) {
-    cli_job *common = &job->common;
-    TRY(job_open_capture(common));
-    TRY(job_create_output(common));
-    TRY(job_blame_input(common, plan(job)));
-    job_note_device(common);
-    note(common->console, job->info.note);
-    for (int64_t index = 0; index < common->format.frame_count; index++) {
-        TRY(stitch_frame(job, index));
-    }
-    summarise(common, &job->info);
-    return OSW_OK;
 }
 
 osw_status run_stitch(const cli_settings *settings, cli_console *console) {
@@ -161,12 +146,13 @@ osw_status run_stitch(const cli_settings *settings, cli_console *console) {
     if (settings->output == NULL) {
         return MISUSE(console, "stitch needs -o DIR, the folder for the results");
     }
+    static const task_steps steps = {.load = load,
+                                     .plan = plan,
+                                     .run_first = run_first,
+                                     .add_files = add_files,
+                                     .report_settings = report_settings,
+                                     .report = report,
+                                     .summarise = summarise};
     stitch_job job = {0};
-    osw_status status = job_start(&job.common, settings, console);
-    if (status == OSW_OK) {
-        status = stitch_capture(&job);
-    }
-    osw_stitcher_destroy(job.stitcher);
-    job_release(&job.common);
-    return status;
+    return run_task(&job.task, &steps, settings, console);
 }

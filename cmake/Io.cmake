@@ -18,7 +18,7 @@ if(NOT (PNG_FOUND AND JPEG_FOUND AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY AND
 endif()
 
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS io/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 
 # The report's style and script, as arrays of bytes.
 foreach(kind css js)

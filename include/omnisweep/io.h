@@ -91,6 +91,12 @@ OSW_API osw_status osw_disparity_to_int16(const osw_image *disparity, int32_t mi
 OSW_API osw_status osw_disparity_to_kitti(const osw_image *disparity, const osw_image *result,
                                           int64_t *lost, osw_error *error);
 
+/* Fills an RGB OSW_U8 image of the disparity's size, from dark blue at the range's least disparity
+ * to pale yellow at its greatest. Unknown is black. */
+OSW_API osw_status osw_disparity_to_colour(const osw_image *disparity, int32_t min_disparity,
+                                           int32_t disparities, const osw_image *result,
+                                           osw_error *error);
+
 /* Many pixels at a limit mean that the scene goes beyond the range. */
 typedef struct osw_disparity_counts {
     uint32_t size;
@@ -224,6 +230,12 @@ OSW_API osw_status osw_capture_read_into(osw_capture *capture, int64_t index,
                                          const osw_image *images, osw_frame *frame,
                                          osw_error *error);
 
+/* Another handle on a capture of image files, so that another thread can read another frame
+ * meanwhile. It decodes on `threads` of its own, and must be destroyed first. Gives NULL for videos
+ * and raw frames, which come one after another. */
+OSW_API osw_status osw_capture_share(const osw_capture *capture, int32_t threads,
+                                     osw_capture **share, osw_error *error);
+
 /* Files that appear in a folder together. Each is written at once under a temporary name, and takes
  * its own at the next commit. Names are relative, may have sub-folders, and cannot leave the
  * folder. */
@@ -238,6 +250,14 @@ typedef struct osw_output osw_output;
 #define OSW_FORMAT_JPEG 32        /* panorama.jpg, tagged as a photo sphere */
 #define OSW_FORMAT_CUBE 64        /* panorama_cube.png, and distance_cube in distance's formats */
 
+/* The usual files of a stitch or a pair, as bits. */
+#define OSW_FILE_PANORAMA 1
+#define OSW_FILE_DISTANCE 2
+#define OSW_FILE_DISPARITY 4
+#define OSW_FILE_DEPTH 8
+#define OSW_FILE_CONFIDENCE 16
+#define OSW_FILE_PREVIEW 32
+
 typedef struct osw_output_options {
     uint32_t size;
     int32_t threads;     /* that encode images. Default: the CPUs that this process may use */
@@ -246,6 +266,14 @@ typedef struct osw_output_options {
     /* If not NULL, told of values that a format cannot hold, on the calling thread. */
     void (*note)(void *user, const char *message);
     void *user;
+    int32_t omitted;  /* OSW_FILE bits of the files that are not wanted */
+    int32_t reserved; /* zero */
+    /* If not zero, a stitch's preview has fixed colours, which reach from infinity to this many
+     * metres. Default: they suit each frame, and so would flicker in a sequence. */
+    double nearest_shown;
+    /* For a folder that others write to meanwhile: up to 32 letters and digits of this writer's
+     * own. Its temporary files are then named .NAME.TAG-*, and the folders that it made stay. */
+    const char *tag;
 } osw_output_options;
 
 /* Makes the folder and its parents where they are missing. `options` may be NULL. */
@@ -274,12 +302,21 @@ typedef struct osw_stereo_files {
     const osw_stereo_outputs *images; /* the disparity and the confidence, and perhaps the depth */
     const osw_image *picture;         /* the first camera's */
     const osw_rig *rig;               /* only a point cloud needs it, and the depth */
+    int32_t disparities; /* if not zero, the preview has the colours of osw_disparity_to_colour */
+    int32_t reserved;    /* zero */
 } osw_stereo_files;
 
 /* Adds disparity.pfm, in which unknown is infinity, confidence.png, preview.png and, if there is a
  * depth, depth.pfm. With a `frame` name they are disparity/FRAME.pfm and so on. */
 OSW_API osw_status osw_output_add_stereo(osw_output *output, const char *frame,
                                          const osw_stereo_files *files, osw_error *error);
+
+/* Tells `visit` the name of each file that a frame gets with these options: a stitch's or, if
+ * `of_pair` is not zero, that of a pair with a depth. `options` and `frame` may be NULL. */
+OSW_API osw_status osw_output_list_files(const osw_output_options *options, int32_t of_pair,
+                                         const char *frame,
+                                         void (*visit)(void *user, const char *name), void *user,
+                                         osw_error *error);
 
 /* After a failure, here or in any addition since the last commit, the folder's files are as they
  * were, and the output can only be destroyed. */

@@ -66,6 +66,9 @@ OSW_API void osw_video_close(osw_video *video);
 /* The frames in a piece. Ranges that start and end at multiples of it cost least. */
 OSW_API int32_t osw_video_piece_frames(const osw_video *video);
 
+/* Its default for frames of this size. */
+OSW_API int32_t osw_video_usual_piece_frames(int32_t width, int32_t height);
+
 /* The first run of frames from `first` up to `end` that the folder lacks: from gap[0] up to gap[1].
  * Both are `end` if there is none. */
 OSW_API osw_status osw_video_missing(osw_video *video, int64_t first, int64_t end, int64_t gap[2],

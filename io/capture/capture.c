@@ -223,12 +223,8 @@ osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
     return finish_opening(status, capture);
 }
 
-void osw_capture_destroy(osw_capture *capture) {
-    if (capture == NULL) {
-        return;
-    }
+static void free_shared_parts(osw_capture *capture) {
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
-        osw_image_free(&capture->pictures[i]);
         osw_decoder_destroy(capture->feeds[i].decoder);
         osw_packed_free(&capture->feeds[i].picks.list);
     }
@@ -237,6 +233,18 @@ void osw_capture_destroy(osw_capture *capture) {
     osw_layout_free(&capture->layout);
     osw_rig_destroy(capture->rig);
     osw_calibration_free(&capture->calibration);
+}
+
+void osw_capture_destroy(osw_capture *capture) {
+    if (capture == NULL) {
+        return;
+    }
+    for (int32_t i = 0; i < capture->layout.track_count; i++) {
+        osw_image_free(&capture->pictures[i]);
+    }
+    if (!capture->is_share) {
+        free_shared_parts(capture);
+    }
     osw_pool_destroy(capture->pool);
     osw_free(capture);
 }

@@ -19,6 +19,7 @@ typedef struct osw_feed {
 
 struct osw_capture {
     osw_read_options options;
+    bool is_share; /* it owns only its pool and its pictures */
     osw_pool *pool;
     osw_layout layout;
     osw_rig *rig;

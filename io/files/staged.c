@@ -27,13 +27,16 @@ static osw_status refuse(const char *path, int cause, osw_error *error) {
 }
 
 /* Beside the file, since a rename cannot cross file systems, and hidden from captures. */
-static char *hidden_name(const char *path, const char *purpose, int attempt) {
+static char *hidden_name(const osw_staged *file, const char *purpose, int attempt) {
+    const char *path = file->path;
     const char *name = osw_path_name(path);
+    char process[32];
+    (void)snprintf(process, sizeof process, "%ld", (long)getpid());
     const size_t size = strlen(path) + 64;
     char *hidden = malloc(size);
     if (hidden != NULL) {
-        (void)snprintf(hidden, size, "%.*s.%.128s.%ld-%d.%s", (int)(name - path), path, name,
-                       (long)getpid(), attempt, purpose);
+        (void)snprintf(hidden, size, "%.*s.%.128s.%.32s-%d.%s", (int)(name - path), path, name,
+                       file->tag != NULL ? file->tag : process, attempt, purpose);
     }
     return hidden;
 }
@@ -42,7 +45,7 @@ static char *hidden_name(const char *path, const char *purpose, int attempt) {
 static int open_temporary(osw_staged *file) {
     int cause = EEXIST;
     for (int attempt = 0; attempt < NAME_ATTEMPTS && cause == EEXIST; attempt++) {
-        char *name = hidden_name(file->path, "part", attempt);
+        char *name = hidden_name(file, "part", attempt);
         if (name == NULL) {
             return ENOMEM;
         }
@@ -78,9 +81,9 @@ void osw_staged_put_text(osw_staged *file, const char *text) {
     osw_staged_put(file, text, strlen(text));
 }
 
-osw_status osw_staged_write(osw_staged *file, const char *path, osw_encoder *encode,
-                            const void *content, osw_error *error) {
-    *file = (osw_staged){.path = strdup(path)};
+osw_status osw_staged_write(osw_staged *file, const char *path, const char *tag,
+                            osw_encoder *encode, const void *content, osw_error *error) {
+    *file = (osw_staged){.path = strdup(path), .tag = tag};
     if (file->path == NULL) {
         return OSW_NO_MEMORY(error);
     }
@@ -98,7 +101,7 @@ osw_status osw_staged_write(osw_staged *file, const char *path, osw_encoder *enc
 
 /* Returns an errno. The old file keeps a second name, where the file system has hard links. */
 static int publish_one(osw_staged *file) {
-    file->replaced = hidden_name(file->path, "old", 0);
+    file->replaced = hidden_name(file, "old", 0);
     if (file->replaced == NULL) {
         return ENOMEM;
     }
@@ -149,7 +152,7 @@ void osw_staged_release(osw_staged *file) {
 osw_status osw_write_file(const char *path, osw_encoder *encode, const void *content,
                           osw_error *error) {
     osw_staged file;
-    osw_status status = osw_staged_write(&file, path, encode, content, error);
+    osw_status status = osw_staged_write(&file, path, NULL, encode, content, error);
     if (status == OSW_OK) {
         status = osw_staged_publish(&file, 1, error);
     }

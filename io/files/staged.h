@@ -7,6 +7,7 @@
 /* Zeroed, it holds nothing. */
 typedef struct osw_staged {
     char *path;
+    const char *tag; /* in the temporary names; NULL for the process's number */
     char *temporary; /* NULL once published */
     char *replaced;  /* a second name for the file that publishing replaced, if any */
     int descriptor;
@@ -23,8 +24,8 @@ void osw_staged_put(osw_staged *file, const void *bytes, size_t count);
 void osw_staged_put_text(osw_staged *file, const char *text);
 
 /* Writes the temporary file. Release it afterwards, whatever the result. */
-osw_status osw_staged_write(osw_staged *file, const char *path, osw_encoder *encode,
-                            const void *content, osw_error *error);
+osw_status osw_staged_write(osw_staged *file, const char *path, const char *tag,
+                            osw_encoder *encode, const void *content, osw_error *error);
 
 /* Gives every file its name, or puts back what was there before. */
 osw_status osw_staged_publish(osw_staged *files, int32_t count, osw_error *error);

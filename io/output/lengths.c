@@ -28,23 +28,25 @@ static osw_status encode_millimetres(osw_staged *file, const void *content, osw_
     return status;
 }
 
-void osw_list_lengths(osw_frame_files *list, int32_t formats, const char *kind,
+void osw_list_lengths(osw_frame_files *list, int32_t file, const char *kind,
                       const osw_image *metres) {
-    if ((formats & OSW_FORMAT_MILLIMETRES) != 0) {
+    if (osw_wants_format(list, OSW_FORMAT_MILLIMETRES)) {
         osw_list_file(list, kind, "_mm.png", encode_millimetres, metres);
     }
-    osw_list_file(list, kind, ".pfm", osw_image_encode, metres);
-    if ((formats & OSW_FORMAT_TIFF) != 0) {
+    if (osw_wants_file(list, file)) {
+        osw_list_file(list, kind, ".pfm", osw_image_encode, metres);
+    }
+    if (osw_wants_format(list, OSW_FORMAT_TIFF)) {
         osw_list_file(list, kind, ".tiff", osw_image_encode, metres);
     }
-    if ((formats & OSW_FORMAT_EXR) != 0) {
+    if (osw_wants_format(list, OSW_FORMAT_EXR)) {
         osw_list_file(list, kind, ".exr", osw_image_encode, metres);
     }
 }
 
 void osw_note_lost_millimetres(osw_output *output, const char *frame, const char *kind,
                                const osw_image *metres) {
-    if ((output->options.formats & OSW_FORMAT_MILLIMETRES) == 0 || output->noted_millimetres) {
+    if ((output->options.formats & ~output->noted_formats & OSW_FORMAT_MILLIMETRES) == 0) {
         return;
     }
     long long lost = 0;
@@ -55,7 +57,7 @@ void osw_note_lost_millimetres(osw_output *output, const char *frame, const char
         }
     }
     if (lost > 0) {
-        output->noted_millimetres = true;
+        output->noted_formats |= OSW_FORMAT_MILLIMETRES;
         const osw_read_options listener = osw_output_listener(output);
         osw_note(&listener,
                  "%s_mm%s%s.png holds only 1 mm to 65.535 m, so %lld %s beyond that, or infinite, "

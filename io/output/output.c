@@ -13,6 +13,9 @@
 
 static osw_status make_folder(osw_output *output, const char *path, osw_error *error) {
     if (mkdir(path, 0777) == 0) {
+        if (output->options.tag != NULL) {
+            return OSW_OK; /* another writer may be about to use it */
+        }
         const osw_status status = osw_paths_add(&output->made_folders, path, error);
         if (status != OSW_OK) {
             rmdir(path);
@@ -39,6 +42,20 @@ static osw_status make_folders_for(osw_output *output, const char *name, osw_err
     return OSW_OK;
 }
 
+static osw_status keep_tag(osw_output *output, osw_error *error) {
+    const char *tag = output->options.tag;
+    if (tag == NULL) {
+        return OSW_OK;
+    }
+    const size_t length = strlen(tag);
+    if (length == 0 || length >= sizeof output->tag || strpbrk(tag, "/.-") != NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "an output's tag is 1 to 32 letters and digits");
+    }
+    output->options.tag = memcpy(output->tag, tag, length + 1);
+    return OSW_OK;
+}
+
 static osw_status prepare(osw_output *output, const char *folder, const osw_output_options *options,
                           osw_error *error) {
     OSW_TRY(osw_read_struct(options, &output->options, sizeof output->options, "osw_output_options",
@@ -46,6 +63,7 @@ static osw_status prepare(osw_output *output, const char *folder, const osw_outp
     if ((output->options.formats & ~(2 * OSW_FORMAT_CUBE - 1)) != 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_output_options has an unknown format");
     }
+    OSW_TRY(keep_tag(output, error));
     OSW_TRY(osw_path_join("", folder, output->folder, error));
     OSW_TRY(make_folders_for(output, "", error));
     return osw_pool_create(output->options.threads, &output->pool, error);
@@ -112,7 +130,7 @@ static bool stays_inside(const char *name) {
 }
 
 typedef struct batch {
-    const char *folder;
+    const osw_output *output;
     const osw_output_file *files;
     osw_staged *staged;
 } batch;
@@ -121,8 +139,9 @@ static osw_status encode_file(void *argument, int32_t item, osw_error *error) {
     const batch *work = argument;
     const osw_output_file *file = &work->files[item];
     char path[OSW_PATH_SIZE];
-    OSW_TRY(osw_path_join(work->folder, file->name, path, error));
-    return osw_staged_write(&work->staged[item], path, file->encode, file->content, error);
+    OSW_TRY(osw_path_join(work->output->folder, file->name, path, error));
+    return osw_staged_write(&work->staged[item], path, work->output->options.tag, file->encode,
+                            file->content, error);
 }
 
 static osw_status stage(osw_output *output, const osw_output_file *files, int32_t count,
@@ -139,7 +158,7 @@ static osw_status stage(osw_output *output, const osw_output_file *files, int32_
     if (all == NULL) {
         return OSW_NO_MEMORY(error);
     }
-    batch work = {output->folder, files, all + output->file_count};
+    batch work = {output, files, all + output->file_count};
     memset(work.staged, 0, (size_t)count * sizeof *all);
     output->files = all;
     output->file_count += count;
@@ -170,7 +189,24 @@ osw_status osw_output_add_frame(osw_output *output, const osw_frame_files *list,
     if (list->name_too_long) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the frame's name is too long");
     }
-    return osw_output_add(output, list->files, list->count, error);
+    return list->count > 0 ? osw_output_add(output, list->files, list->count, error) : OSW_OK;
+}
+
+osw_status osw_output_list_files(const osw_output_options *options, int32_t of_pair,
+                                 const char *frame, void (*visit)(void *user, const char *name),
+                                 void *user, osw_error *error) {
+    osw_output_options ours;
+    OSW_TRY(osw_read_struct(options, &ours, sizeof ours, "osw_output_options", error));
+    osw_frame_files list = {.frame = frame, .options = &ours};
+    (of_pair != 0 ? osw_name_stereo_files : osw_name_stitch_files)(&list);
+    if (list.name_too_long || visit == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the frame's name is too long, or `visit` NULL");
+    }
+    for (int32_t i = 0; i < list.count; i++) {
+        visit(user, list.files[i].name);
+    }
+    return OSW_OK;
 }
 
 osw_status osw_output_add_image(osw_output *output, const char *name, const osw_image *image,

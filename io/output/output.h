@@ -8,15 +8,18 @@
 
 #include <omnisweep/io.h>
 
+#define OSW_TAG_SIZE 33
+
 struct osw_output {
     osw_output_options options;
     char folder[OSW_PATH_SIZE];
+    char tag[OSW_TAG_SIZE]; /* the options point at it */
     osw_pool *pool;
     osw_paths made_folders; /* parents first */
     osw_staged *files;      /* added since the last commit */
     int32_t file_count;
     bool failed;
-    bool noted_millimetres;
+    int32_t noted_formats; /* OSW_FORMAT bits whose lost values have been told of */
 };
 
 static inline osw_read_options osw_output_listener(const osw_output *output) {
@@ -42,6 +45,7 @@ osw_status osw_output_add(osw_output *output, const osw_output_file *files, int3
  * With a `frame` name, KIND.EXTENSION becomes KIND/FRAME.EXTENSION. */
 typedef struct osw_frame_files {
     const char *frame;
+    const osw_output_options *options;
     int32_t count;
     bool name_too_long;
     osw_output_file files[OSW_MAX_FRAME_FILES];
@@ -52,8 +56,21 @@ typedef struct osw_frame_files {
 void osw_list_file(osw_frame_files *list, const char *kind, const char *ending, osw_encoder *encode,
                    const void *content);
 
-/* Lists KIND.pfm, and the same metres in the other formats that are wanted. */
-void osw_list_lengths(osw_frame_files *list, int32_t formats, const char *kind,
+/* `file` is an OSW_FILE bit. */
+static inline bool osw_wants_file(const osw_frame_files *list, int32_t file) {
+    return (list->options->omitted & file) == 0;
+}
+
+static inline bool osw_wants_format(const osw_frame_files *list, int32_t format) {
+    return (list->options->formats & format) != 0;
+}
+
+/* Each lists a frame's files, without their content. */
+void osw_name_stitch_files(osw_frame_files *list);
+void osw_name_stereo_files(osw_frame_files *list);
+
+/* Lists KIND.pfm unless `file` is omitted, and the same metres in the other formats wanted. */
+void osw_list_lengths(osw_frame_files *list, int32_t file, const char *kind,
                       const osw_image *metres);
 
 /* Counts the values that millimetres cannot hold, for the first frame that has any. */

@@ -4,6 +4,7 @@
 #include "io/images/codecs.h"
 
 #include <math.h>
+#include <omnisweep/io.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,15 +62,23 @@ typedef struct shading {
     bool inverted;
     float darkest;
     float brightest;
+    bool rooted; /* which spreads a scene that fills only the far end of the scale */
 } shading;
 
+static shading shade_range(const osw_image *disparity, int32_t least, int32_t count) {
+    return (shading){.values = disparity,
+                     .darkest = (float)least,
+                     .brightest = (float)least + fmaxf((float)count - 1, 1)};
+}
+
 /* What is unknown stays black. */
-static void draw_nearness(const shading *shades, int32_t step, const osw_image *preview) {
+static void draw_nearness(const shading *shades, int32_t step, const osw_image *preview,
+                          int32_t top) {
     uint8_t palette[OSW_SHADES][3];
     osw_make_palette(palette);
-    const int32_t height = preview->height / 2;
-    for (int32_t y = 0; y < height; y++) {
-        uint8_t *out = osw_image_row(preview, height + y);
+    for (int32_t y = 0; y < preview->height - top; y++) {
+        uint8_t *out = osw_image_row(preview, top + y);
+        memset(out, 0, osw_image_row_bytes(preview));
         for (int32_t x = 0; x < preview->width; x++, out += 3) {
             const float value =
                 osw_float_at(shades->values, x * step + step / 2, y * step + step / 2);
@@ -79,9 +88,24 @@ static void draw_nearness(const shading *shades, int32_t step, const osw_image *
             const float nearness = shades->inverted ? shades->brightest / value
                                                     : (value - shades->darkest) /
                                                           (shades->brightest - shades->darkest);
-            memcpy(out, palette[(int)(fminf(fmaxf(nearness, 0), 1) * (OSW_SHADES - 1))], 3);
+            const float share = fminf(fmaxf(nearness, 0), 1);
+            memcpy(out, palette[(int)((shades->rooted ? sqrtf(share) : share) * (OSW_SHADES - 1))],
+                   3);
         }
     }
+}
+
+osw_status osw_disparity_to_colour(const osw_image *disparity, int32_t min_disparity,
+                                   int32_t disparities, const osw_image *result, osw_error *error) {
+    OSW_TRY(osw_image_check_writable(disparity, "the disparity", error));
+    OSW_TRY(osw_image_check_writable(result, "the result", error));
+    OSW_TRY(osw_image_check(disparity, "the disparity", disparity->width, disparity->height, 1,
+                            OSW_F32, error));
+    OSW_TRY(osw_image_check(result, "the result", disparity->width, disparity->height, 3, OSW_U8,
+                            error));
+    const shading shades = shade_range(disparity, min_disparity, disparities);
+    draw_nearness(&shades, 1, result, 0);
+    return OSW_OK;
 }
 
 static int32_t lesser(int32_t a, int32_t b) { return a < b ? a : b; }
@@ -98,7 +122,7 @@ static osw_status encode(osw_staged *file, const osw_image *picture, const shadi
                              2 * lesser(picture->height / step, TALLEST_HALF), 3, OSW_U8, &preview,
                              error));
     draw_picture(picture, step, &preview);
-    draw_nearness(shades, step, &preview);
+    draw_nearness(shades, step, &preview, preview.height / 2);
     const osw_status status = osw_png_encode(file, &preview, error);
     osw_image_free(&preview);
     return status;
@@ -130,19 +154,27 @@ float osw_nearest_shown(const osw_image *distance) {
 }
 
 osw_status osw_stitch_preview_encode(osw_staged *file, const void *content, osw_error *error) {
-    const osw_stitch_outputs *images = &((const osw_stitched *)content)->images;
+    const osw_stitched *stitched = content;
+    const osw_stitch_outputs *images = &stitched->images;
+    const bool fixed = stitched->nearest_shown > 0;
     const shading shades = {&images->distance, true, INFINITY,
-                            osw_nearest_shown(&images->distance)};
+                            fixed ? stitched->nearest_shown : osw_nearest_shown(&images->distance),
+                            fixed};
     return encode(file, &images->panorama, &shades, error);
 }
 
 osw_status osw_stereo_preview_encode(osw_staged *file, const void *content, osw_error *error) {
     const osw_matched *matched = content;
+    if (matched->disparities > 0) {
+        const shading fixed =
+            shade_range(&matched->images.disparity, matched->min_disparity, matched->disparities);
+        return encode(file, matched->picture, &fixed, error);
+    }
     float samples[SAMPLES];
     const size_t count = take_samples(&matched->images.disparity, false, samples);
     /* The margins keep a flat scene from showing only its noise. */
     const shading shades = {&matched->images.disparity, false,
                             count > 0 ? samples[count / 100] - 1 : 0,
-                            count > 0 ? samples[count * 99 / 100] + 1 : 1};
+                            count > 0 ? samples[count * 99 / 100] + 1 : 1, false};
     return encode(file, matched->picture, &shades, error);
 }

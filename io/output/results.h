@@ -12,6 +12,7 @@
 typedef struct osw_stitched {
     osw_stitch_outputs images;
     const osw_pose *viewpoint;
+    float nearest_shown; /* as osw_output_options has it */
 } osw_stitched;
 
 /* Each encodes an osw_stitched. */
@@ -37,6 +38,8 @@ typedef struct osw_matched {
     osw_stereo_outputs images;
     const osw_image *picture;
     const osw_rig *rig;
+    int32_t min_disparity; /* as osw_stereo_files has these two */
+    int32_t disparities;
 } osw_matched;
 
 /* Each encodes an osw_matched. */

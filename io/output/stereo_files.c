@@ -40,18 +40,22 @@ static osw_status check(const osw_stereo_files *files, bool point_cloud, pair_fi
     }
     pair->matched.picture = picture;
     pair->matched.rig = wanted->rig;
+    pair->matched.min_disparity = wanted->min_disparity;
+    pair->matched.disparities = wanted->disparities;
     return OSW_OK;
 }
 
-static void note_lost(const osw_output *output, int64_t lost, const char *limits) {
+/* For the first frame that loses any. */
+static void note_lost(osw_output *output, int32_t format, int64_t lost, const char *limits) {
     const osw_read_options listener = osw_output_listener(output);
-    if (lost > 0) {
+    if (lost > 0 && (output->noted_formats & format) == 0) {
+        output->noted_formats |= format;
         osw_note(&listener, "%s, so %lld %s unknown there; disparity.pfm has them all", limits,
                  (long long)lost, lost == 1 ? "pixel is" : "pixels are");
     }
 }
 
-static osw_status convert(const osw_output *output, pair_files *pair, osw_error *error) {
+static osw_status convert(osw_output *output, pair_files *pair, osw_error *error) {
     const int32_t formats = output->options.formats;
     const osw_image *disparity = &pair->matched.images.disparity;
     const int32_t width = disparity->width;
@@ -61,12 +65,14 @@ static osw_status convert(const osw_output *output, pair_files *pair, osw_error 
         OSW_TRY(osw_image_create(width, height, 1, OSW_U16, &pair->sixteenths, error));
         OSW_TRY(osw_disparity_to_int16(disparity, pair->wanted.min_disparity, &pair->sixteenths,
                                        &lost, error));
-        note_lost(output, lost, "disparity_int16.npy holds only disparities below 2048");
+        note_lost(output, OSW_FORMAT_INT16, lost,
+                  "disparity_int16.npy holds only disparities below 2048");
     }
     if ((formats & OSW_FORMAT_KITTI) != 0) {
         OSW_TRY(osw_image_create(width, height, 1, OSW_U16, &pair->kitti, error));
         OSW_TRY(osw_disparity_to_kitti(disparity, &pair->kitti, &lost, error));
-        note_lost(output, lost, "disparity_kitti.png holds only disparities from 0 up to 256");
+        note_lost(output, OSW_FORMAT_KITTI, lost,
+                  "disparity_kitti.png holds only disparities from 0 up to 256");
     }
     return OSW_OK;
 }
@@ -107,28 +113,45 @@ static osw_status encode_int16(osw_staged *file, const void *content, osw_error 
     return OSW_OK;
 }
 
+static void list_files(osw_frame_files *list, const pair_files *pair, bool has_depth) {
+    const osw_stereo_outputs *images = &pair->matched.images;
+    if (list->options->point_cloud != 0) {
+        osw_list_file(list, "cloud", ".ply", osw_stereo_cloud_encode, &pair->matched);
+    }
+    if (osw_wants_file(list, OSW_FILE_PREVIEW)) {
+        osw_list_file(list, "preview", ".png", osw_stereo_preview_encode, &pair->matched);
+    }
+    if (osw_wants_format(list, OSW_FORMAT_KITTI)) {
+        osw_list_file(list, "disparity_kitti", ".png", osw_image_encode, &pair->kitti);
+    }
+    if (osw_wants_file(list, OSW_FILE_CONFIDENCE)) {
+        osw_list_file(list, "confidence", ".png", osw_image_encode, &images->confidence);
+    }
+    if (osw_wants_file(list, OSW_FILE_DISPARITY)) {
+        osw_list_file(list, "disparity", ".pfm", encode_disparity, &images->disparity);
+    }
+    if (has_depth) {
+        osw_list_lengths(list, OSW_FILE_DEPTH, "depth", &images->depth);
+    }
+    if (osw_wants_format(list, OSW_FORMAT_INT16)) {
+        osw_list_file(list, "disparity_int16", ".npy", encode_int16, &pair->sixteenths);
+    }
+}
+
+void osw_name_stereo_files(osw_frame_files *list) {
+    static const pair_files pair;
+    list_files(list, &pair, true);
+}
+
 static osw_status add_files(osw_output *output, const char *frame, const osw_stereo_files *wanted,
                             pair_files *pair, osw_error *error) {
-    const bool point_cloud = output->options.point_cloud != 0;
-    OSW_TRY(check(wanted, point_cloud, pair, error));
+    OSW_TRY(check(wanted, output->options.point_cloud != 0, pair, error));
     OSW_TRY(convert(output, pair, error));
-    const osw_stereo_outputs *images = &pair->matched.images;
-    osw_frame_files list = {.frame = frame};
-    if (point_cloud) {
-        osw_list_file(&list, "cloud", ".ply", osw_stereo_cloud_encode, &pair->matched);
-    }
-    osw_list_file(&list, "preview", ".png", osw_stereo_preview_encode, &pair->matched);
-    if (osw_image_given(&pair->kitti)) {
-        osw_list_file(&list, "disparity_kitti", ".png", osw_image_encode, &pair->kitti);
-    }
-    osw_list_file(&list, "confidence", ".png", osw_image_encode, &images->confidence);
-    osw_list_file(&list, "disparity", ".pfm", encode_disparity, &images->disparity);
-    if (osw_image_given(&images->depth)) {
-        osw_list_lengths(&list, output->options.formats, "depth", &images->depth);
-        osw_note_lost_millimetres(output, frame, "depth", &images->depth);
-    }
-    if (osw_image_given(&pair->sixteenths)) {
-        osw_list_file(&list, "disparity_int16", ".npy", encode_int16, &pair->sixteenths);
+    const osw_image *depth = &pair->matched.images.depth;
+    osw_frame_files list = {.frame = frame, .options = &output->options};
+    list_files(&list, pair, osw_image_given(depth));
+    if (osw_image_given(depth)) {
+        osw_note_lost_millimetres(output, frame, "depth", depth);
     }
     return osw_output_add_frame(output, &list, error);
 }

@@ -21,26 +21,44 @@ static osw_status check(const osw_stitch_outputs *images, osw_stitched *stitched
     return OSW_OK;
 }
 
+static void list_files(osw_frame_files *list, const osw_stitched *stitched, const osw_cube *cube) {
+    const osw_stitch_outputs *images = &stitched->images;
+    if (osw_wants_file(list, OSW_FILE_PANORAMA)) {
+        osw_list_file(list, "panorama", ".png", osw_image_encode, &images->panorama);
+    }
+    if (osw_wants_format(list, OSW_FORMAT_CUBE)) {
+        osw_list_file(list, "panorama_cube", ".png", osw_image_encode, &cube->panorama);
+        osw_list_lengths(list, OSW_FILE_DISTANCE, "distance_cube", &cube->distance);
+    }
+    if (osw_wants_file(list, OSW_FILE_PREVIEW)) {
+        osw_list_file(list, "preview", ".png", osw_stitch_preview_encode, stitched);
+    }
+    if (osw_wants_format(list, OSW_FORMAT_JPEG)) {
+        osw_list_file(list, "panorama", ".jpg", osw_photo_sphere_encode, &images->panorama);
+    }
+    if (osw_wants_file(list, OSW_FILE_CONFIDENCE)) {
+        osw_list_file(list, "confidence", ".png", osw_image_encode, &images->confidence);
+    }
+    osw_list_lengths(list, OSW_FILE_DISTANCE, "distance", &images->distance);
+    if (list->options->point_cloud != 0) {
+        osw_list_file(list, "cloud", ".ply", osw_stitch_cloud_encode, stitched);
+    }
+}
+
+void osw_name_stitch_files(osw_frame_files *list) {
+    static const osw_stitched stitched;
+    static const osw_cube cube;
+    list_files(list, &stitched, &cube);
+}
+
 static osw_status add_files(osw_output *output, const char *frame, const osw_stitched *stitched,
                             osw_cube *cube, osw_error *error) {
     const osw_stitch_outputs *images = &stitched->images;
-    const int32_t formats = output->options.formats;
-    osw_frame_files list = {.frame = frame};
-    osw_list_file(&list, "panorama", ".png", osw_image_encode, &images->panorama);
-    if ((formats & OSW_FORMAT_CUBE) != 0) {
+    osw_frame_files list = {.frame = frame, .options = &output->options};
+    if (osw_wants_format(&list, OSW_FORMAT_CUBE)) {
         OSW_TRY(osw_cube_create(images, output->pool, cube, error));
-        osw_list_file(&list, "panorama_cube", ".png", osw_image_encode, &cube->panorama);
-        osw_list_lengths(&list, formats, "distance_cube", &cube->distance);
     }
-    osw_list_file(&list, "preview", ".png", osw_stitch_preview_encode, stitched);
-    if ((formats & OSW_FORMAT_JPEG) != 0) {
-        osw_list_file(&list, "panorama", ".jpg", osw_photo_sphere_encode, &images->panorama);
-    }
-    osw_list_file(&list, "confidence", ".png", osw_image_encode, &images->confidence);
-    osw_list_lengths(&list, formats, "distance", &images->distance);
-    if (output->options.point_cloud != 0) {
-        osw_list_file(&list, "cloud", ".ply", osw_stitch_cloud_encode, stitched);
-    }
+    list_files(&list, stitched, cube);
     OSW_TRY(osw_output_add_frame(output, &list, error));
     osw_note_lost_millimetres(output, frame, "distance", &images->distance);
     return OSW_OK;
@@ -52,7 +70,8 @@ osw_status osw_output_add_stitch(osw_output *output, const char *frame,
     if (output == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the output is NULL");
     }
-    osw_stitched stitched = {.viewpoint = viewpoint};
+    osw_stitched stitched = {.viewpoint = viewpoint,
+                             .nearest_shown = (float)output->options.nearest_shown};
     osw_cube cube = {0};
     osw_status status = check(images, &stitched, error);
     if (status == OSW_OK) {

@@ -76,7 +76,7 @@ def test_a_sequence_in_16_bits(capture, out):
     kinds = [*PICTURES, "panorama.jpg", "panorama_cube.png", "distance_cube.pfm"]
     kinds += ["distance_mm.png", "distance_cube_mm.png"]
     names = {kind.replace(".", f"/00000{frame}.") for kind in kinds for frame in (0, 1)}
-    assert set(contents(out)) == names | {"result.json"}
+    assert set(contents(out)) == names | {"job.json", "result.json"}
     narrowed = cv2.imread(str(out / "panorama/000001.png"))
     assert cv2.PSNR(read(out / "panorama/000001.jpg"), narrowed) > 37
 

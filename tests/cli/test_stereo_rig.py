@@ -96,7 +96,7 @@ def test_a_capture_of_two_frames_with_a_mask(tmp_path, out):
     write_rig(capture / "rig.json", 65, 49)
     report = stereo(capture, "-o", out, "--disparities", 16)
     assert report["frames"] == 2
-    assert len(contents(out)) == 2 * 4 + 1
+    assert len(contents(out)) == 2 * 4 + 2
     for frame, metres in enumerate((5, 10)):
         depth = read(out / f"depth/{frame}.pfm")
         assert np.isnan(depth[:6]).all()

@@ -119,7 +119,7 @@ def test_a_sequence_has_a_folder_for_each_kind_of_result(capture, reference, out
     kinds = [name.split(".") for name in ["cloud.ply", *PICTURES]]
     expected = [f"{kind}/00000{frame}.{suffix}" for kind, suffix in kinds for frame in (0, 1)]
     written = contents(out)
-    assert sorted(written) == [*expected, "result.json"]
+    assert set(written) == {*expected, "job.json", "result.json"}
     assert written["distance/000000.pfm"] == (reference / "distance.pfm").read_bytes()
     assert written["panorama/000000.png"] != written["panorama/000001.png"]
 
@@ -128,4 +128,4 @@ def test_a_bad_frame_is_named_and_finished_frames_stay(capture, out):
     add_frame(capture, "000001.png")
     (capture / "cam2/000001.png").write_bytes(b"")
     assert "cam2/000001.png" in refusal(capture, "-o", out)
-    assert sorted(contents(out)) == [name.replace(".", "/000000.") for name in PICTURES]
+    assert set(contents(out)) == {"job.json", *(name.replace(".", "/000000.") for name in PICTURES)}

@@ -33,8 +33,8 @@ int32_t osw_is_video_name(const char *path) {
 }
 
 /* Long enough to make little of starting an encoder, and short enough to lose. */
-static int32_t default_piece_frames(const osw_video_options *coding) {
-    const int64_t pixels = (int64_t)coding->width * coding->height;
+int32_t osw_video_usual_piece_frames(int32_t width, int32_t height) {
+    const int64_t pixels = (int64_t)width * height;
     int32_t frames = pixels > HUGE_FRAME_PIXELS ? 30 : 60;
     while (frames < 480 && frames * pixels < PIECE_PIXELS) {
         frames *= 2;
@@ -117,7 +117,7 @@ osw_status osw_coding_settle(const char *path, const osw_video_options *options,
         coding->rate_factor = osw_is_lossy(coding) ? DEFAULT_RATE_FACTOR : 0;
     }
     if (coding->piece_frames == 0) {
-        coding->piece_frames = default_piece_frames(coding);
+        coding->piece_frames = osw_video_usual_piece_frames(coding->width, coding->height);
     }
     return OSW_OK;
 }

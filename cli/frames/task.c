@@ -1,0 +1,131 @@
+#include "cli/frames/task.h"
+
+#include "cli/frames/files.h"
+#include "cli/frames/sink.h"
+#include "cli/signals.h"
+
+#include <string.h>
+
+osw_status task_read_first(cli_task *task) {
+    osw_frame frame;
+    TRY(job_read_frame(&task->job, 0, &frame));
+    task->camera_count = frame.image_count;
+    memcpy(task->first, frame.images, (size_t)frame.image_count * sizeof *frame.images);
+    return OSW_OK;
+}
+
+size_t row_bytes(const osw_image *image) {
+    static const size_t sample_bytes[] = {[OSW_U8] = 1, [OSW_U16] = 2, [OSW_F32] = 4};
+    return (size_t)image->width * (size_t)image->channels * sample_bytes[image->type];
+}
+
+int32_t task_files(const cli_task *task) {
+    const int32_t chosen = task->job.settings->files;
+    return chosen != 0 ? chosen & task->files : task->files;
+}
+
+osw_output_options task_output_options(const cli_task *task) {
+    osw_output_options options = job_output_options(&task->job);
+    options.omitted = (NO_FILE - 1) & ~task_files(task);
+    return options;
+}
+
+osw_status task_spare(const cli_task *task, const char *path) {
+    const cli_settings *settings = task->job.settings;
+    cli_console *console = task->job.console;
+    const text_list *inputs = &settings->operands;
+    for (int32_t i = 0; i < inputs->count + 2; i++) {
+        const char *input =
+            i < inputs->count ? inputs->items[i] : settings->masks[i - inputs->count];
+        if (input != NULL && is_same_file(path, input)) {
+            return FAIL(console, OSW_FILE_ERROR,
+                        "%s: writing there would replace the input %s; choose another name", path,
+                        input);
+        }
+    }
+    return size_of_file(path) >= 0 ? osw_capture_spare(task->job.capture, path, &console->error)
+                                   : OSW_OK;
+}
+
+typedef struct sparing {
+    const cli_task *task;
+    osw_status status;
+} sparing;
+
+/* A sub-folder of results must be no camera's either, whatever its frames are called. */
+static void spare_file(void *user, const char *name) {
+    sparing *check = user;
+    const char *folder = check->task->job.settings->output;
+    if (check->status == OSW_OK) {
+        check->status = task_spare(check->task, path_of("%s/%s", folder, name).text);
+    }
+    if (check->status == OSW_OK && strchr(name, '/') != NULL) {
+        check->status =
+            task_spare(check->task, path_of("%s/%.*s", folder, (int)strcspn(name, "/"), name).text);
+    }
+}
+
+osw_status task_spare_frame(const cli_task *task, const char *name) {
+    const osw_output_options options = task_output_options(task);
+    sparing check = {task, OSW_OK};
+    spare_file(&check, "result.json");
+    TRY(osw_output_list_files(&options, task->stereo != NULL, name, spare_file, &check,
+                              &task->job.console->error));
+    return check.status;
+}
+
+json_t *task_report(cli_task *task) {
+    json_t *details = json_pack("{s:o}", "settings", task->steps->report_settings(task));
+    json_object_update_new(details, task->steps->report(task));
+    return details;
+}
+
+static osw_status run_single(cli_task *task) {
+    cli_job *job = &task->job;
+    osw_error *error = &job->console->error;
+    const osw_output_options options = task_output_options(task);
+    TRY(task_spare_frame(task, NULL));
+    TRY(osw_output_create(job->settings->output, &options, &job->output, error));
+    osw_sequence_frame frame = {0};
+    TRY(task->steps->run_first(task, &frame));
+    const double start = milliseconds_now();
+    if (task->steps->tally != NULL) {
+        TRY(task->steps->tally(task, &frame, error));
+    }
+    TRY(task->steps->add_files(task, job->output, NULL, &frame, error));
+    job->write_ms = milliseconds_now() - start;
+    TRY(job_add_report(job, task_report(task)));
+    TRY(job_commit(job));
+    task->steps->summarise(task);
+    say(job->console, "Wrote %s%s", job->settings->output,
+        (task_files(task) & OSW_FILE_PREVIEW) != 0 ? ": see preview.png there" : "");
+    return OSW_OK;
+}
+
+static osw_status prepare(cli_task *task, const cli_settings *settings, cli_console *console) {
+    cli_job *job = &task->job;
+    TRY(job_start(job, settings, console));
+    TRY(task->steps->load(task));
+    const double start = milliseconds_now();
+    TRY(job_blame_input(job, task->steps->plan(task)));
+    job->plan_ms = milliseconds_now() - start;
+    return OSW_OK;
+}
+
+osw_status run_task(cli_task *task, const task_steps *steps, const cli_settings *settings,
+                    cli_console *console) {
+    task->steps = steps;
+    TRY(check_destination(settings, console));
+    stop_at_once(true);
+    osw_status status = prepare(task, settings, console);
+    stop_at_once(false);
+    if (status == OSW_OK) {
+        const bool is_single = task->job.format.frame_count == 1 && !settings->range.given &&
+                               destination_of(settings) == TO_FOLDER;
+        status = is_single ? run_single(task) : run_sequence(task);
+    }
+    osw_stitcher_destroy(task->stitcher);
+    osw_stereo_destroy(task->stereo);
+    job_release(&task->job);
+    return status;
+}
