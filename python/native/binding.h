@@ -104,6 +104,7 @@ void replays_forget(handle *plan);
     X(context)                                                                                     \
     X(devices)                                                                                     \
     X(wait)                                                                                        \
+    X(xla_close)                                                                                   \
     X(xla_handlers)                                                                                \
     X(rig)                                                                                         \
     X(add_camera)                                                                                  \

@@ -3,8 +3,12 @@
 
 #include "binding.h"
 
+#include <pthread.h>
+
 /* A handler has no argument of its own to carry this in. */
 static PyObject *dispatch;
+/* Handlers share it, and xla_close takes it for good. */
+static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
 
 static xla_error *fail(const xla_api *api, const char *message) {
     xla_failure failure = {{sizeof failure, NULL}, message, XLA_FAILED_PRECONDITION};
@@ -54,6 +58,9 @@ static PyObject *views_of_call(const xla_call *call, int gpu) {
 /* The one attribute is the job's number. `dispatch` returns None, or what went wrong. */
 static xla_error *hand_over(const xla_call *call, int gpu, void *stream) {
     const long long job = *(const int64_t *)call->attributes.items[0]->value;
+    if (pthread_rwlock_tryrdlock(&gate) != 0) {
+        return fail(call->api, "omnisweep cannot run while Python shuts down");
+    }
     const PyGILState_STATE state = PyGILState_Ensure();
     PyObject *problem = PyObject_CallFunction(dispatch, "LiNN", job, gpu, views_of_call(call, gpu),
                                               PyLong_FromVoidPtr(stream));
@@ -65,6 +72,7 @@ static xla_error *hand_over(const xla_call *call, int gpu, void *stream) {
     }
     Py_XDECREF(problem);
     PyGILState_Release(state);
+    pthread_rwlock_unlock(&gate);
     return error;
 }
 
@@ -95,6 +103,15 @@ static PyObject *wrap_handler(xla_error *(*handler)(xla_call *)) {
     void *address;
     memcpy(&address, &handler, sizeof address);
     return PyCapsule_New(address, NULL, NULL);
+}
+
+/* A thread that asks for the GIL while Python shuts down never returns, and XLA would wait for it.
+ */
+FUNCTION(xla_close) {
+    (void)arguments;
+    int result;
+    WITHOUT_GIL(result, pthread_rwlock_wrlock(&gate));
+    return PyBool_FromLong(result == 0);
 }
 
 /* The handlers for the CPU and for CUDA. */

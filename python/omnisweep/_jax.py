@@ -1,5 +1,6 @@
 """JAX's arrays. The work is a custom call, which XLA runs on its own stream and its own buffers."""
 
+import atexit
 import functools
 import itertools
 import operator
@@ -90,7 +91,10 @@ class EagerJob(Job):
         def omnisweep(*inputs: Array) -> list[Array]:
             return stage()(inputs)  # type: ignore[misc]
 
-        self.compiled = jax.jit(omnisweep, out_shardings=jax.sharding.SingleDeviceSharding(device))
+        # The class is deprecated where the function exists.
+        place = getattr(jax.sharding, "make_single_device_sharding", None)
+        sharding = (place or jax.sharding.SingleDeviceSharding)(device)
+        self.compiled = jax.jit(omnisweep, out_shardings=sharding)
 
     def run(self, number: int, gpu: int, buffers: Views, stream: int) -> None:
         try:
@@ -243,3 +247,5 @@ def library_of(array: Array) -> Library:
 
 for _platform, _handler in zip(("cpu", "CUDA"), _native.xla_handlers(dispatch), strict=True):
     jax.ffi.register_ffi_target(TARGET, _handler, platform=_platform)
+atexit.register(_native.xla_close)
+atexit.register(jax.effects_barrier)  # which runs first, so that callbacks still get their results

@@ -1,6 +1,8 @@
 """JAX's transformations, and the order and lifetime of its calls."""
 
 import gc
+import subprocess
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -127,6 +129,23 @@ def test_a_plan_may_be_dropped_with_work_queued(jax):
     del plan
     assert remains() is None
     assert_same(results[-1], match(*pair))
+
+
+def test_python_exits_with_work_queued():
+    pytest.importorskip("jax")
+    program = f"""
+import sys
+sys.path = {sys.path!r}
+import jax, numpy as np, omnisweep
+
+@jax.jit
+def late(image, matrix):
+    matrix = jax.lax.fori_loop(0, 40, lambda _, m: jax.numpy.tanh(m @ m), matrix)
+    return omnisweep.stereo(image + (matrix[0, 0] > 2), image, disparities=16)
+
+results = [late(np.zeros((48, 96), "uint8"), np.ones((512, 512), "float32")) for _ in range(4)]
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
 
 
 def test_threads_may_share_a_plan(jax):
