@@ -12,6 +12,7 @@ try() {
     python3 -m venv --clear environment
     environment/bin/pip install --quiet "$1"
     environment/bin/omnisweep demo -o demo
+    environment/bin/omnisweep-cluster --help >/dev/null
     environment/bin/python -c '
 import omnisweep
 capture = omnisweep.Capture("demo/capture")

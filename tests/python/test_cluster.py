@@ -1,0 +1,210 @@
+"""The cluster runner, with real worker processes on 127.0.0.1."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import distributed
+import psutil
+import pytest
+from running import ring_rig, succeed, write_json
+
+import omnisweep
+from omnisweep import cluster
+
+FRAMES = 60
+SETTINGS = ["--width", "64", "--write", "panorama,distance"]
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(omnisweep.__file__).parents[1])}
+
+# Every worker claims to see the same two GPUs, whose names are really the CPU's.
+TWO_GPUS = """
+from omnisweep import _cluster_child
+_cluster_child.gpus = lambda: {"first": "cpu", "second": "cpu:reference"}
+"""
+
+
+def results_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.glob("*/*")}
+
+
+@pytest.fixture(scope="module")
+def shoot(tmp_path_factory):
+    """A capture, and the results of one run on it."""
+    folder = tmp_path_factory.mktemp("shoot")
+    rig = ring_rig()
+    for camera in rig["cameras"]:
+        camera.update(width=48, height=48, fx=13, fy=13, cx=23.5, cy=23.5)
+    rig, capture = write_json(folder / "ring.json", rig), folder / "capture"
+    succeed("simulate", rig, "-o", capture, "--width", 16, "--frames", FRAMES)
+    succeed("stitch", capture, "-o", folder / "whole", *SETTINGS)
+    expected = results_in(folder / "whole")
+    assert len(expected) == 2 * FRAMES
+    return capture, expected
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    with distributed.LocalCluster(
+        n_workers=3,
+        threads_per_worker=2,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        preload=[TWO_GPUS],
+    ) as local:
+        yield local.scheduler_address
+
+
+def runner_line(*words):
+    return [sys.executable, "-m", "omnisweep.cluster", *map(str, words)]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.003)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def commands_under(process):
+    return [child for child in process.children(recursive=True) if child.name() == "omnisweep"]
+
+
+@contextlib.contextmanager
+def runner_in_mid_job(capture, out, *options):
+    """Its commands are paused once a frame has been written."""
+    line = runner_line("stitch", capture, "-o", out, *SETTINGS, "--device", "cpu", *options)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    line += ["--range-frames", "2"]
+    with psutil.Popen(line, env=ENVIRONMENT, start_new_session=True, **pipes) as runner:
+        try:
+            wait_until(lambda: any(out.glob("panorama/[0-9]*")) or runner.poll() is not None)
+            assert runner.poll() is None, runner.stderr.read()
+            commands = commands_under(runner)
+            for command in commands:
+                command.suspend()
+            assert len(list(out.glob("panorama/[0-9]*"))) < FRAMES
+            yield runner, commands
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(runner.pid, signal.SIGKILL)
+
+
+def test_a_worker_is_killed_in_mid_job(shoot, tmp_path):
+    capture, expected = shoot
+    with runner_in_mid_job(capture, tmp_path, "--workers", 2, "--json") as (runner, commands):
+        family = [runner, *runner.children()]
+        addresses = {c.laddr.ip for process in family for c in process.net_connections()}
+        assert addresses == {"127.0.0.1"}
+
+        # One that has had a range has its sequence's thread.
+        *others, victim = sorted(commands, key=psutil.Process.num_threads)
+        time.sleep(0.3)  # for its worker to get the next range, if it was between two
+        victim.parent().kill()
+        wait_until(lambda: has_ended(victim))
+        for command in others:
+            command.resume()
+        printed, log = runner.communicate(timeout=120)
+    assert runner.returncode == 0, log
+    assert results_in(tmp_path) == expected
+    work = json.loads(printed)["cluster"]
+    assert (work["written"], work["retries"]) == (FRAMES, 1)
+    assert "will be tried again: the worker" in log
+    assert f"progress: {FRAMES}/{FRAMES} frames" in log
+
+
+def test_ctrl_c_stops_everything_and_the_job_goes_on_later(shoot, scheduler, tmp_path):
+    capture, expected = shoot
+    with runner_in_mid_job(capture, tmp_path) as (runner, commands):
+        family = runner.children(recursive=True)
+        os.killpg(runner.pid, signal.SIGINT)
+        for command in commands:
+            command.resume()
+        _, log = runner.communicate(timeout=120)
+        wait_until(lambda: all(map(has_ended, family)))
+    assert runner.returncode == -signal.SIGINT
+    assert [line for line in log.splitlines() if not line.startswith("progress: ")] == [
+        "omnisweep-cluster: stopped by a signal",
+        "Finished frames are kept. Run the same command to go on.",
+    ]
+    report = cluster.run(["stitch", capture, "-o", tmp_path, *SETTINGS], scheduler=scheduler)
+    assert 0 < report["cluster"]["written"] < FRAMES
+    assert results_in(tmp_path) == expected
+    with pytest.raises(RuntimeError, match="another job"):
+        cluster.run(["stitch", capture, "-o", tmp_path, "--width", 32], scheduler=scheduler)
+
+
+def test_workers_share_no_gpu_and_a_video_is_joined(
+    shoot, scheduler, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    stitch = ["stitch", shoot[0], "--width", 64]
+    succeed(*stitch, "-o", "one.mp4")
+    report = cluster.run([*stitch, "-o", "many.mp4"], scheduler=scheduler)
+    assert Path("many.mp4").read_bytes() == Path("one.mp4").read_bytes()
+    assert not any(path.is_dir() for path in tmp_path.iterdir())
+
+    capsys.readouterr()
+    report = cluster.run([*stitch, "-o", "frames"], scheduler=scheduler, range_frames=1)
+    assert len(report["cluster"]["workers"]) <= 2
+    assert capsys.readouterr().err.count("waits for a GPU of its own") == 1
+    assert not commands_under(psutil.Process())
+
+
+def test_a_corrupt_frame_is_named_and_all_else_is_kept(shoot, scheduler, tmp_path):
+    capture, out = shutil.copytree(shoot[0], tmp_path / "capture"), tmp_path / "out"
+    frame = capture / "cam1" / "000023.png"
+    sound = frame.read_bytes()
+    frame.write_bytes(sound[: len(sound) // 2].ljust(len(sound), b"x"))
+    line = ["stitch", capture, "-o", out, *SETTINGS, "--frames", "10:50", "--quiet"]
+    with pytest.raises(RuntimeError, match=r"6 of 40 frames.*\n  frames 23:29: .*cam1/000023\.png"):
+        cluster.run(line, scheduler=scheduler, range_frames=8, retries=1)
+    kept = {*range(10, 23), *range(29, 50)}
+    assert results_in(out) == {path: b for path, b in shoot[1].items() if int(path.stem) in kept}
+
+    frame.write_bytes(sound)
+    assert cluster.run(line, scheduler=scheduler)["cluster"]["written"] == 6
+
+
+def test_workers_without_the_device_fail_the_job(shoot, scheduler, tmp_path):
+    line = ["stitch", shoot[0], "-o", tmp_path, *SETTINGS, "--device", "cuda:7"]
+    with pytest.raises(RuntimeError, match=r"no worker can do the job: .* no usable cuda:7"):
+        cluster.run(line, scheduler=scheduler)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("corners a.png", "give stitch or stereo"),
+        ("stitch in -o out --frames -", "--frames takes a range"),
+        ("stitch in -o out --workers 0", "at least 1"),
+        ("stitch in -o out --widht 64", "--widht"),
+        ("stitch in -o -", "needs files"),
+    ],
+)
+def test_wrong_arguments_are_refused_before_a_cluster_starts(words, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(distributed, "LocalCluster", None)
+    with pytest.raises(ValueError, match=message):
+        cluster._main(words.split())
+
+
+def test_without_dask_the_extra_is_named(tmp_path):
+    (tmp_path / "distributed.py").write_text("raise ModuleNotFoundError('distributed')")
+    line = runner_line("stitch", "in", "-o", "out")
+    done = subprocess.run(line, env=ENVIRONMENT, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "pip install 'omnisweep[cluster]'" in done.stderr
