@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import calls
+import files
 import pairs
 import repairing
 import stitching
@@ -23,6 +24,7 @@ PARTS = {
     "corners": corners.report,
     "calls": calls.report,
     "video": video.report,
+    "files": files.report,
     "repair": repairing.report,
 }
 
