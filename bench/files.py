@@ -3,8 +3,10 @@
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 from command import Command, print_table
@@ -41,9 +43,9 @@ def lengthen(rendered: Path, frames: int, as_videos: bool) -> Path:
     shutil.copy(rendered / "rig.json", capture)
     for camera in (f"cam{index}" for index in range(CAMERAS)):
         if as_videos:
-            line = "ffmpeg -v error -stream_loop -1 -framerate 30 -i".split()
+            line = ["ffmpeg", "-v", "error", "-stream_loop", "-1", "-framerate", "30", "-i"]
             line += [str(rendered / camera / "%06d.png"), "-frames:v", str(frames)]
-            line += "-pix_fmt yuv420p -preset veryfast -crf 20".split()
+            line += ["-pix_fmt", "yuv420p", "-preset", "veryfast", "-crf", "20"]
             subprocess.run([*line, capture / f"{camera}.mp4"], check=True)
             continue
         (capture / camera).mkdir()
@@ -54,9 +56,11 @@ def lengthen(rendered: Path, frames: int, as_videos: bool) -> Path:
 
 
 def measure_rate(command: Command, capture: Path, output: Path, device: str) -> list[str]:
-    """bench_alone runs each stage by itself. The whole run is timed from outside, less its start."""
+    """bench_alone runs each stage by itself. The whole run is timed less its start."""
     line = [command.program.with_name("bench_alone"), capture, output, WIDTH, device]
-    stages = json.loads(subprocess.run(list(map(str, line)), stdout=subprocess.PIPE, check=True).stdout)
+    stages = json.loads(
+        subprocess.run(list(map(str, line)), stdout=subprocess.PIPE, check=True).stdout
+    )
     shutil.rmtree(output.parent)
     stitch = ["stitch", capture, "-o", output, "--width", WIDTH, "--device", device]
     starting_ms = command.run(*stitch, "--frames", "0:0").wall_ms
@@ -82,6 +86,19 @@ def compare_rates(command: Command, folder: Path, frames: int = FRAMES) -> None:
     print_table(title, [*header, "Of the least"], rows)
 
 
+def own_peak_bytes(command: Command, *words: object) -> int:
+    """Watched from outside, since the figure that a parent is told may be ffmpeg's."""
+    peak = 0
+    with subprocess.Popen([command.program, *map(str, words), "--quiet"]) as child:
+        while child.poll() is None:
+            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+            peak = 1024 * int(found[1]) if found else peak
+            time.sleep(0.002)
+    if child.returncode != 0:
+        raise SystemExit(f"{' '.join(map(str, words))} failed")
+    return peak
+
+
 def compare_memory(command: Command, folder: Path) -> None:
     rendered = simulate(command, folder, SMALL_SIDE)
     rows = []
@@ -90,10 +107,14 @@ def compare_memory(command: Command, folder: Path) -> None:
         for frames in (FEW, MANY):
             output = folder / "results" / ("out.mp4" if as_videos else "out")
             capture = lengthen(rendered, frames, as_videos)
-            peaks.append(command.peak_bytes("stitch", capture, "-o", output, "--width", SMALL_WIDTH))
+            peaks.append(
+                own_peak_bytes(command, "stitch", capture, "-o", output, "--width", SMALL_WIDTH)
+            )
             shutil.rmtree(output.parent)
-        rows.append([name, *(f"{peak / 1e6:.2f}" for peak in peaks), f"{peaks[1] / peaks[0] - 1:+.1%}"])
-    title = f"Peak MB of the largest process, for {CAMERAS} x {SMALL_SIDE}² to a width of {SMALL_WIDTH}"
+        rows.append(
+            [name, *(f"{peak / 1e6:.2f}" for peak in peaks), f"{peaks[1] / peaks[0] - 1:+.1%}"]
+        )
+    title = f"Peak MB without ffmpeg, for {CAMERAS} x {SMALL_SIDE}² to a width of {SMALL_WIDTH}"
     print_table(title, ["Files", f"{FEW} frames", f"{MANY} frames", "Change"], rows)
 
 

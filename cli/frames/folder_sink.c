@@ -1,8 +1,8 @@
 /* A folder of frames.
  *
- * A frame is finished when all its files are there. A fresh run into an old folder deletes no
- * frame: before it replaces the job file it marks each old one in .stale/, until it has rewritten
- * it. */
+ * A frame is finished when all its files are there. A fresh run into another job's folder deletes
+ * no frame: before it replaces the job file it marks each old one in .stale/, until it has
+ * rewritten it. */
 #include "cli/frames/shared_job.h"
 #include "cli/signals.h"
 
@@ -116,7 +116,7 @@ static osw_status mark_old_frames(folder_sink *sink) {
 
 static osw_status start_afresh(folder_sink *sink, job_match match) {
     cli_sink *common = &sink->common;
-    if (claim_sweep(&sink->claim).live > 0 && match != JOB_SAME) {
+    if (claim_sweep(&sink->claim).live > 0) {
         return refuse_busy(common, sink->folder);
     }
     TRY(mark_old_frames(sink));
@@ -162,7 +162,7 @@ static osw_status open_folder(cli_sink *common, bool only_looks) {
     if (!only_looks) {
         TRY(claim_take(&sink->claim, sink->folder, &job->console->error));
         sink->options.tag = sink->claim.tag;
-        if (joins_job(job->settings)) {
+        if (joins_job(job->settings) || match == JOB_SAME) {
             TRY(enter_job(common, &sink->claim, false));
             claim_sweep(&sink->claim);
         } else {

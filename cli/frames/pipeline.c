@@ -1,5 +1,6 @@
 #include "cli/frames/pipeline.h"
 
+#include "cli/frames/ring.h"
 #include "cli/signals.h"
 
 #include <math.h>
@@ -7,13 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TICK_MS = 50, SPARE_SLOTS = 2, MOST_THREADS = MOST_READERS + MOST_WRITERS };
+enum { TICK_MS = 50, MOST_THREADS = MOST_READERS + MOST_WRITERS };
 
 /* How long a stop waits for the reader of standard output to take a whole frame. */
 enum { GRACE_MS = 500 };
-
-/* Beyond the four frames that any overlap needs, the ring grows only up to this. */
-static const double ring_bytes = 2e9;
 
 /* One span. The lock guards all that follows it. */
 typedef struct span_run {
@@ -248,31 +246,6 @@ static void run_threads(span_run *run, cli_progress *progress, int64_t done_befo
     }
 }
 
-static int32_t lesser(int32_t a, int32_t b) { return a < b ? a : b; }
-
-static osw_status create_sequence(cli_pipeline *pipeline, osw_error *error) {
-    enum { RESULT_BYTES = 12 }; /* of a pixel, about */
-    cli_sink *sink = pipeline->sink;
-    const cli_task *task = sink->task;
-    const double slot_bytes =
-        pipeline->source->frame_bytes + (double)RESULT_BYTES * task->width * task->height;
-    const int32_t affordable =
-        (int32_t)fmax(fmin(ring_bytes / slot_bytes - SPARE_SLOTS, MOST_THREADS), 2);
-    const int32_t threads = task->job.runner.device.threads;
-    source_release(pipeline->source);
-    TRY(source_add_readers(pipeline->source, affordable / 2, error));
-    sink->writers = lesser(lesser(sink->writers, threads), affordable - pipeline->source->readers);
-    const osw_sequence_options options = {.size = sizeof options,
-                                          .results = sink->results,
-                                          .slots = pipeline->source->readers + sink->writers +
-                                                   SPARE_SLOTS,
-                                          .temporal = pipeline->source->look_back > 0 ? 0 : OSW_OFF,
-                                          .stitcher = task->stitcher,
-                                          .stereo = task->stereo,
-                                          .masks = task->masks};
-    return osw_sequence_create(&options, &pipeline->sequence, error);
-}
-
 void pipeline_release(cli_pipeline *pipeline) {
     osw_sequence_destroy(pipeline->sequence);
     pipeline->sequence = NULL;
@@ -297,8 +270,9 @@ osw_status pipeline_run(cli_pipeline *pipeline, frame_span span, cli_progress *p
                         int64_t done_before) {
     cli_sink *sink = pipeline->sink;
     cli_console *console = sink->task->job.console;
-    TRY(pipeline->sequence == NULL ? create_sequence(pipeline, &console->error)
-                                   : osw_sequence_restart(pipeline->sequence, &console->error));
+    TRY(pipeline->sequence == NULL
+            ? create_ring(pipeline->source, sink, &pipeline->sequence, &console->error)
+            : osw_sequence_restart(pipeline->sequence, &console->error));
     const double start_ms = milliseconds_now();
     const int64_t look_back = pipeline->source->look_back;
     span_run run = {.pipeline = pipeline,

@@ -73,6 +73,12 @@ void progress_update(cli_progress *progress, int64_t done) {
     }
 }
 
+void progress_say(const cli_console *console, const char *step) {
+    if (!console->quiet) {
+        fprintf(stderr, "progress: %s\n", step);
+    }
+}
+
 void progress_end(cli_progress *progress, int64_t done) {
     if (!progress->console->quiet && !progress->on_terminal && done > progress->shown) {
         show(progress, done);

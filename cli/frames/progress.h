@@ -20,4 +20,7 @@ void progress_update(cli_progress *progress, int64_t done);
 
 void progress_end(cli_progress *progress, int64_t done);
 
+/* Names a slow step that has no frames to count. */
+void progress_say(const cli_console *console, const char *step);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <omnisweep/video.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 destination destination_of(const cli_settings *settings) {
@@ -32,11 +33,29 @@ static osw_status check_pipes(const cli_settings *settings, cli_console *console
     return OSW_OK;
 }
 
+/* Such a name is hardly meant for a new folder. */
+static bool names_other_video(const char *path) {
+    static const char *const endings[] = {".avi", ".webm", ".m4v", ".mpg",  ".mpeg",
+                                          ".mts", ".ts",   ".gif", ".h264", ".y4m"};
+    const char *ending = strrchr(path, '.');
+    bool found = false;
+    for (size_t i = 0; i < sizeof endings / sizeof *endings && ending != NULL; i++) {
+        found |= strcasecmp(ending, endings[i]) == 0;
+    }
+    return found;
+}
+
 osw_status check_destination(const cli_settings *settings, cli_console *console) {
     const destination to = destination_of(settings);
     const int32_t files = settings->files & ~NO_FILE;
     const bool has_formats = settings->ply || settings->formats != 0;
     TRY(check_pipes(settings, console));
+    if (names_other_video(settings->output)) {
+        return MISUSE(
+            console,
+            "%s: a video must end in .mp4, .mov or .mkv; for a folder of this name, add a slash",
+            settings->output);
+    }
     if (to != TO_FOLDER && has_formats) {
         return MISUSE(console, "--format and --ply add files to a folder; give -o DIR");
     }

@@ -19,7 +19,7 @@ typedef struct cli_source {
 
 cli_source source_of(const cli_task *task);
 
-/* Sets `readers` to at most `wanted`. */
+/* Sets `readers` to at most `wanted`, but at least 1. */
 osw_status source_add_readers(cli_source *source, int32_t wanted, osw_error *error);
 void source_release(cli_source *source);
 

@@ -1,15 +1,14 @@
 /* A video. Its pieces and the job file lie in a folder beside it until every frame is there. Its
  * report, VIDEO.json, then keeps the job, so that a finished video is known for what it is. */
-#include "cli/frames/shared_job.h"
+#include "cli/frames/progress.h"
+#include "cli/frames/video_files.h"
 #include "cli/frames/video_format.h"
 #include "cli/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -28,6 +27,7 @@ typedef struct video_sink {
     int64_t span_end;
     frame_span joined; /* by this run */
     bool joined_all;
+    double join_ms;
     osw_image pictures[MOST_VIDEO_WRITERS]; /* made from a disparity */
 } video_sink;
 
@@ -49,81 +49,13 @@ static frame_span find_gap(cli_sink *common, frame_span within) {
     return (frame_span){gap[0], gap[1]};
 }
 
-/* What the report says of the video that is there, unless that has been replaced. */
-typedef struct video_record {
-    job_match match;
-    bool is_whole;
-    bool is_only_clip; /* this run's range, and the folder had no other frames */
-    osw_error difference;
-} video_record;
-
-static video_record read_record(const video_sink *sink) {
-    const frame_span range = sink->common.task->job.settings->range.span;
-    const int64_t count = sink->common.source->count;
-    video_record record = {JOB_ABSENT};
-    json_t *report = load_json(sink->report.text);
-    json_t *job = NULL;
-    json_int_t bytes = 0;
-    json_int_t first = 0;
-    json_int_t end = 0;
-    json_int_t kept = 0;
-    int whole = 0;
-    if (json_unpack(report, "{s:{s:I, s:I, s:I, s:I, s:b, s:o}}", "video", "bytes", &bytes, "first",
-                    &first, "end", &end, "frames_kept", &kept, "whole", &whole, "job", &job) == 0 &&
-        bytes == size_of_file(sink->path)) {
-        record.match = job_compare(job, sink->common.job, &record.difference);
-        record.is_whole = whole;
-        record.is_only_clip = !whole && first == range.first &&
-                              end == (range.end < count ? range.end : count) && kept == end - first;
-    }
-    json_decref(report);
-    return record;
-}
-
-/* The job file goes last, so that no piece is ever without it. */
-static void remove_piece(void *tag, const char *folder, const char *name) {
-    if (strcmp(name, JOB_FILE_NAME) != 0 && strstr(name, tag) == NULL) {
-        remove_entry(NULL, folder, name);
-    }
-}
-
-/* The encoders' drafts have no tags, so they are known for dead only when no other run is left. */
-static void remove_dead_draft(void *claim, const char *folder, const char *name) {
-    const char *ending = strrchr(name, '.');
-    if (ending != NULL && strcmp(ending, ".draft") == 0) {
-        const other_runs others = claim_sweep(claim);
-        if (others.live + others.doubtful == 0) {
-            remove_entry(NULL, folder, name);
-        }
-    }
-}
-
-/* The folder is moved aside to be removed, and a run may be killed just then. */
-static void remove_if_aside(void *pieces, const char *parent, const char *name) {
-    enum { DIGITS = 16 };
-    const size_t length = strlen(pieces);
-    if (strncmp(name, pieces, length) == 0 && name[length] == '-' &&
-        strlen(name + length + 1) == DIGITS &&
-        strspn(name + length + 1, "0123456789abcdef") == DIGITS) {
-        remove_folder(path_of("%s/%s", parent, name).text);
-    }
-}
-
-static void remove_old_folders(const video_sink *sink) {
-    cli_path copies[2] = {sink->folder, sink->folder};
-    visit_folder(dirname(copies[0].text), remove_if_aside, basename(copies[1].text));
-}
-
 static osw_status enter(video_sink *sink, bool afresh) {
     cli_sink *common = &sink->common;
     TRY(claim_take(&sink->claim, sink->folder.text, &common->task->job.console->error));
     if (claim_sweep(&sink->claim).live > 0 && afresh) {
         return refuse_busy(common, sink->path);
     }
-    if (afresh) {
-        visit_folder(sink->folder.text, remove_piece, sink->claim.tag);
-    }
-    visit_folder(sink->folder.text, remove_dead_draft, &sink->claim);
+    clear_pieces_folder(&sink->claim, afresh);
     return enter_job(common, &sink->claim, afresh);
 }
 
@@ -143,11 +75,13 @@ static osw_status open_video(cli_sink *common, bool only_looks) {
 
     osw_error difference;
     const job_match match = job_file_compare(sink->folder.text, common->job, &difference);
-    const video_record record = read_record(sink);
+    const video_record record = read_record(common, sink->report.text);
     /* Trying settings on one clip loses nothing that this run would not write again. */
     const bool tries_again =
         match == JOB_OTHER && record.is_only_clip && !settings->resume && !settings->range.piped;
-    const bool afresh = !joins_job(settings) || common->source->is_stream || tries_again;
+    /* The same job's pieces stay until they are written again, in case --resume was forgotten. */
+    const bool afresh =
+        (!joins_job(settings) && match != JOB_SAME) || common->source->is_stream || tries_again;
     if (!afresh && match == JOB_OTHER) {
         return refuse_other_job(common, sink->folder.text, &difference);
     }
@@ -156,7 +90,7 @@ static osw_status open_video(cli_sink *common, bool only_looks) {
         return refuse_other_job(common, sink->path, &record.difference);
     }
     if (!only_looks) {
-        remove_old_folders(sink);
+        remove_old_folders(sink->folder.text);
     }
     if (common->is_finished || (only_looks && match != JOB_SAME)) {
         return OSW_OK;
@@ -225,9 +159,12 @@ static osw_status join(video_sink *sink, frame_span span) {
         .sound = sink->format.sound,
         .sound_time = job->format.sound_start + (isnan(time) ? 0 : time),
         .should_stop = common->source->is_stream ? NULL : is_cancelled};
+    const double start = milliseconds_now();
+    progress_say(job->console, "joining the video");
     TRY(osw_video_join(sink->video, span.first - origin_of(common), span.end - origin_of(common),
                        &options, &job->console->error));
     sink->joined = span;
+    sink->join_ms = milliseconds_now() - start;
     return OSW_OK;
 }
 
@@ -250,6 +187,10 @@ static osw_status conclude(cli_sink *common, bool is_whole) {
         return OSW_OK;
     }
     sink->joined_all = count_missing(common, (frame_span){0, count}) == 0;
+    const video_record record = read_record(common, sink->report.text);
+    if (!sink->joined_all && record.is_whole && record.match == JOB_SAME) {
+        return OSW_OK;
+    }
     const frame_span clip = {range->span.first, range->span.end < count ? range->span.end : count};
     return join(sink, sink->joined_all ? (frame_span){0, count} : clip);
 }
@@ -271,6 +212,8 @@ static osw_status add_report(cli_sink *common) {
                               "bytes", (json_int_t)size_of_file(sink->path), //
                               "job", common->job);
     json_object_set_new(job->console->report, "video", video);
+    json_object_set_new(json_object_get(job->console->report, "timings"), "join_ms",
+                        json_milliseconds(sink->join_ms));
     TRY(job_write_report(job, sink->folder.text, sink->claim.tag));
     if (rename(path_of("%s/result.json", sink->folder.text).text, sink->report.text) != 0) {
         return refuse_writing(sink->report.text, &job->console->error);

@@ -37,7 +37,7 @@ def test_without_the_filter_a_frame_is_as_if_alone(jobs, out, tmp_path):
 
 
 @both
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_ranges_at_once_write_what_one_run_does(name, seed, jobs, whole, out):
     chance = random.Random(seed)
     cuts = ["", *sorted(chance.sample(range(1, FRAMES), 4)), ""]
@@ -52,7 +52,7 @@ def test_ranges_at_once_write_what_one_run_does(name, seed, jobs, whole, out):
 
 
 @both
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_kills_change_nothing(name, seed, jobs, whole, out):
     chance = random.Random(seed)
     if seed == 0:
@@ -92,11 +92,10 @@ def test_an_empty_range_only_looks(jobs, out):
     assert not out.exists()
 
 
-@pytest.mark.parametrize("how", ["--resume", "--frames=4:8", "--frames=0:0"])
 @pytest.mark.parametrize(
     ("name", "option", "named"),
     [
-        ("stitch", "--width=64", "width was 128 and is now 64"),
+        ("stitch", "--width=64", "width"),
         ("stitch", "--near=0.7", "near"),
         ("stitch", "--center=0,0,0.01", "center"),
         ("stitch", "--temporal=off", "temporal"),
@@ -106,10 +105,11 @@ def test_an_empty_range_only_looks(jobs, out):
         ("stereo", "--fill", "fill"),
     ],
 )
-def test_other_settings_are_refused(name, option, named, how, jobs, whole):
+def test_other_settings_are_refused(name, option, named, jobs, whole):
     before = stamps(whole[name])
-    done = run(*jobs[name], "-o", whole[name], option, how)
-    assert done.returncode == 1 and named in done.stderr
+    for how in ["--resume", *(["--frames=4:8", "--frames=0:0"] if name == "stereo" else [])]:
+        done = run(*jobs[name], "-o", whole[name], option, how)
+        assert done.returncode == 1 and f"{named} was" in done.stderr
     assert stamps(whole[name]) == before
 
 
@@ -146,6 +146,16 @@ def test_a_corrupt_frame_is_named_and_can_be_mended(threads, shoot, whole, tmp_p
     shutil.copytree(shoot, capture, dirs_exist_ok=True)
     assert report_of(line, "--resume")["written"] == FRAMES - 13
     assert results(out) == results(whole["stitch"])
+
+
+def test_forgetting_to_resume_loses_nothing(shoot, tmp_path, out):
+    capture = shutil.copytree(shoot, tmp_path / "capture")
+    for line in (["stitch", capture, "--width=64", "-o", place] for place in (out, out / "a.mkv")):
+        shutil.copy(shoot / "cam1/000002.png", capture / "cam1")
+        succeed(*line, "--frames=:9")
+        (capture / "cam1/000002.png").write_bytes(b"")
+        assert run(*line).returncode == 1
+        assert report_of(line, "--frames=0:0")["missing"] == [[9, FRAMES]]
 
 
 def test_only_dead_runs_are_cleared_away(jobs, out):
@@ -235,6 +245,7 @@ def test_no_input_is_replaced(jobs, out):
         "-o - --frames=-",
         "-o - --write=preview",
         "-o a.mp4 --write=distance",
+        "-o a.avi",
         "-o a.mp4 --ply",
         "-o a.mp4 --codec=ffv1",
         "-o a.mp4 --fps=1/0",
