@@ -6,18 +6,8 @@
 #include <unistd.h>
 
 static atomic_int stop_signal;
-static atomic_bool stops_at_once;
 
-static void remember(int number) {
-    static const char message[] = "omnisweep: stopped by a signal, before anything was written\n";
-    stop_signal = number;
-    if (stops_at_once) {
-        (void)!write(STDERR_FILENO, message, sizeof message - 1);
-        raise(number);
-    }
-}
-
-void stop_at_once(bool wanted) { stops_at_once = wanted; }
+static void remember(int number) { stop_signal = number; }
 
 bool asked_to_stop(void) { return stop_signal != 0; }
 

@@ -11,9 +11,6 @@
  * wait for check_stop. A second one ends the process at once. */
 void catch_signals(void);
 
-/* While there is nothing to clean up, a request to stop need not wait for a slow step. */
-void stop_at_once(bool wanted);
-
 bool asked_to_stop(void);
 
 /* The same, for the library's callbacks. */

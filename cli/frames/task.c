@@ -105,20 +105,20 @@ static osw_status run_single(cli_task *task) {
 static osw_status prepare(cli_task *task, const cli_settings *settings, cli_console *console) {
     cli_job *job = &task->job;
     TRY(job_start(job, settings, console));
-    TRY(task->steps->load(task));
+    const osw_status loaded = task->steps->load(task);
+    TRY(check_stop(console)); /* which is why loading failed, if it was waiting */
+    TRY(loaded);
     const double start = milliseconds_now();
     TRY(job_blame_input(job, task->steps->plan(task)));
     job->plan_ms = milliseconds_now() - start;
-    return OSW_OK;
+    return check_stop(console);
 }
 
 osw_status run_task(cli_task *task, const task_steps *steps, const cli_settings *settings,
                     cli_console *console) {
     task->steps = steps;
     TRY(check_destination(settings, console));
-    stop_at_once(true);
     osw_status status = prepare(task, settings, console);
-    stop_at_once(false);
     if (status == OSW_OK) {
         const bool is_single = task->job.format.frame_count == 1 && !settings->range.given &&
                                destination_of(settings) == TO_FOLDER;
