@@ -18,10 +18,13 @@ static osw_status open_video(void *argument, int32_t feed, osw_error *error) {
                         "with --rig, or join a recording's parts first",
                         osw_packed_path(&track->frames, 0, path), track->frames.count);
     }
-    return track->is_video
-               ? osw_decoder_open(osw_packed_path(&track->frames, 0, path), &capture->options,
-                                  &capture->feeds[feed].decoder, error)
-               : OSW_OK;
+    if (!track->is_video) {
+        return OSW_OK;
+    }
+    /* Each video's probing starts several programs. */
+    OSW_TRY(
+        osw_check_cancelled(&capture->options, osw_packed_path(&track->frames, 0, path), error));
+    return osw_decoder_open(path, &capture->options, &capture->feeds[feed].decoder, error);
 }
 
 static osw_status open_videos(osw_capture *capture, osw_error *error) {

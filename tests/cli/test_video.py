@@ -1,9 +1,12 @@
 """Videos in and out, as ffmpeg's own programs see them."""
 
+import contextlib
 import json
 import os
 import random
+import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -121,6 +124,23 @@ def test_a_video_survives_kills(seed, long_job, long_video, tmp_path):
     succeed(*line)
     assert np.array_equal(decode(tmp_path / "out.mp4"), long_video)
     assert names_in(tmp_path) == ["out.mp4", "out.mp4.json"]
+
+
+def test_a_stop_leaves_no_drafts_or_children(long_job, tmp_path):
+    with start(
+        long_job, "-o", tmp_path / "out.mp4", "--frames=-", stdin=subprocess.PIPE
+    ) as process:
+        process.stdin.write(b":\n")
+        process.stdin.flush()
+        while b"progress" not in process.stderr.readline():
+            assert process.poll() is None
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert not list(tmp_path.rglob(".*"))
+    for entry in Path("/proc").iterdir():
+        with contextlib.suppress(OSError):
+            words = (entry / "cmdline").read_bytes()
+            assert bytes(tmp_path) not in words and bytes(long_job[1]) not in words
 
 
 def test_cameras_at_30_and_29_83_are_paired_by_time(tmp_path, out):
