@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import ctypes
+import importlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -78,6 +80,8 @@ def describe_end(status: int) -> str:
 class Child:
     def __init__(self, order: Order) -> None:
         self._last_lines: deque[str] = deque(maxlen=4)
+        self._worker = importlib.import_module("distributed").get_worker()
+        self._frames = EMPTY_RANGE
         started: Future[subprocess.Popen[str]] = Future()
         self._keeper = threading.Thread(target=self._keep, args=(order, started), daemon=True)
         self._keeper.start()
@@ -105,12 +109,17 @@ class Child:
         started.set_result(process)
         assert process.stderr is not None
         with process.stderr:
-            self._last_lines.extend(process.stderr)
+            for line in process.stderr:
+                if progress := re.match(r"progress: ([0-9]+)/", line):
+                    self._worker.log_event(order.job, [self._frames, int(progress[1])])
+                elif not line.startswith("note: "):
+                    self._last_lines.append(line)
         process.wait()
 
     def ask(self, frames: str) -> Any:
         """None if the command has ended."""
         assert self._process.stdin is not None and self._process.stdout is not None
+        self._frames = frames
         try:
             print(frames, file=self._process.stdin, flush=True)
             return json.loads(self._process.stdout.readline())
@@ -134,6 +143,8 @@ class Child:
 
 
 _children: dict[str, Child] = {}
+_ended_jobs: set[str] = set()  # since a range may arrive just after its job's end
+_starting = threading.Lock()
 
 
 def _stop(job: str) -> None:
@@ -144,12 +155,17 @@ def _stop(job: str) -> None:
 
 
 async def stop(job: str) -> None:
+    with _starting:
+        _ended_jobs.add(job)
     await asyncio.to_thread(_stop, job)
 
 
 def compute(order: Order, frames: str, restart_on_error: bool = False) -> Outcome:
     """Computes a range "A:B". The runner sends a worker one at a time."""
-    child = _children.get(order.job) or _children.setdefault(order.job, Child(order))
+    with _starting:
+        if order.job in _ended_jobs:
+            return Outcome("the job has ended")
+        child = _children.get(order.job) or _children.setdefault(order.job, Child(order))
     if child.idle_timer:
         child.idle_timer.cancel()
     answer = child.ask(frames)

@@ -52,11 +52,13 @@ class Crew:
         self._job = uuid.uuid4().hex
         self._workers: dict[str, Worker] = {}
         self._news = threading.Event()
+        self._written: dict[str, int] = {}  # so far, of the ranges in hand
         self.used: dict[str, int] = {}
         """The frames that each worker has finished."""
 
     def run(self, ledger: Ledger) -> None:
         began, has_waited = time.monotonic(), False
+        self._client.subscribe_topic(self._job, lambda event: self._written.update([event[1]]))
         while not ledger.is_settled:
             self._news.clear()
             self._call_roll(ledger)
@@ -71,7 +73,8 @@ class Crew:
             if not (self._workers or has_waited) and time.monotonic() - began > PATIENCE_SECONDS:
                 self._progress.note("the cluster has no workers; waiting for some")
                 has_waited = True
-            self._progress.update(ledger.done, ledger.total)
+            begun = sum(self._written.get(str(w.span), 0) for w in self._workers.values())
+            self._progress.update(min(ledger.done + begun, ledger.total), ledger.total)
             if not ledger.is_settled:
                 self._news.wait(POLL_SECONDS)
 
@@ -79,6 +82,7 @@ class Crew:
         """Stops every child, and waits for that if the cluster can still be reached."""
         with contextlib.suppress(Exception):
             self._client.cancel([w.task for w in self._workers.values() if w.task is not None])
+            self._client.unsubscribe_topic(self._job)
             limit = 2 * child.STOP_SECONDS
             self._client.sync(
                 self._client.run, child.stop, self._job, on_error="ignore", callback_timeout=limit
@@ -129,7 +133,7 @@ class Crew:
             device = gpus[worker.gpu]
         command, *rest = self._arguments
         threads = self._threads or str(worker.threads)
-        options = ["--frames", "-", "--resume", "--quiet", "--device", device, "--threads", threads]
+        options = ["--frames", "-", "--resume", "--device", device, "--threads", threads]
         return Order(self._job, str(Path.cwd()), [command, *options, *rest])
 
     def _refuse(self, worker: Worker, reason: str) -> None:
@@ -160,6 +164,7 @@ class Crew:
 
     def _record(self, worker: Worker, span: Range, outcome: Outcome, ledger: Ledger) -> None:
         before = ledger.done
+        self._written.pop(str(span), None)
         if ledger.record(span, worker.address, outcome) and span.failures == 0:
             self._progress.note(f"frames {span} will be tried again: {outcome.error}")
         if ledger.done > before:

@@ -10,6 +10,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from multiprocessing import resource_tracker
@@ -96,13 +97,21 @@ def _import_dask() -> Any:
 
 @contextlib.contextmanager
 def _deaf_to_interrupts() -> Iterator[None]:
-    """Threads and processes that start in here never see Ctrl-C. The runner stops them in order."""
+    """Threads and processes that start in here never see Ctrl-C: the runner stops them in order.
+
+    It sees its own on leaving, since Dask takes up to a minute to give up a cluster half started.
+    """
     resource_tracker.ensure_running()  # whose first start would undo the blocking
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
+    caught: list[int] = []
+    with contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+            undo.callback(signal.signal, signal.SIGINT, handler)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 @contextlib.contextmanager

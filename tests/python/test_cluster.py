@@ -1,5 +1,6 @@
 """The cluster runner, with real worker processes on 127.0.0.1."""
 
+import _thread
 import contextlib
 import json
 import os
@@ -18,7 +19,7 @@ from running import ring_rig, succeed, write_json
 import omnisweep
 from omnisweep import cluster
 
-FRAMES = 60
+FRAMES, RENDERED = 60, 7
 SETTINGS = ["--width", "64", "--write", "panorama,distance"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(omnisweep.__file__).parents[1])}
 
@@ -41,7 +42,10 @@ def shoot(tmp_path_factory):
     for camera in rig["cameras"]:
         camera.update(width=48, height=48, fx=13, fy=13, cx=23.5, cy=23.5)
     rig, capture = write_json(folder / "ring.json", rig), folder / "capture"
-    succeed("simulate", rig, "-o", capture, "--width", 16, "--frames", FRAMES)
+    succeed("simulate", rig, "-o", capture, "--width", 16, "--frames", RENDERED)
+    for frames in capture.glob("cam*"):
+        for index in range(RENDERED, FRAMES):
+            shutil.copy(frames / f"{index % RENDERED:06}.png", frames / f"{index:06}.png")
     succeed("stitch", capture, "-o", folder / "whole", *SETTINGS)
     expected = results_in(folder / "whole")
     assert len(expected) == 2 * FRAMES
@@ -145,6 +149,15 @@ def test_ctrl_c_stops_everything_and_the_job_goes_on_later(shoot, scheduler, tmp
     assert results_in(tmp_path) == expected
     with pytest.raises(RuntimeError, match="another job"):
         cluster.run(["stitch", capture, "-o", tmp_path, "--width", 32], scheduler=scheduler)
+
+
+def test_ctrl_c_waits_for_a_cluster_that_is_starting():
+    steps = []
+    with pytest.raises(KeyboardInterrupt), cluster._deaf_to_interrupts():
+        _thread.interrupt_main()  # as when an older thread gets the signal
+        time.sleep(0.01)
+        steps.append("started")
+    assert steps == ["started"]
 
 
 def test_workers_share_no_gpu_and_a_video_is_joined(
