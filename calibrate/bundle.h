@@ -30,6 +30,9 @@ typedef struct osw_bundle {
 
 osw_bundle osw_bundle_of(const osw_evidence *evidence, bool positions, bool lenses);
 
+/* About the rig's axes, in radians. */
+void osw_turn_of(const osw_unknowns *unknowns, const double *x, double turn[3]);
+
 /* The calibration that the unknowns stand for. */
 void osw_bundle_eyes(const osw_bundle *bundle, const double *x, osw_eye *eyes);
 

@@ -4,9 +4,6 @@
 #include "calibrate/swatch.h"
 #include "geometry/pose.h"
 
-/* Radians. Beyond it two views hardly look alike. */
-static const double WIDEST_PARALLAX = 0.45;
-
 /* Near the baseline, the turn round it says little about a swatch's orientation. */
 static const double LEAST_SINE = 0.2;
 
@@ -45,7 +42,7 @@ typedef struct workspace {
 static void aim(const osw_eye *first, const osw_eye *second, workspace *work) {
     double *pole = work->frame + 6;
     osw_subtract(second->pose.position, first->pose.position, pole);
-    work->parallax = osw_normalise(pole) > OSW_LEAST_BASELINE ? WIDEST_PARALLAX : 0;
+    work->parallax = osw_normalise(pole) > OSW_LEAST_BASELINE ? OSW_WIDEST_PARALLAX : 0;
     const double *a = first->pose.rotation;
     const double *b = second->pose.rotation;
     for (int i = 0; i < 3 && work->parallax == 0; i++) {

@@ -3,11 +3,10 @@
 #ifndef OSW_CALIBRATE_SUSPECTS_H
 #define OSW_CALIBRATE_SUSPECTS_H
 
-#include "calibrate/diagnosis.h"
+#include "calibrate/trial.h"
 
-/* Reports wrong sizes, inverted poses and swapped images, and undoes them in `eyes`. `calibrated`
- * may be NULL. */
-osw_status osw_try_suspects(osw_arena *arena, const osw_rig *rig, const osw_rig *calibrated,
-                            osw_eye *eyes, osw_diagnosis *diagnosis);
+/* Each reports what it finds, and undoes it in the trial's eyes. `calibrated` may be NULL. */
+void osw_try_sizes(osw_trial *t, const osw_rig *calibrated);
+void osw_try_poses(osw_trial *t);
 
 #endif

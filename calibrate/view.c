@@ -138,12 +138,9 @@ static osw_status find_corners(osw_arena *arena, osw_view *view) {
 static osw_status check_image(const osw_image *image, const osw_camera *camera, osw_error *error) {
     char name[OSW_MAX_NAME + 32];
     (void)snprintf(name, sizeof name, "the image of camera %s", camera->name);
-    OSW_TRY(osw_image_check(image, name, camera->width, camera->height,
-                            image->channels == 1 ? 1 : 3, image->type == OSW_U16 ? OSW_U16 : OSW_U8,
-                            error));
-    return image->memory == OSW_HOST
-               ? OSW_OK
-               : OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s must be in host memory", name);
+    return osw_host_image_check(image, name, camera->width, camera->height,
+                                image->channels == 1 ? 1 : 3,
+                                image->type == OSW_U16 ? OSW_U16 : OSW_U8, error);
 }
 
 osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images, osw_eye *eyes) {

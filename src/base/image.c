@@ -87,6 +87,14 @@ osw_status osw_image_check(const osw_image *image, const char *name, int32_t wid
     return check_storage(image, name, error);
 }
 
+osw_status osw_host_image_check(const osw_image *image, const char *name, int32_t width,
+                                int32_t height, int32_t channels, osw_type type, osw_error *error) {
+    OSW_TRY(osw_image_check(image, name, width, height, channels, type, error));
+    return image->memory == OSW_HOST
+               ? OSW_OK
+               : OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s must be in host memory", name);
+}
+
 osw_status osw_image_layout(int32_t width, int32_t height, int32_t channels, osw_type type,
                             osw_image *image, osw_error *error) {
     if (image == NULL) {

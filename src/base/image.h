@@ -31,4 +31,8 @@ osw_status osw_image_layout(int32_t width, int32_t height, int32_t channels, osw
 osw_status osw_image_check(const osw_image *image, const char *name, int32_t width, int32_t height,
                            int32_t channels, osw_type type, osw_error *error);
 
+/* The same, for an image that the host itself reads or writes. */
+osw_status osw_host_image_check(const osw_image *image, const char *name, int32_t width,
+                                int32_t height, int32_t channels, osw_type type, osw_error *error);
+
 #endif

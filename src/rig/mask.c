@@ -17,11 +17,7 @@ static osw_status check_host_image(const osw_image *image, const char *title,
                                    const osw_camera *camera, int32_t channels, osw_error *error) {
     OSW_TRY(osw_check_camera_size(camera, 1, "a mask", error));
     const osw_type type = image->type == OSW_U16 || image->type == OSW_F32 ? image->type : OSW_U8;
-    OSW_TRY(osw_image_check(image, title, camera->width, camera->height, channels, type, error));
-    if (image->memory != OSW_HOST) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s must be in host memory", title);
-    }
-    return OSW_OK;
+    return osw_host_image_check(image, title, camera->width, camera->height, channels, type, error);
 }
 
 static osw_status allocate_mask(const osw_camera *camera, uint8_t **mask, osw_error *error) {

@@ -10,8 +10,6 @@
 /* Each picture is tried at this many points each way. */
 enum { LATTICE = 40 };
 
-/* Radians. Beyond it two views hardly look alike. */
-static const double WIDEST_PARALLAX = 0.4;
 static const double LEAST_OVERLAP_LEFT = 0.2;
 
 double osw_baseline_across(const osw_array *array, int32_t a, int32_t b, const double ray[3],
@@ -83,7 +81,7 @@ static void sample_at(const osw_array *array, double inverse, samples *found) {
  * steps would only offer false matches. */
 static double find_parallax(const osw_array *array, const osw_survey *survey, samples *found) {
     const int32_t shared = found->count;
-    double parallax = fmin(WIDEST_PARALLAX, 0.7 * survey->half_view);
+    double parallax = fmin(OSW_WIDEST_PARALLAX, 0.7 * survey->half_view);
     for (int32_t attempt = 0; attempt < 12; attempt++) {
         sample_at(array, parallax / survey->baseline, found);
         if (found->count >= LEAST_OVERLAP_LEFT * shared) {

@@ -88,10 +88,7 @@ static osw_status check_output(const osw_shot *shot, const osw_image *image, con
     if (!osw_image_given(image)) {
         return OSW_OK;
     }
-    OSW_TRY(osw_image_check(image, name, shot->width, shot->height, channels, type, error));
-    return image->memory == OSW_HOST
-               ? OSW_OK
-               : OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s must be in host memory", name);
+    return osw_host_image_check(image, name, shot->width, shot->height, channels, type, error);
 }
 
 /* Completes a shot that has its lens, size and images, and renders it from a pose in the rig. */

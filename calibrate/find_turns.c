@@ -1,0 +1,82 @@
+/* Findings about a camera whose image is not where its calibration says. */
+#include "calibrate/findings.h"
+#include "geometry/pose.h"
+
+#include <stdio.h>
+
+/* A turn is reported from this angle, or from so many pixels of a longer lens. */
+static const double NOTICEABLE_TURN = 0.18 * OSW_DEGREE;
+static const double NOTICEABLE_PIXELS = 2.5;
+
+static int32_t corners_tried(const osw_checking *c, int32_t camera) {
+    int32_t tried = 0;
+    for (int32_t other = 0; other < c->rig->count; other++) {
+        tried += c->evidence.tried[camera][other] + c->evidence.tried[other][camera];
+    }
+    return tried;
+}
+
+/* Both it and its neighbours show texture where they should overlap, but not the same. A
+ * blurred or blocky image has few matches too, but most of them agree. */
+static bool is_lost(const osw_checking *c, int32_t camera) {
+    const int32_t tried = corners_tried(c, camera);
+    const osw_fitted_camera *fitted = &c->fit.cameras[camera];
+    const bool consistent = fitted->agreeing >= 5 && 2 * fitted->agreeing > fitted->seen;
+    return tried >= 150 && fitted->agreeing < 0.025 * tried && !consistent;
+}
+
+int32_t osw_count_lost(const osw_checking *c) {
+    int32_t lost = 0;
+    for (int32_t i = 0; i < c->rig->count; i++) {
+        lost += is_lost(c, i);
+    }
+    return lost;
+}
+
+/* The most by which the camera is surely turned, about its fitted axis or one of its own. */
+static double sure_turn(const osw_fitted_camera *camera, const double rotation[9]) {
+    double surest = 0;
+    for (int32_t k = 0; k < 4; k++) {
+        double axis[3];
+        double spread[3];
+        for (int32_t i = 0; i < 3; i++) {
+            axis[i] = k < 3 ? rotation[3 * i + k] : camera->turn[i];
+        }
+        osw_normalise(axis);
+        osw_rotate(camera->covariance, axis, spread);
+        surest = fmax(surest, fabs(osw_dot(axis, camera->turn)) - 2 * sqrt(osw_dot(axis, spread)));
+    }
+    return surest;
+}
+
+void osw_find_turn(const osw_checking *c, int32_t i) {
+    const osw_fitted_camera *camera = &c->fit.cameras[i];
+    if (is_lost(c, i)) {
+        osw_find(c->diagnosis, "mismatch", i,
+                 "Camera %s's image does not show what its neighbours' do: %d of %d corners match. "
+                 "Check that it is the right file and moment, that it is not mirrored or turned, "
+                 "and that the lens model and the pose are this camera's.",
+                 osw_name_of(c->rig, i), camera->agreeing, corners_tried(c, i));
+        return;
+    }
+    const double noticeable =
+        fmin(NOTICEABLE_TURN, NOTICEABLE_PIXELS / osw_eye_density(&c->eyes[i]));
+    if (sure_turn(camera, c->eyes[i].pose.rotation) <= noticeable) {
+        return;
+    }
+    double own[3];
+    osw_rotate_back(c->eyes[i].pose.rotation, camera->turn, own);
+    const double degrees = c->diagnosis->cameras[i].turn;
+    char wider[32] = "";
+    if (degrees > 3) {
+        (void)snprintf(wider, sizeof wider, " --max-turn %.0f", fmin(ceil(degrees) + 2, 20));
+    }
+    osw_find(
+        c->diagnosis, "rotation", i,
+        "Camera %s is turned %.2f degrees from its calibration (%.2f %s, %.2f %s, %.2f "
+        "%sclockwise)%s. Run omnisweep refine%s on the same input, and use the rig that it writes.",
+        osw_name_of(c->rig, i), degrees, fabs(own[1]) / OSW_DEGREE, own[1] < 0 ? "left" : "right",
+        fabs(own[0]) / OSW_DEGREE, own[0] < 0 ? "down" : "up", fabs(own[2]) / OSW_DEGREE,
+        own[2] < 0 ? "anti" : "",
+        c->rig->count == 2 ? ", or the other camera the opposite way" : "", wider);
+}
