@@ -1,4 +1,4 @@
-/* Where a frame's time goes: bench_stages CAPTURE [DEVICE [THREADS [METHOD [STEPS]]]]. */
+/* Where a frame's time goes: bench_stages CAPTURE [DEVICE [THREADS [QUALITY]]]. */
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/median.h"
@@ -85,20 +85,19 @@ static osw_status measure(workload *work, osw_error *error) {
 
 int main(int count, char **words) {
     if (count < 2) {
-        fprintf(stderr, "usage: bench_stages CAPTURE [DEVICE [THREADS [METHOD [STEPS]]]]\n");
+        fprintf(stderr, "usage: bench_stages CAPTURE [DEVICE [THREADS [QUALITY]]]\n");
         return 2;
     }
     const osw_context_options device = {.size = sizeof device,
                                         .device = count > 2 ? words[2] : NULL,
                                         .threads = count > 3 ? strtol(words[3], NULL, 10) : 0};
-    const char *method = count > 4 ? words[4] : "sgm";
+    const char *quality = count > 4 ? words[4] : "balanced";
     const osw_stitch_options options = {.size = sizeof options,
                                         .width = 2048,
-                                        .method = strcmp(method, "wta") == 0 ? OSW_SWEEP_WTA
-                                                  : strcmp(method, "pyramid") == 0
-                                                      ? OSW_SWEEP_PYRAMID
-                                                      : OSW_SWEEP_SGM,
-                                        .steps = count > 5 ? strtol(words[5], NULL, 10) : 0};
+                                        .quality = strcmp(quality, "fast") == 0 ? OSW_QUALITY_FAST
+                                                   : strcmp(quality, "best") == 0
+                                                       ? OSW_QUALITY_BEST
+                                                       : OSW_QUALITY_BALANCED};
     workload work = {0};
     osw_error error;
     const bool done = osw_context_create(&device, &work.context, &error) == OSW_OK &&

@@ -32,7 +32,7 @@ typedef struct osw_stitch_options {
     osw_quality quality;
     int32_t steps; /* distances tried, rounded up to a multiple of 16. Default: from the rig */
     /* How many cameras solve each direction; each solves only its share of its picture.
-     * OSW_MAX_STITCH_CAMERAS solves every picture whole. Default 2. */
+     * OSW_MAX_STITCH_CAMERAS solves every picture whole. Default: 2, or 3 at the best quality. */
     int32_t cameras_per_direction;
     double near_distance; /* from each camera. Default: from the baselines */
     double far_distance;  /* default: infinity */

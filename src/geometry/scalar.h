@@ -23,6 +23,14 @@ OSW_INLINE int32_t osw_abs(int32_t a) { return a < 0 ? -a : a; }
 OSW_INLINE int32_t osw_divide_up(int32_t a, int32_t b) { return (a + b - 1) / b; }
 OSW_INLINE int32_t osw_round_up(int32_t a, int32_t b) { return osw_divide_up(a, b) * b; }
 
+OSW_INLINE int32_t osw_lowest_bit(uint32_t set) {
+#ifdef __CUDACC__
+    return __ffs(set) - 1;
+#else
+    return __builtin_ctz(set);
+#endif
+}
+
 OSW_INLINE int32_t osw_clamp(int32_t a, int32_t low, int32_t high) {
     return osw_min(osw_max(a, low), high);
 }

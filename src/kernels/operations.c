@@ -36,6 +36,14 @@ static osw_work rectify_work(const void *arguments) {
                       .block = {OSW_PATCH_THREADS, 1, 1}};
 }
 
+static osw_work render_work(const void *arguments) {
+    const osw_extent *extent = arguments;
+    const int32_t rows = osw_divide_up(extent->height, OSW_PANE);
+    return (osw_work){.items = rows,
+                      .grid = {osw_divide_up(extent->width, OSW_PANE), rows, 1},
+                      .block = {OSW_PANE, OSW_PANE, 1}};
+}
+
 static osw_work match_work(const void *arguments) {
     const osw_match_args *args = arguments;
     const size_t side = OSW_TILE + 2 * args->radius;
@@ -79,6 +87,7 @@ const osw_operation osw_operations[OSW_OP_COUNT] = {
     BLOCK(match, match)
     BLOCK(sgm_columns, sgm)
     BLOCK(sgm_rows, sgm)
+    BLOCK(render, render)
     BLOCK(gauge, pixels)
     OSW_BLOCKS_TABLE
     OSW_CORNERS_TABLE

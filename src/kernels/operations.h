@@ -21,8 +21,8 @@
 /* Pixel operations are written once, in kernels/lanes, as osw_NAME_at(arguments, x, y, layer).
  * These run on a vector of neighbouring pixels where the CPU has one... */
 #define OSW_VECTOR_OPERATIONS(X) \
-    X(reduce) X(shrink) X(guide) X(grade) X(snap) X(verify) X(thicken) \
-    X(splat) X(merge) X(fill) X(smooth) X(render) X(differ) X(steady) \
+    X(reduce) X(shrink) X(guide) X(grade) X(probe) X(verify) X(thicken) \
+    X(splat) X(merge) X(fill) X(sharpen) X(smooth) X(differ) X(steady) \
     OSW_BLOCKS_VECTOR_OPERATIONS(X) \
     OSW_OVERLAP_VECTOR_OPERATIONS(X) \
     OSW_SPECKLE_VECTOR_OPERATIONS(X) \
@@ -30,11 +30,11 @@
     OSW_STEREO_VECTOR_OPERATIONS(X)
 
 /* ...and these always on one. */
-#define OSW_SCALAR_OPERATIONS(X) X(probe) X(narrow) X(choose) X(export) X(import) X(settle)
+#define OSW_SCALAR_OPERATIONS(X) X(narrow) X(choose) X(export) X(import) X(settle)
 
 /* These divide their work in their own ways. */
 #define OSW_BLOCK_OPERATIONS(X) \
-    X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) X(gauge) \
+    X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) X(render) X(gauge) \
     OSW_BLOCKS_BLOCK_OPERATIONS(X) \
     OSW_CORNERS_BLOCK_OPERATIONS(X) \
     OSW_RAYS_BLOCK_OPERATIONS(X) \

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define OSW_TUNED_OPERATIONS(X) \
-    OSW_VECTOR_OPERATIONS(X) X(rectify) X(match) X(sgm_columns) X(sgm_rows) \
+    OSW_VECTOR_OPERATIONS(X) X(rectify) X(match) X(sgm_columns) X(sgm_rows) X(render) \
     OSW_BLOCKS_TUNED_OPERATIONS(X) \
     OSW_CORNERS_TUNED_OPERATIONS(X) \
     OSW_RAYS_TUNED_OPERATIONS(X) \
@@ -25,24 +25,19 @@ OSW_TUNED_OPERATIONS(X)
 #undef X
 
 /* A pixel operation's work item is a band of this many rows of one layer. */
-#define OSW_BAND 32
+#define OSW_BAND 16
 
-/* Defines the CPU function of a pixel operation, for the lanes in force. Render crosses its band in
- * narrow columns: a panorama's row curves through every picture, and would flush the cache. */
+/* Defines the CPU function of a pixel operation, for the lanes in force. */
 #define OSW_DEFINE_PIXEL_KERNEL(function, name)                                                    \
     void function(const void *arguments, int32_t item, void *scratch) {                            \
         (void)scratch;                                                                             \
         /* A copy that no store can alias, so that its fields stay in registers. */                \
         const osw_##name##_args args = *(const osw_##name##_args *)arguments;                      \
-        const bool renders = OSW_OP_##name == OSW_OP_render;                                       \
         const int32_t bands = osw_divide_up(args.extent.height, OSW_BAND);                         \
         const int32_t top = item % bands * OSW_BAND;                                               \
-        const int32_t column = renders ? OSW_LANES * OSW_BATCH : args.extent.width;                \
-        for (int32_t left = 0; left < args.extent.width; left += column) {                         \
-            for (int32_t y = top; y < osw_min(top + OSW_BAND, args.extent.height); y++) {          \
-                for (int32_t x = left; x < left + column; x += renders ? column : OSW_LANES) {     \
-                    osw_##name##_at(&args, x, y, item / bands);                                    \
-                }                                                                                  \
+        for (int32_t y = top; y < osw_min(top + OSW_BAND, args.extent.height); y++) {              \
+            for (int32_t x = 0; x < args.extent.width; x += OSW_LANES) {                           \
+                osw_##name##_at(&args, x, y, item / bands);                                        \
             }                                                                                      \
         }                                                                                          \
     }

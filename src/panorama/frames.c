@@ -61,13 +61,9 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
                                         plan->meter.balance.exposure};
 
     /* Exposure is measured roughly for matching, and again for colour once distances are known. */
-    if (plan->sweeps) {
+    if (plan->sweeps && (stages & SWEEP) != 0) {
         osw_meter_run(&plan->meter, &queue, &frame, stitcher->feed.optics, NULL);
-        if ((stages & SWEEP) != 0) {
-            osw_sweep_run(&plan->sweep, &queue, &input);
-        } else {
-            osw_level_look(&plan->sweep.levels[0], &queue, &input);
-        }
+        osw_sweep_run(&plan->sweep, &queue, &input);
     }
     if ((stages & FUSE) != 0) {
         osw_picture pictures[3];

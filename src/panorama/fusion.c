@@ -6,8 +6,24 @@
 
 #include <string.h>
 
-/* Of the smoothing passes. A map is at least twice as wide. */
-enum { LONGEST_STRIDE = 8 };
+struct osw_polish {
+    bool verifies;
+    float least_rating; /* as render takes it */
+    int32_t smoothings;
+    int32_t smoothing_octaves; /* from one's stride to the next */
+    double roughness;          /* the resolvable nearnesses that smoothing takes for noise */
+    int32_t first_sharpening;  /* strides, which halve. Every map is wider */
+    int32_t last_sharpening;
+};
+
+static const osw_polish POLISHES[] = {
+    [OSW_QUALITY_FAST] = {false, 0.85F, 2, 2, 0.25, 4, 2},
+    [OSW_QUALITY_BALANCED] = {true, 0.5F, 5, 1, 0.25, 8, 1},
+    [OSW_QUALITY_BEST] = {true, 0.2F, 6, 1, 0.4, 12, 1},
+};
+
+/* Nearer neighbours are mostly of one surface, and smoothing spares itself their colours. */
+enum { SHORTEST_COLOURED_STRIDE = 8 };
 
 /* Each camera joins the layer whose cameras look least its way. */
 static void assign_layers(const osw_array *array, uint8_t *layer_of) {
@@ -27,6 +43,20 @@ static void assign_layers(const osw_array *array, uint8_t *layer_of) {
             layer_of[camera] =
                 closest[layer] < closest[layer_of[camera]] ? layer : layer_of[camera];
         }
+    }
+}
+
+static void size_render(osw_arena *arena, const osw_array *array, int32_t width,
+                        osw_render_args *render) {
+    render->extent = (osw_extent){width, width / 2, 1};
+    osw_tabulate_angles(arena, width, 2 * OSW_PI, render->longitudes);
+    osw_tabulate_angles(arena, width / 2, OSW_PI, render->latitudes);
+    /* A pixel is within 4 of a trial. The rest allows for parallax, and for stretched corners. */
+    const double reach =
+        2 * OSW_PI * (12.0 / width + (render->map_width > 0 ? 6.0 / render->map_width : 0));
+    for (int32_t camera = 0; camera < array->count; camera++) {
+        render->margins[camera] =
+            (int16_t)fmin(3 + 255 * reach / array->cameras[camera].half_view, 256);
     }
 }
 
@@ -51,7 +81,8 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
         .partners = cells->partners,
         .jump = (int32_t)(2 * fusion->resolvable),
         .claimed = sweep->surfels,
-        .surfels = osw_level_plane(arena, cells, sizeof(int32_t)),
+        .surfels = fusion->polish->verifies ? osw_level_plane(arena, cells, sizeof(int32_t))
+                                            : sweep->surfels,
     };
     fusion->splat = (osw_splat_args){
         .extent = cells->extent,
@@ -59,7 +90,6 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
         .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
         .sizes = cells->sizes,
         .surfels = fusion->verify.surfels,
-        .tones = cells->tones,
         .map_width = width,
         .map_layout = layout,
         .layers = osw_arena_device(arena, pixels * OSW_LAYERS, sizeof(int32_t)),
@@ -80,13 +110,16 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     render->cell_layout = cells->layout;
     render->occluders = fusion->thicken.occluders;
     render->metres = (float)(fusion->near * OSW_NEAR);
+    fusion->paint = *render;
+    size_render(arena, array, width, &fusion->paint);
+    fusion->paint.least_rating = 0.8F;
+    render->colours = fusion->paint.painted = osw_arena_device(arena, pixels, sizeof(int32_t));
 }
 
 osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
-                             int32_t width, double radius, osw_fusion *fusion) {
-    *fusion = (osw_fusion){.render.extent = {width, width / 2, 1}};
-    osw_tabulate_angles(arena, width, 2 * OSW_PI, fusion->render.longitudes);
-    osw_tabulate_angles(arena, width / 2, OSW_PI, fusion->render.latitudes);
+                             const osw_stitch_options *options, double radius, osw_fusion *fusion) {
+    *fusion = (osw_fusion){.polish = &POLISHES[options->quality],
+                           .render.least_rating = POLISHES[options->quality].least_rating};
     if (sweep != NULL) {
         create_map(arena, array, sweep, fusion);
     } else {
@@ -94,12 +127,48 @@ osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw
         fusion->render.nearness = OSW_NEAR;
         fusion->render.metres = (float)radius * OSW_NEAR;
     }
+    size_render(arena, array, options->width, &fusion->render);
     return arena->status;
 }
 
 void osw_fusion_look_from(osw_fusion *fusion, const osw_array *array, const osw_pose *viewpoint) {
-    osw_place_cameras(array, viewpoint, fusion->near, fusion->render.placements);
-    memcpy(fusion->splat.placements, fusion->render.placements, sizeof fusion->splat.placements);
+    osw_place_cameras(array, viewpoint, fusion->near, fusion->splat.placements);
+    for (int32_t camera = 0; camera < array->count; camera++) {
+        const osw_placement *placed = &fusion->splat.placements[camera];
+        osw_placement *turned = &fusion->render.placements[camera];
+        *turned = *placed;
+        for (int32_t k = 0; k < 3; k++) {
+            turned->position[k] = -(placed->rotation[k] * placed->position[0] +
+                                    placed->rotation[3 + k] * placed->position[1] +
+                                    placed->rotation[6 + k] * placed->position[2]);
+        }
+        fusion->paint.placements[camera] = *turned;
+    }
+}
+
+static osw_render_args aimed(osw_render_args render, const osw_exposed_pictures *input,
+                             const int32_t *map) {
+    render.frame = *input->frame;
+    render.optics = input->optics;
+    render.exposure = input->exposure;
+    render.map = map;
+    return render;
+}
+
+static int32_t sharpen_map(const osw_fusion *fusion, osw_queue *queue, int32_t from,
+                           int32_t stride) {
+    const osw_sharpen_args sharpen = {.extent = fusion->map_extent,
+                                      .pitch = fusion->splat.map_layout.pitch,
+                                      .stride = stride,
+                                      .bend = (int32_t)fusion->resolvable,
+                                      .gap = (int32_t)((0.5 + 0.05 * stride) * fusion->resolvable),
+                                      .spread = stride > 1 ? 10 : 20,
+                                      .doubt = (float)(3 / fusion->resolvable),
+                                      .colours = fusion->render.colours,
+                                      .rough = fusion->maps[from],
+                                      .map = fusion->maps[1 - from]};
+    OSW_LAUNCH(queue, sharpen, &sharpen);
+    return 1 - from;
 }
 
 /* Returns which of the two maps holds the result. */
@@ -109,16 +178,19 @@ static int32_t smooth_map(const osw_fusion *fusion, osw_queue *queue, int32_t fr
                                     .pitch = fusion->splat.map_layout.pitch,
                                     .stride = stride,
                                     .tolerance = tolerance,
+                                    .colours = tolerance > 0 && stride >= SHORTEST_COLOURED_STRIDE
+                                                   ? fusion->render.colours
+                                                   : NULL,
                                     .rough = fusion->maps[from],
                                     .map = fusion->maps[1 - from]};
     OSW_LAUNCH(queue, smooth, &smooth);
     return 1 - from;
 }
 
-static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue,
-                               const osw_optics *optics) {
+static void draw_map(const osw_fusion *fusion, osw_queue *queue,
+                     const osw_exposed_pictures *input) {
     osw_verify_args verify = fusion->verify;
-    verify.optics = optics;
+    verify.optics = input->optics;
     memcpy(verify.placements, fusion->splat.placements, sizeof verify.placements);
     const osw_layout layout = fusion->splat.map_layout;
     const osw_merge_args merge = {.extent = fusion->map_extent,
@@ -133,30 +205,48 @@ static const int32_t *draw_map(const osw_fusion *fusion, osw_queue *queue,
                                 .far = fusion->far,
                                 .holed = fusion->maps[0],
                                 .map = fusion->maps[1]};
-    OSW_LAUNCH(queue, verify, &verify);
+    if (fusion->polish->verifies) {
+        OSW_LAUNCH(queue, verify, &verify);
+    }
     OSW_LAUNCH(queue, thicken, &fusion->thicken);
     OSW_LAUNCH(queue, splat, &fusion->splat);
     OSW_LAUNCH(queue, merge, &merge);
     OSW_LAUNCH(queue, fill, &fill);
+}
+
+/* The map starts as the second of the two. */
+static const int32_t *tidy_map(const osw_fusion *fusion, osw_queue *queue,
+                               const osw_exposed_pictures *input) {
+    const osw_polish *polish = fusion->polish;
     /* Guesses come in streaks, which would bend the picture. With no tolerance only they move. */
     int32_t latest = 1;
     for (int32_t stride = fusion->widest_guess_stride; stride > 2; stride /= 2) {
         latest = smooth_map(fusion, queue, latest, stride, 0);
     }
-    for (int32_t stride = 1; stride <= LONGEST_STRIDE; stride *= 2) {
-        latest =
-            smooth_map(fusion, queue, latest, stride, (int32_t)ceil(0.25 * fusion->resolvable));
+    const osw_render_args paint = aimed(fusion->paint, input, fusion->maps[latest]);
+    OSW_LAUNCH(queue, render, &paint);
+    const int32_t longest = osw_max(fusion->map_extent.width / 28, 4);
+    for (int32_t pass = polish->smoothings - 1; pass >= 0; pass--) {
+        const int32_t stride = longest >> (pass * polish->smoothing_octaves);
+        if (stride > 0) {
+            latest = smooth_map(fusion, queue, latest, stride,
+                                (int32_t)ceil(polish->roughness * fusion->resolvable));
+        }
+    }
+    for (int32_t stride = polish->first_sharpening; stride >= polish->last_sharpening;
+         stride /= 2) {
+        latest = sharpen_map(fusion, queue, latest, stride);
     }
     return fusion->maps[latest];
 }
 
 void osw_fusion_run(const osw_fusion *fusion, osw_queue *queue, const osw_exposed_pictures *input,
                     const osw_picture outputs[3]) {
-    osw_render_args render = fusion->render;
-    render.frame = *input->frame;
-    render.optics = input->optics;
-    render.exposure = input->exposure;
-    render.map = render.occluders != NULL ? draw_map(fusion, queue, input->optics) : NULL;
+    osw_render_args render = aimed(fusion->render, input, NULL);
+    if (render.occluders != NULL) {
+        draw_map(fusion, queue, input);
+        render.map = tidy_map(fusion, queue, input);
+    }
     render.panorama = outputs[0];
     render.distance = outputs[1];
     render.confidence = outputs[2];

@@ -4,7 +4,10 @@
 
 #include "sweep/sweep.h"
 
+typedef struct osw_polish osw_polish;
+
 typedef struct osw_fusion {
+    const osw_polish *polish; /* how much care the quality asks for */
     osw_verify_args verify;
     osw_thicken_args thicken;
     osw_splat_args splat;
@@ -14,13 +17,14 @@ typedef struct osw_fusion {
     int32_t far;
     double resolvable;
     double near;
+    osw_render_args paint;
     osw_render_args render;
 } osw_fusion;
 
 /* Without a sweep everything lies at `radius`: infinity is allowed, and NaN stands for infinity
  * with no distance to report. */
 osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
-                             int32_t width, double radius, osw_fusion *fusion);
+                             const osw_stitch_options *options, double radius, osw_fusion *fusion);
 void osw_fusion_look_from(osw_fusion *fusion, const osw_array *array, const osw_pose *viewpoint);
 
 /* `outputs` are the panorama, the distance and the confidence. */

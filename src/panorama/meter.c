@@ -11,8 +11,8 @@ static double probe_spacing(const osw_coverage *cover, const osw_survey *survey)
 
 static int32_t nearest_cell(const osw_level *cells, int32_t camera, double u, double v) {
     const osw_grid *grid = &cells->grids[camera];
-    const int32_t x = osw_clamp((int32_t)lround((u - grid->x) / grid->spacing), -1, grid->width);
-    const int32_t y = osw_clamp((int32_t)lround((v - grid->y) / grid->spacing), -1, grid->height);
+    const int32_t x = osw_clamp((int32_t)lround((u - grid->x) / grid->spacing), 0, grid->width);
+    const int32_t y = osw_clamp((int32_t)lround((v - grid->y) / grid->spacing), 0, grid->height);
     return osw_index(cells->layout, x, y, camera);
 }
 

@@ -71,8 +71,8 @@ static osw_status fill_plan(const osw_stitcher *stitcher, osw_stitch_plan *plan)
     }
     const osw_sweep *sweep = plan->sweeps ? &plan->sweep : NULL;
     osw_fusion *fusion = &plan->fusion;
-    OSW_TRY(osw_fusion_create(&plan->arena, &plan->array, sweep, stitcher->options.width, radius,
-                              fusion));
+    OSW_TRY(
+        osw_fusion_create(&plan->arena, &plan->array, sweep, &stitcher->options, radius, fusion));
     osw_fusion_look_from(fusion, &plan->array, &stitcher->viewpoint);
     return osw_meter_create(&plan->arena, &plan->array, &survey, sweep ? &sweep->levels[0] : NULL,
                             fusion->near, sweep ? fusion->far : OSW_NEAR, &plan->meter);
@@ -83,7 +83,7 @@ static osw_status create_history(osw_stitch_plan *plan) {
         const osw_level *cells = &plan->sweep.levels[0];
         plan->history = osw_history_create(&plan->arena, cells->extent.width,
                                            cells->extent.layers * cells->layout.rows,
-                                           OSW_STEADY_SURFELS, plan->sweep.snap.jump);
+                                           OSW_STEADY_SURFELS, plan->fusion.render.jump);
     }
     if (plan->exposures == NULL) {
         plan->exposures = osw_arena_device(&plan->arena, OSW_TEMPORAL_FRAMES, sizeof(osw_exposure));

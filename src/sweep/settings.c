@@ -3,14 +3,13 @@
 typedef struct preset {
     double width; /* of a whole sphere's distance map, for a panorama 2048 wide */
     double cells_per_step;
+    int32_t cameras_per_direction;
 } preset;
 
-enum { DEFAULT_CAMERAS_PER_DIRECTION = 2 };
-
 static const preset PRESETS[] = {
-    [OSW_QUALITY_BALANCED] = {1024, 1.1},
-    [OSW_QUALITY_FAST] = {640, 1.3},
-    [OSW_QUALITY_BEST] = {1536, 1.05},
+    [OSW_QUALITY_BALANCED] = {896, 1.05, 2},
+    [OSW_QUALITY_FAST] = {512, 1.15, 2},
+    [OSW_QUALITY_BEST] = {1408, 0.9, 3},
 };
 
 static double choose_density(const osw_stitch_options *options, const osw_survey *survey) {
@@ -31,7 +30,7 @@ osw_sweep_settings osw_choose_sweep_settings(const osw_stitch_options *options,
     osw_sweep_settings settings = {
         .method = options->method,
         .cameras_per_direction = options->cameras_per_direction > 0 ? options->cameras_per_direction
-                                                                    : DEFAULT_CAMERAS_PER_DIRECTION,
+                                                                    : chosen->cameras_per_direction,
         .near = options->near_distance,
         .far = options->far_distance > 0 ? options->far_distance : INFINITY,
         .density = fmax(choose_density(options, survey), 16 / (2 * OSW_PI)),

@@ -8,7 +8,7 @@ static osw_cost_model cost_model(int32_t radius, double gain) {
     const double area = (2 * radius + 1) * (2 * radius + 1);
     return (osw_cost_model){
         .limits = {200, 90, 260},
-        .tone_slack = 16,
+        .tone_slack = 80,
         .unseen = 24,
         .steep = (int32_t)(65536 * gain * 0.75 / area),
         .gentle = (int32_t)(65536 * gain * 0.5 / area),
@@ -20,7 +20,7 @@ static osw_penalties penalties(const osw_sweep_settings *settings) {
     /* Steps finer than a cell are crossed more often by the same slope. */
     const double per_step = (OSW_NEAR - osw_far_nearness(settings)) / (settings->steps - 1);
     const double share = fmax(per_step / osw_resolvable_nearness(settings), 0.2);
-    return (osw_penalties){.small = (int32_t)(42 * share), .large = 180, .least = 55};
+    return (osw_penalties){.small = (int32_t)(28 * share), .large = 150, .least = 55};
 }
 
 static int32_t count_levels(const osw_sweep_settings *settings) {
@@ -79,7 +79,6 @@ osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
 
     const osw_level *finest = &sweep->levels[0];
     const double far = osw_far_nearness(settings);
-    int32_t *rough = osw_level_plane(arena, finest, sizeof(int32_t));
     sweep->surfels = osw_level_plane(arena, finest, sizeof(int32_t));
     sweep->grade = (osw_grade_args){
         .extent = finest->extent,
@@ -90,13 +89,8 @@ osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
         .winners = finest->winners,
         .reaches = finest->match.reaches,
         .tones = finest->tones,
-        .surfels = rough,
+        .surfels = sweep->surfels,
     };
-    sweep->snap = (osw_snap_args){.extent = finest->extent,
-                                  .layout = finest->layout,
-                                  .jump = (int32_t)(2 * osw_resolvable_nearness(settings)),
-                                  .rough = rough,
-                                  .surfels = sweep->surfels};
     OSW_TRY(arena->status);
     /* The rows need more scratch than the columns. */
     const osw_sgm_args sgm = sgm_arguments(sweep);
@@ -104,7 +98,7 @@ osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
         arena->context, osw_operations[OSW_OP_sgm_rows].work(&sgm).scratch_bytes, arena->error);
 }
 
-void osw_level_look(const osw_level *level, osw_queue *queue, const osw_exposed_pictures *input) {
+static void look(const osw_level *level, osw_queue *queue, const osw_exposed_pictures *input) {
     const osw_shrink_args shrink = {.extent = level->brightness_extent,
                                     .frame = *input->frame,
                                     .optics = input->optics,
@@ -150,7 +144,7 @@ static void refine(const osw_level *level, const osw_level *coarse, osw_queue *q
 void osw_sweep_run(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input) {
     for (int32_t i = sweep->level_count - 1; i >= 0; i--) {
         const osw_level *level = &sweep->levels[i];
-        osw_level_look(level, queue, input);
+        look(level, queue, input);
         OSW_LAUNCH(queue, rectify, &level->rectify);
         if (level->spans != NULL) {
             refine(level, level + 1, queue);
@@ -164,5 +158,4 @@ void osw_sweep_run(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_p
         OSW_LAUNCH(queue, sgm_rows, &sgm);
     }
     OSW_LAUNCH(queue, grade, &sweep->grade);
-    OSW_LAUNCH(queue, snap, &sweep->snap);
 }

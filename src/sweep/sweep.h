@@ -11,7 +11,6 @@ typedef struct osw_sweep {
     osw_level levels[OSW_MAX_LEVELS]; /* finest first */
     osw_penalties penalties;
     osw_grade_args grade;
-    osw_snap_args snap;
     int32_t *surfels; /* the result: a plane of the finest level */
 } osw_sweep;
 
@@ -25,8 +24,5 @@ typedef struct osw_exposed_pictures {
 osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
                             const osw_sweep_settings *settings, osw_sweep *sweep);
 void osw_sweep_run(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input);
-
-/* The start of a level's run: its brightness and its cells' tones. */
-void osw_level_look(const osw_level *level, osw_queue *queue, const osw_exposed_pictures *input);
 
 #endif

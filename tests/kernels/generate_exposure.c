@@ -27,8 +27,8 @@ void generate_probe(trial *t, osw_probe_args *args) {
     const buffer *probes = add_buffer(t, "probes", 0, count, sizeof(osw_probe));
     for (int32_t i = 0; i < count; i++) {
         osw_probe *probe = (osw_probe *)probes->host + i;
-        const int32_t x = draw(t, -1, cells.extent.width);
-        const int32_t y = draw(t, -1, cells.extent.height);
+        const int32_t x = draw(t, 0, cells.extent.width);
+        const int32_t y = draw(t, 0, cells.extent.height);
         draw_ray(t, probe->ray);
         probe->camera = draw(t, 0, cameras - 1);
         probe->cell = osw_index(cells.layout, x, y, probe->camera);

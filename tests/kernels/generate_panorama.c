@@ -87,7 +87,6 @@ void generate_splat(trial *t, osw_splat_args *args) {
     }
     args->sizes = draw_sizes(t, cells, draw_rays(t, cells, args->rays));
     args->surfels = draw_surfels(t, "surfels", cells, CELL_SURFELS)->device;
-    args->tones = draw_tones(t, cells);
     args->map_width = map.extent.width;
     args->map_layout = map.layout;
     args->layers =
@@ -116,21 +115,52 @@ void generate_fill(trial *t, osw_fill_args *args) {
     args->map = result_plane(t, "map", map, sizeof(int32_t));
 }
 
+static const int32_t *draw_colours(trial *t, plane_shape map) {
+    const buffer *colours = add_plane(t, "colours", map, sizeof(int32_t));
+    const terrain paint = draw_terrain(t);
+    const int32_t contrast = draw_setting(t, 4, 255, 60);
+    FOR_EACH_PLACE(map, x, y, layer) {
+        ((int32_t *)colours->host)[osw_index(map.layout, x, y, layer)] =
+            terrain_at(paint, x, y, 0, contrast) | terrain_at(paint, x, y, 1, contrast) << 8 |
+            terrain_at(paint, x, y, 2, contrast) << 16;
+    }
+    return colours->device;
+}
+
+void generate_sharpen(trial *t, osw_sharpen_args *args) {
+    const plane_shape map = draw_map(t, 1);
+    args->extent = map.extent;
+    args->pitch = map.layout.pitch;
+    args->stride = draw_setting(t, 1, 8, 4);
+    args->bend = draw_nearness_gap(t, 130);
+    args->gap = draw_nearness_gap(t, 90);
+    args->spread = draw_real(t, 5, 30);
+    args->doubt = draw_real(t, 0, 0.03);
+    args->colours = draw_colours(t, map);
+    args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
+    args->map = result_plane(t, "map", map, sizeof(int32_t));
+}
+
 void generate_smooth(trial *t, osw_smooth_args *args) {
     const plane_shape map = draw_map(t, 1);
     args->extent = map.extent;
     args->pitch = map.layout.pitch;
     args->stride = draw_setting(t, 1, osw_max(8, args->extent.width / 2), 2);
     args->tolerance = one_in(t, 5) ? 0 : draw_nearness_gap(t, 33);
+    args->colours = one_in(t, 4) ? NULL : draw_colours(t, map);
     args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
     args->map = result_plane(t, "map", map, sizeof(int32_t));
 }
 
 static void draw_distance_for_render(trial *t, osw_render_args *args) {
     const plane_shape cells = draw_cells(t, args->frame.cameras, 1);
-    const int32_t rows = draw_setting(t, 8, args->extent.height, 512);
+    const bool paints = one_in(t, 4);
+    const int32_t rows =
+        paints ? args->extent.height : draw_setting(t, 8, args->extent.height, 512);
     const plane_shape map = padded_shape(t, (osw_extent){2 * rows, rows, 1});
     args->map = draw_surfels(t, "map", map, FILLED_MAP)->device;
+    args->colours = paints ? NULL : draw_colours(t, map);
+    args->painted = paints ? result_plane(t, "painted", map, sizeof(int32_t)) : NULL;
     args->map_width = map.extent.width;
     args->map_pitch = map.layout.pitch;
     args->jump = draw_nearness_gap(t, 260);
@@ -146,13 +176,16 @@ static void draw_distance_for_render(trial *t, osw_render_args *args) {
 }
 
 void generate_render(trial *t, osw_render_args *args) {
-    /* The wide ones take several batches of the widest vectors. */
-    const int32_t height = draw_setting(t, 8, one_in(t, 8) ? 150 : 50, 1024);
+    const int32_t height = draw_setting(t, 8, 60, 1024);
     args->extent = (osw_extent){2 * height, height, 1};
     args->frame = draw_frame(t);
     draw_placements(t, args->frame.cameras, args->placements);
     args->optics = draw_optics(t, &args->frame);
     args->exposure = draw_exposure(t, &args->frame);
+    args->least_rating = draw_real(t, 0, 0.9);
+    for (int32_t camera = 0; camera < args->frame.cameras; camera++) {
+        args->margins[camera] = (int16_t)draw_setting(t, 1, one_in(t, 2) ? 256 : 8, 12);
+    }
     tabulate_angles(t, 2 * height, 2 * OSW_PI, args->longitudes);
     tabulate_angles(t, height, OSW_PI, args->latitudes);
     args->metres = draw_real(t, 0.05, 5) * OSW_NEAR;

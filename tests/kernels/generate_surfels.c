@@ -1,4 +1,4 @@
-/* Arguments for the operations that make, tidy and exchange each camera's surfels. */
+/* Arguments for the operations that make and exchange each camera's surfels. */
 #include "frames.h"
 #include "generators.h"
 
@@ -15,15 +15,6 @@ void generate_grade(trial *t, osw_grade_args *args) {
     args->winners = draw_winners(t, cells, steps);
     args->reaches = draw_reaches(t, cells, steps);
     args->tones = draw_tones(t, cells);
-    args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
-}
-
-void generate_snap(trial *t, osw_snap_args *args) {
-    const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
-    args->extent = cells.extent;
-    args->layout = cells.layout;
-    args->jump = draw_nearness_gap(t, 260);
-    args->rough = draw_surfels(t, "rough", cells, CELL_SURFELS)->device;
     args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
 }
 

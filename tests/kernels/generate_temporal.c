@@ -48,8 +48,7 @@ static buffer *draw_values(trial *t, plane_shape shape, terrain ground, osw_temp
     const bool surfels = args->kind == OSW_STEADY_SURFELS;
     FOR_EACH_PLACE(shape, x, y, layer) {
         const int32_t memory = draw_memory(t, ground, x, y, args->tolerance);
-        const int32_t known =
-            surfels ? memory << 8 | draw(t, 0, 255) : OSW_MATCH(0, memory & 255, (memory >> 8) - 1);
+        const int32_t known = surfels ? memory : OSW_MATCH(0, memory & 255, (memory >> 8) - 1);
         const bool unknown = patch_kind(ground, x, y, layer, 6) == 0 || draw(t, 0, 20) == 0;
         ((int32_t *)values->host)[osw_index(shape.layout, x, y, layer)] =
             unknown ? (surfels ? 0 : OSW_NO_MATCH) : known;

@@ -162,7 +162,7 @@ buffer *draw_surfels(trial *t, const char *name, plane_shape shape, surfel_plane
     int32_t *surfels = plane->host;
     const terrain surfaces = draw_terrain(t);
     const terrain confidences = draw_terrain(t);
-    const terrain tones = draw_terrain(t);
+    const terrain sharing = draw_terrain(t);
     const terrain holes = draw_terrain(t);
     const int32_t top = kind != CELL_SURFELS && one_in(t, 3) ? OSW_MAX_NEARNESS : OSW_NEAR;
     const int32_t holes_in_16 = draw_setting(t, 0, 12, 1);
@@ -171,12 +171,11 @@ buffer *draw_surfels(trial *t, const char *name, plane_shape shape, surfel_plane
             (patch_kind(holes, x, y, layer, 16) < holes_in_16 || one_in(t, 30))) {
             continue;
         }
-        const bool shared = kind == MAP_LAYERS && patch_kind(tones, x, y, layer, 4) != 0;
+        const bool shared = kind == MAP_LAYERS && patch_kind(sharing, x, y, layer, 4) != 0;
         const int32_t nearness = terrain_at(surfaces, x, y, shared ? 0 : layer, top);
         const int32_t error = shared ? draw(t, -100, 100) : 0;
         surfels[osw_index(shape.layout, x, y, layer)] = OSW_SURFEL(
-            osw_clamp(nearness + error, 0, top), terrain_at(confidences, x, y, layer, 255),
-            terrain_at(tones, x, y, layer, 255));
+            osw_clamp(nearness + error, 0, top), terrain_at(confidences, x, y, layer, 255));
     }
     return plane;
 }

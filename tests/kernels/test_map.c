@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { WIDTH = 64, HEIGHT = WIDTH / 2, PIXELS = WIDTH * HEIGHT, TONE = 77, SURE = 200 };
+enum { WIDTH = 64, HEIGHT = WIDTH / 2, PIXELS = WIDTH * HEIGHT, SURE = 200 };
 
 /* A camera with one cell, which lands on the centre of a pixel of the map. */
 typedef struct mark {
@@ -23,13 +23,11 @@ static void splat_marks(const mark *marks, int32_t count, double pixels,
     float rays[3][OSW_CAMERAS];
     float sizes[OSW_CAMERAS];
     int32_t surfels[OSW_CAMERAS];
-    uint8_t tones[OSW_CAMERAS];
     osw_splat_args args = {.extent = {1, 1, count},
                            .layout = {1, 1},
                            .rays = {rays[0], rays[1], rays[2]},
                            .sizes = sizes,
                            .surfels = surfels,
-                           .tones = tones,
                            .map_width = WIDTH,
                            .map_layout = {WIDTH, HEIGHT},
                            .layers = memset(layers, 0, OSW_LAYERS * sizeof *layers)};
@@ -47,8 +45,7 @@ static void splat_marks(const mark *marks, int32_t count, double pixels,
             rays[k][i] = (float)ray[k];
         }
         sizes[i] = (float)(pixels * (2 * OSW_PI / WIDTH) * distance / from_camera);
-        surfels[i] = OSW_SURFEL((int32_t)lround(OSW_NEAR / from_camera), SURE, 0);
-        tones[i] = TONE + i;
+        surfels[i] = OSW_SURFEL((int32_t)lround(OSW_NEAR / from_camera), SURE + i);
         args.layer_of[i] = marks[i].layer;
     }
     RUN_REFERENCE(splat, &args);
@@ -73,8 +70,7 @@ static void the_surface_nearest_the_viewpoint_wins_in_any_order(void **state) {
         splat_marks(orders[order], 2, 0.4, layers);
         const int32_t surfel = layers[0][near.y][near.x];
         expect_near(OSW_NEARNESS_OF(surfel), near.nearness, 2);
-        assert_int_equal(OSW_CONFIDENCE_OF(surfel), SURE);
-        assert_int_equal(OSW_TONE_OF(surfel), TONE + order);
+        assert_int_equal(OSW_CONFIDENCE_OF(surfel), SURE + order);
         assert_int_equal(count_known((const int32_t *)layers, OSW_LAYERS * PIXELS), 1);
     }
 }
@@ -121,26 +117,26 @@ static void the_gap_beside_a_post_takes_the_wall_behind(void **state) {
     for (int32_t turn = 0; turn < 2 * WIDTH; turn++) {
         for (int32_t i = 0; i < PIXELS; i++) {
             const int32_t along = ((turn < WIDTH ? i : PIXELS - i) + turn) % WIDTH;
-            holed[i / WIDTH][i % WIDTH] = along < POST         ? OSW_SURFEL(NEAR_POST, 255, 10)
+            holed[i / WIDTH][i % WIDTH] = along < POST         ? OSW_SURFEL(NEAR_POST, 255)
                                           : along < POST + GAP ? 0
-                                                               : OSW_SURFEL(FAR_WALL, 40, TONE);
+                                                               : OSW_SURFEL(FAR_WALL, 40);
         }
         fill(holed, 0, map);
         for (int32_t i = 0; i < PIXELS; i++) {
             const int32_t before = holed[i / WIDTH][i % WIDTH];
             assert_int_equal(map[i / WIDTH][i % WIDTH],
-                             before != 0 ? before : OSW_SURFEL(FAR_WALL, 0, TONE));
+                             before != 0 ? before : OSW_SURFEL(FAR_WALL, 0));
         }
     }
 }
 
 static void holes_with_nothing_round_them_lie_at_the_far_limit(void **state) {
     (void)state;
-    int32_t holed[HEIGHT][WIDTH] = {[5][5] = OSW_SURFEL(5000, SURE, TONE)};
+    int32_t holed[HEIGHT][WIDTH] = {[5][5] = OSW_SURFEL(5000, SURE)};
     int32_t map[HEIGHT][WIDTH];
     fill(holed, 123, map);
-    assert_int_equal(map[6][5], OSW_SURFEL(5000, 0, TONE));
-    assert_int_equal(map[25][40], OSW_SURFEL(123, 0, 0));
+    assert_int_equal(map[6][5], OSW_SURFEL(5000, 0));
+    assert_int_equal(map[25][40], OSW_SURFEL(123, 0));
     assert_int_equal(count_known((const int32_t *)map, PIXELS), PIXELS);
 }
 
@@ -151,16 +147,16 @@ static void a_guess_is_interpolated_between_trusted_surfaces(void **state) {
     int32_t map[HEIGHT][WIDTH];
     for (int32_t i = 0; i < PIXELS; i++) {
         const int32_t x = i % WIDTH;
-        holed[i / WIDTH][x] = x <= LEFT    ? OSW_SURFEL(1000, 255, TONE)
-                              : x >= RIGHT ? OSW_SURFEL(2000, 255, TONE)
-                                           : OSW_SURFEL(8000, 0, TONE);
+        holed[i / WIDTH][x] = x <= LEFT    ? OSW_SURFEL(1000, 255)
+                              : x >= RIGHT ? OSW_SURFEL(2000, 255)
+                                           : OSW_SURFEL(8000, 0);
     }
     fill(holed, 0, map);
     for (int32_t x = LEFT + 1; x < RIGHT; x++) {
         /* It leans a little towards the farther. */
         const int32_t rise = 250 * (x - LEFT);
         expect_between(OSW_NEARNESS_OF(map[HEIGHT / 2][x]), 1000 + 0.75 * rise, 1000 + rise);
-        assert_int_equal(map[HEIGHT / 2][x] & 0xFFFF, TONE);
+        assert_int_equal(OSW_CONFIDENCE_OF(map[HEIGHT / 2][x]), 0);
     }
 }
 

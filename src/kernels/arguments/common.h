@@ -49,12 +49,11 @@ typedef struct osw_pictures {
 #define OSW_NEAR 8192
 #define OSW_MAX_NEARNESS 32766
 
-/* A surfel packs (nearness + 1) << 16 | confidence << 8 | tone. So 0 is unknown, and the larger of
- * two wins a depth test. */
-#define OSW_SURFEL(nearness, confidence, tone) (((nearness) + 1) << 16 | (confidence) << 8 | (tone))
-#define OSW_NEARNESS_OF(surfel) (((surfel) >> 16) - 1)
-#define OSW_CONFIDENCE_OF(surfel) ((surfel) >> 8 & 255)
-#define OSW_TONE_OF(surfel) ((surfel)&255)
+/* A surfel packs (nearness + 1) << 8 | confidence. So 0 is unknown, and the larger of two wins a
+ * depth test. */
+#define OSW_SURFEL(nearness, confidence) (((nearness) + 1) << 8 | (confidence))
+#define OSW_NEARNESS_OF(surfel) (((surfel) >> 8) - 1)
+#define OSW_CONFIDENCE_OF(surfel) ((surfel)&255)
 
 /* A camera in some frame. The position is scaled so that the point at nearness n along the camera's
  * unit ray r lies in the direction rotation · r + n · position from the frame's origin. */

@@ -42,7 +42,6 @@ typedef struct osw_splat_args {
     const float *rays[3]; /* in each camera's frame */
     const float *sizes;   /* radians from a cell's centre to its side */
     const int32_t *surfels;
-    const uint8_t *tones;
     int32_t map_width;
     osw_layout map_layout;
     int32_t *layers;
@@ -78,20 +77,45 @@ typedef struct osw_smooth_args {
     int32_t pitch;
     int32_t stride;
     int32_t tolerance;
+    const int32_t *colours; /* packed; pairs of the pixel's own colour count most. May be NULL */
     const int32_t *rough;
     int32_t *map;
 } osw_smooth_args;
 
+/* Where the map bends, a pixel joins the neighbours of its own colour, `stride` away, if enough of
+ * them are farther, or most are nearer. */
+typedef struct osw_sharpen_args {
+    osw_extent extent;
+    int32_t pitch;
+    int32_t stride;
+    int32_t bend; /* the most that leaves a pixel alone */
+    int32_t gap;  /* the most difference in nearness that is the same surface */
+    float spread; /* of the colours that count as its own */
+    float doubt;  /* confidence is divided by 1 + (doubt × its bend)² */
+    const int32_t *colours;
+    const int32_t *rough;
+    int32_t *map;
+} osw_sharpen_args;
+
+/* The panorama is drawn in square panes. A few trials settle which cameras each one needs, and
+ * spare most pixels every test of masks and occlusion. */
+#define OSW_PANE 16
+
+/* Draws the panorama, or paints the map's own colours. */
 typedef struct osw_render_args {
     osw_extent extent;
     osw_pictures frame;
+    /* But with the viewpoint's position in the camera's frame, for the camera's in its. */
     osw_placement placements[OSW_CAMERAS];
+    int16_t margins[OSW_CAMERAS]; /* the weights that are clear of the mask from trial to trial */
+    float least_rating; /* a camera's weight over the best one's, below which it is idle */
     const osw_optics *optics;
     const osw_exposure *exposure;
     const float *longitudes[2]; /* sines and cosines */
     const float *latitudes[2];
 
-    const int32_t *map; /* NULL: everything lies at `nearness`, and nothing hides anything */
+    const int32_t *map;     /* NULL: everything lies at `nearness`, and nothing hides anything */
+    const int32_t *colours; /* the map's, packed. NULL: it has no outlines */
     int32_t nearness;
     int32_t map_width;
     int32_t map_pitch;
@@ -104,6 +128,7 @@ typedef struct osw_render_args {
     osw_picture panorama; /* each of the three may have no data */
     osw_picture distance;
     osw_picture confidence;
+    int32_t *painted; /* packed colours, with the map's pitch; or NULL */
 } osw_render_args;
 
 #endif

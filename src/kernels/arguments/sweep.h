@@ -30,7 +30,7 @@ typedef struct osw_shrink_args {
     uint16_t *brightness;
 } osw_shrink_args;
 
-/* Each cell's tone: its brightness in a byte, which guides everything that follows outlines. */
+/* Each cell's tone: its brightness in a byte, which shows the paths where outlines may lie. */
 typedef struct osw_guide_args {
     osw_extent extent;
     const osw_grid *grids;
@@ -168,15 +168,6 @@ typedef struct osw_grade_args {
     const uint8_t *tones;
     int32_t *surfels;
 } osw_grade_args;
-
-/* Moves outlines onto the picture's edges, and removes specks. */
-typedef struct osw_snap_args {
-    osw_extent extent;
-    osw_layout layout;
-    int32_t jump; /* the least difference in nearness that is an outline */
-    const int32_t *rough;
-    int32_t *surfels;
-} osw_snap_args;
 
 /* One camera's surfels to the caller's maps, either of which may have no data. */
 typedef struct osw_export_args {

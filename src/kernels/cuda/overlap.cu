@@ -229,13 +229,13 @@ OSW_INLINE void take_worst_of_all(const osw_overlap_args &args, uint32_t layers,
                                   patch &second) {
 #pragma unroll 1
     for (; shows_anything(args, layers); layers = osw_later_layers(layers)) {
-        const patch a = read_patch(args, osw_first_layer(layers));
+        const patch a = read_patch(args, osw_lowest_bit(layers));
         EACH(j, ROWS) EACH(i, RUN) if (is_seen(a.at[j][i]) && !is_seen(first.at[j][i])) {
             first.at[j][i] = a.at[j][i];
         }
 #pragma unroll 1
         for (uint32_t rest = osw_later_layers(layers); rest != 0; rest = osw_later_layers(rest)) {
-            const patch b = read_patch(args, osw_first_layer(rest));
+            const patch b = read_patch(args, osw_lowest_bit(rest));
             EACH(j, ROWS) EACH(i, RUN) {
                 const bool worse =
                     !is_seen(second.at[j][i]) |
@@ -256,7 +256,7 @@ OVERLAP_PASS(overlap) {
 #pragma unroll 1
     for (uint32_t layers = layers_in_tile(args, patch_top(), ROWS); layers != 0;
          layers = osw_later_layers(layers)) {
-        const osw_placed_layer &layer = args.layers[osw_first_layer(layers)];
+        const osw_placed_layer &layer = args.layers[osw_lowest_bit(layers)];
         const int32_t column = osw_layer_column(&layer, patch_left(), period);
         const int32_t top = patch_top() - layer.y;
         if (is_plain(layer, period, column, top)) {

@@ -3,7 +3,6 @@
 #include "kernels/lanes/single.h"
 
 #include "kernels/lanes/exchange.h"
-#include "kernels/lanes/exposure.h"
 #include "kernels/lanes/gauge.h"
 #include "kernels/lanes/pyramid.h"
 #include "kernels/lanes/vector_operations.h"

@@ -1,52 +1,8 @@
-/* Exposure matching: probe, and the pieces of compare and balance. One lane only. */
+/* Exposure matching: the pieces of compare and balance. One lane only. */
 #ifndef OSW_KERNELS_LANES_EXPOSURE_H
 #define OSW_KERNELS_LANES_EXPOSURE_H
 
-#include "kernels/lanes/camera.h"
-
-OSW_INLINE osw_reading osw_read_probe(const osw_probe_args *args, const osw_probe *probe,
-                                      int32_t camera) {
-    osw_reading reading = {{0, 0, 0}, -1, 0, 0};
-    const int32_t surfel = args->surfels != NULL ? args->surfels[probe->cell] : 0;
-    const float nearness = (float)(surfel != 0 ? OSW_NEARNESS_OF(surfel) : args->nearness);
-    const osw_placement *placement = &args->placements[camera];
-    const osw_picture *picture = &args->frame.pictures[camera];
-    const vf3 ray = {probe->ray[0], probe->ray[1], probe->ray[2]};
-    const vf3 towards =
-        vf3_moved(vf3_moved(ray, args->placements[probe->camera].position, nearness),
-                  placement->position, -nearness);
-    osw_sighting sighting;
-    const bool seen = osw_sight(&args->optics[camera], placement, picture, towards, &sighting);
-    const int32_t clearance = seen ? osw_weight_of(&args->optics[camera], &sighting) : 0;
-    if (clearance == 0) {
-        return reading;
-    }
-    const osw_bilinear_taps taps =
-        osw_find_taps(picture, args->frame.format, sighting.u, sighting.v);
-    const vf3 colour = osw_read_bilinear(picture, args->frame.format, &taps);
-    const float lightest = vf_max(vf_max(colour.x, colour.y), colour.z) / OSW_BILINEAR_GAIN;
-    /* Clipped values and noise say nothing about gain. */
-    if (lightest < 8 || lightest > 0.98F * (float)osw_full_scale(args->frame.format)) {
-        return reading;
-    }
-    const float channels[3] = {colour.x, colour.y, colour.z};
-    for (int32_t c = 0; c < 3; c++) {
-        const float octaves = vf_log2(channels[c] / OSW_BILINEAR_GAIN + 1.0F);
-        reading.logs[c] = (int16_t)vi_round(vf_clamp(octaves * OSW_LOG_ONE, 0, 32767));
-    }
-    reading.rim = (int16_t)vi_round(
-        osw_rim_position(&args->optics[camera], sighting.u, sighting.v) * OSW_LOG_ONE);
-    /* The very edge of a picture falls off more steeply than any model, and is hardly blended. */
-    reading.weight = (uint16_t)(1 + osw_min(clearance, 16) * vi_truncate(vf_sqrt(lightest)) / 4);
-    reading.is_own = (int16_t)(probe->camera == camera);
-    return reading;
-}
-
-OSW_INLINE void osw_probe_at(const osw_probe_args *args, int32_t x, int32_t y, int32_t camera) {
-    (void)y;
-    args->readings[camera * args->extent.width + x] =
-        osw_read_probe(args, &args->probes[x], camera);
-}
+#include "kernels/arguments/exposure.h"
 
 OSW_INLINE int32_t osw_rim_cubed(int32_t s) { return (s * s / OSW_LOG_ONE) * s / OSW_LOG_ONE; }
 

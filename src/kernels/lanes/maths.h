@@ -34,6 +34,8 @@ OSW_INLINE vf vf_clamp(vf a, float low, float high) {
     return vf_min(vf_max(a, vf_of(low)), vf_of(high));
 }
 
+OSW_INLINE vf vf_between(vf a, vf b, vf share) { return vf_fma(b - a, share, a); }
+
 /* For values that are not negative. */
 OSW_INLINE vi vi_round(vf a) { return vi_truncate(a + 0.5F); }
 
@@ -51,6 +53,11 @@ OSW_INLINE vf3 vf3_load(const float *const planes[3], int32_t at) {
 }
 
 OSW_INLINE vf vf3_length(vf3 a) { return vf_sqrt(a.x * a.x + a.y * a.y + a.z * a.z); }
+
+OSW_INLINE vf3 vf3_scaled(vf3 a, vf scale) {
+    const vf3 scaled = {a.x * scale, a.y * scale, a.z * scale};
+    return scaled;
+}
 
 OSW_INLINE vf3 vf3_moved(vf3 a, const float offset[3], vf scale) {
     const vf3 moved = {a.x + offset[0] * scale, a.y + offset[1] * scale, a.z + offset[2] * scale};

@@ -5,14 +5,6 @@
 #include "kernels/arguments/overlap.h"
 #include "kernels/lanes/picture.h"
 
-OSW_INLINE int32_t osw_first_layer(uint32_t set) {
-#ifdef __CUDACC__
-    return __ffs(set) - 1;
-#else
-    return __builtin_ctz(set);
-#endif
-}
-
 OSW_INLINE uint32_t osw_later_layers(uint32_t set) { return set & (set - 1); }
 
 /* The leftmost column that the mask allows at the panorama's x, or -1. */
@@ -108,7 +100,7 @@ OSW_INLINE void osw_take_first_two(const osw_overlap_args *args, uint32_t layers
                                    int32_t y, osw_sample *first, osw_sample *second) {
     *first = *second = osw_no_sample();
     for (; layers != 0 && v_any(v_not(second->seen)); layers = osw_later_layers(layers)) {
-        const osw_sample sample = osw_sample_layer(args, osw_first_layer(layers), x, y);
+        const osw_sample sample = osw_sample_layer(args, osw_lowest_bit(layers), x, y);
         if (v_any(sample.seen)) {
             second->colour = vrgb_if(second->seen, second->colour, sample.colour);
             second->seen = second->seen | (first->seen & sample.seen);
@@ -122,10 +114,10 @@ OSW_INLINE void osw_take_worst_two(const osw_overlap_args *args, uint32_t layers
                                    int32_t y, vrgb *first, vrgb *second) {
     vf worst = vf_of(-1);
     while (osw_later_layers(layers) != 0) {
-        const osw_sample a = osw_sample_layer(args, osw_first_layer(layers), x, y);
+        const osw_sample a = osw_sample_layer(args, osw_lowest_bit(layers), x, y);
         layers = osw_later_layers(layers);
         for (uint32_t rest = v_any(a.seen) ? layers : 0; rest != 0; rest = osw_later_layers(rest)) {
-            const osw_sample b = osw_sample_layer(args, osw_first_layer(rest), x, y);
+            const osw_sample b = osw_sample_layer(args, osw_lowest_bit(rest), x, y);
             const vf error = osw_squared_difference(args->format, a.colour, b.colour);
             const vmask worse = a.seen & b.seen & vf_less(worst, error);
             worst = vf_if(worse, error, worst);
@@ -151,7 +143,7 @@ OSW_INLINE vmask osw_draw_count(const osw_overlap_args *args, uint32_t layers, i
     vi count = vi_of(0);
     for (; layers != 0; layers = osw_later_layers(layers)) {
         count +=
-            vi_if(osw_sample_layer(args, osw_first_layer(layers), x, y).seen, vi_of(1), vi_of(0));
+            vi_if(osw_sample_layer(args, osw_lowest_bit(layers), x, y).seen, vi_of(1), vi_of(0));
     }
     osw_write_bytes(&args->result, x, y, count);
     return vi_less(vi_of(0), count);

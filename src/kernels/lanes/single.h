@@ -42,6 +42,19 @@ OSW_INLINE vi vi_min(vi a, vi b) { return osw_min(a, b); }
 OSW_INLINE vi vi_max(vi a, vi b) { return osw_max(a, b); }
 OSW_INLINE vi vi_abs(vi a) { return osw_abs(a); }
 
+/* The sum of their four bytes' absolute differences. */
+OSW_INLINE vi vi_byte_distance(vi a, vi b) {
+#ifdef __CUDACC__
+    return __vsadu4(a, b);
+#else
+    int32_t sum = 0;
+    for (int32_t shift = 0; shift < 32; shift += 8) {
+        sum += osw_abs((a >> shift & 255) - (b >> shift & 255));
+    }
+    return sum;
+#endif
+}
+
 /* Both give b when a is NaN. */
 OSW_INLINE vf vf_min(vf a, vf b) { return a < b ? a : b; }
 OSW_INLINE vf vf_max(vf a, vf b) { return a > b ? a : b; }
@@ -70,6 +83,8 @@ OSW_INLINE void vi_store_u8(uint8_t *to, vi a) { *to = (uint8_t)a; }
 OSW_INLINE void vi_store_u16(uint16_t *to, vi a) { *to = (uint16_t)a; }
 
 OSW_INLINE vi vi_gather(const int32_t *table, vi index) { return table[index]; }
+
+OSW_INLINE vf vf_gather(const float *table, vi index) { return table[index]; }
 
 /* Vectors read up to three bytes further, so this is for the library's own planes. */
 OSW_INLINE vi vi_gather_u8(const uint8_t *table, vi index) { return table[index]; }

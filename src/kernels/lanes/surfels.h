@@ -1,11 +1,10 @@
-/* Each camera's surfels: grade, snap, verify and thicken. */
+/* Each camera's surfels: grade, verify and thicken. */
 #ifndef OSW_KERNELS_LANES_SURFELS_H
 #define OSW_KERNELS_LANES_SURFELS_H
 
 #include "kernels/arguments/panorama.h"
 #include "kernels/arguments/sweep.h"
 #include "kernels/lanes/camera.h"
-#include "kernels/lanes/vote.h"
 
 /* The largest difference in tone to a few cells nearby. Unsolved ones have none. */
 OSW_INLINE vi osw_local_contrast(const uint8_t *tones, int32_t pitch) {
@@ -32,44 +31,12 @@ OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, i
     const vi earned = vi_min(OSW_MARGIN_OF(winner) * args->per_margin >> 4,
                              16 + 32 * osw_local_contrast(args->tones + cell, args->layout.pitch));
     const vi confidence = vi_if(guessed, vi_of(0), vi_clamp(earned, 1, 255));
-    const vi nearness = vi_round(args->far + vf_from(position) * args->per_position);
-    const vi surfel = OSW_SURFEL(nearness, confidence, vi_load_u8(args->tones + cell));
+    /* The paths' penalties draw a winner towards whole steps. This undoes most of that. */
+    const vf part = vf_from(position - step * OSW_SUBSTEPS);
+    const vf unlocked = vf_from(position) + part * (1.0F - vf_abs(part) * (2.0F / OSW_SUBSTEPS));
+    const vi nearness = vi_round(args->far + unlocked * args->per_position);
+    const vi surfel = OSW_SURFEL(nearness, confidence);
     vi_store(args->surfels + cell, vi_if(vi_equal(reach, vi_of(OSW_UNSOLVED)), vi_of(0), surfel));
-}
-
-OSW_INLINE void osw_snap_at(const osw_snap_args *args, int32_t x, int32_t y, int32_t camera) {
-    const int32_t cell = osw_index(args->layout, x, y, camera);
-    const int32_t *around = args->rough + cell;
-    const int32_t pitch = args->layout.pitch;
-    const vi own = vi_load(around);
-    vi farthest = own;
-    vi nearest = own;
-    for (int32_t j = -2; j <= 2; j += 2) {
-        for (int32_t i = -2; i <= 2; i += 2) {
-            const vi other = vi_load(around + j * pitch + i);
-            nearest = vi_max(nearest, other);
-            farthest = vi_min(farthest, vi_if(vi_equal(other, vi_of(0)), own, other));
-        }
-    }
-    const vmask outline =
-        vi_less(vi_of(args->jump), (nearest >> 16) - (farthest >> 16)) & vi_less(vi_of(0), own);
-    vi result = own;
-    if (v_any(outline)) {
-        osw_vote vote = osw_vote_begin(OSW_TONE_OF(own), farthest, nearest);
-        for (int32_t j = -OSW_CELL_MARGIN; j <= OSW_CELL_MARGIN; j += 2) {
-            for (int32_t i = -OSW_CELL_MARGIN; i <= OSW_CELL_MARGIN; i += 2) {
-                osw_vote_add(&vote, vi_load(around + j * pitch + i), vf_of(1));
-            }
-        }
-        const vmask was_near = vi_less(vote.middle, own);
-        const vmask outvoted = (osw_vote_is_near(&vote) & v_not(was_near)) |
-                               (v_not(osw_vote_is_near(&vote)) & was_near);
-        /* A borrowed distance keeps little of the cell's own confidence. */
-        const vi borrowed = OSW_SURFEL(OSW_NEARNESS_OF(osw_vote_result(&vote)),
-                                       (OSW_CONFIDENCE_OF(own) + 3) >> 2, OSW_TONE_OF(own));
-        result = vi_if(outline & outvoted, borrowed, own);
-    }
-    vi_store(args->surfels + cell, result);
 }
 
 OSW_INLINE vmask osw_sees_through(const osw_verify_args *args, int32_t partner, vf3 point,
@@ -111,12 +78,13 @@ OSW_INLINE void osw_verify_at(const osw_verify_args *args, int32_t x, int32_t y,
 
 OSW_INLINE void osw_thicken_at(const osw_thicken_args *args, int32_t x, int32_t y, int32_t camera) {
     const int32_t cell = osw_index(args->layout, x, y, camera);
-    vi nearest = vi_of(OSW_SURFEL(0, 0, 0));
+    vi nearest = vi_of(OSW_SURFEL(0, 0));
     for (int32_t j = -1; j <= 1; j++) {
         for (int32_t i = -1; i <= 1; i++) {
             const vi other = vi_load(args->surfels + cell + j * args->layout.pitch + i);
-            nearest = vi_max(nearest, vi_if(vi_less(other & 0xFF00, vi_of(args->confidence << 8)),
-                                            vi_of(0), other));
+            nearest =
+                vi_max(nearest, vi_if(vi_less(OSW_CONFIDENCE_OF(other), vi_of(args->confidence)),
+                                      vi_of(0), other));
         }
     }
     vi_store(args->occluders + cell, OSW_NEARNESS_OF(nearest));

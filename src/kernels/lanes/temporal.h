@@ -29,13 +29,13 @@ OSW_INLINE vi osw_unrest(const osw_temporal_args *args, int32_t x, int32_t y) {
     return sum;
 }
 
-/* A memory is (value + 1) << 8 | confidence, or this for a frame that found no value. */
+/* A memory is packed as a surfel is, or is this for a frame that found no value. */
 #define OSW_REMEMBERED_HOLE 1
 #define OSW_SAMPLES (OSW_TEMPORAL_FRAMES + 1)
 
 OSW_INLINE vi osw_memory_of(osw_steadied kind, vi value) {
     const vi memory = kind == OSW_STEADY_SURFELS
-                          ? value >> 8
+                          ? value
                           : vi_if(vi_less(value, vi_of(0)), vi_of(0),
                                   (OSW_POSITION_OF(value) + 1) << 8 | OSW_CERTAINTY_OF(value));
     return vi_max(memory, vi_of(OSW_REMEMBERED_HOLE));
@@ -113,8 +113,7 @@ OSW_INLINE void osw_steady_at(const osw_steady_args *args, int32_t x, int32_t y,
         vi_store(args->memories[k] + at, vi_if(solved, samples[k], memory));
     }
     const vi blend = osw_blend_memories(samples, args->tolerance);
-    const vi result =
-        surfels ? blend << 8 | OSW_TONE_OF(own) : (blend & 255) << 16 | ((blend >> 8) - 1);
+    const vi result = surfels ? blend : (blend & 255) << 16 | ((blend >> 8) - 1);
     vi_store(values,
              vi_if(solved & vi_less(vi_of(255), blend), result, vi_of(surfels ? 0 : OSW_NO_MATCH)));
 }

@@ -5,10 +5,11 @@
 #include "kernels/lanes/blocks.h"
 #include "kernels/lanes/map.h"
 #include "kernels/lanes/prepare.h"
-#include "kernels/lanes/render.h"
+#include "kernels/lanes/probe.h"
 #include "kernels/lanes/stereo.h"
 #include "kernels/lanes/surfels.h"
 #include "kernels/lanes/temporal.h"
+#include "kernels/lanes/tidy.h"
 #include "kernels/lanes/warp.h"
 #include "kernels/lanes/warp_layer.h"
 

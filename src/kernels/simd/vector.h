@@ -40,6 +40,14 @@ OSW_INLINE vi vi_counting(int32_t first) {
     return vi_load(counts) + first;
 }
 
+OSW_INLINE vi vi_byte_distance(vi a, vi b) {
+    return vi_blend(vh_blend(vb_distance((vb)a, (vb)b), vh_of(0x0101)), vh_of(1));
+}
+
+OSW_INLINE vf vf_gather(const float *table, vi index) {
+    return (vf)vi_gather_at(table, index << 2);
+}
+
 OSW_INLINE vi vi_gather_u8(const uint8_t *table, vi index) {
     return vi_gather_at(table, index) & 255;
 }

@@ -1,0 +1,152 @@
+/* Which cameras a pane of the panorama takes its colour from, and how much from each. */
+#ifndef OSW_KERNELS_LANES_PANE_H
+#define OSW_KERNELS_LANES_PANE_H
+
+#include "kernels/arguments/panorama.h"
+#include "kernels/lanes/camera.h"
+
+/* A pane is tried on a lattice of 4×4, whose last row and column it shares with its neighbours. */
+#define OSW_PANE_TRIALS 16
+#define OSW_TRIAL_HIDDEN 256
+
+typedef enum osw_role {
+    OSW_IDLE,
+    OSW_CLEAR,   /* it sees the whole pane, well inside its mask */
+    OSW_CHECKED, /* each pixel must ask whether it sees it */
+    OSW_RESERVE  /* for the pixels that those two kinds leave without a colour */
+} osw_role;
+
+typedef struct osw_pane {
+    int32_t trials[OSW_CAMERAS][OSW_PANE_TRIALS]; /* a weight, and perhaps OSW_TRIAL_HIDDEN */
+    int32_t least[OSW_CAMERAS];                   /* of those weights */
+    int32_t most[OSW_CAMERAS];                    /* of those trials */
+    float shares[OSW_CAMERAS][4];                 /* at the corners */
+    osw_role roles[OSW_CAMERAS];
+    bool seen_twice; /* all over; if not, the cameras that see a pixel are counted */
+} osw_pane;
+
+/* A direction's part that lies in the horizon, in a camera's frame. */
+OSW_INLINE vf3 osw_bearing_for(const osw_placement *placement, vf sine, vf cosine) {
+    const float *r = placement->rotation;
+    const vf3 bearing = {vf_fma(sine, vf_of(r[0]), r[6] * cosine),
+                         vf_fma(sine, vf_of(r[1]), r[7] * cosine),
+                         vf_fma(sine, vf_of(r[2]), r[8] * cosine)};
+    return bearing;
+}
+
+/* The point at a latitude and nearness, from the camera and in its frame. */
+OSW_INLINE vf3 osw_point_for(const osw_placement *placement, vf3 bearing, vf sine, vf cosine,
+                             vf nearness) {
+    const float *up = placement->rotation + 3;
+    const float *centre = placement->position;
+    const vf3 point = {vf_fma(bearing.x, cosine, vf_fma(nearness, vf_of(centre[0]), up[0] * sine)),
+                       vf_fma(bearing.y, cosine, vf_fma(nearness, vf_of(centre[1]), up[1] * sine)),
+                       vf_fma(bearing.z, cosine, vf_fma(nearness, vf_of(centre[2]), up[2] * sine))};
+    return point;
+}
+
+/* The nearness of what the camera has measured in front of the point, or 0. */
+OSW_INLINE vi osw_obstacle(const osw_render_args *args, int32_t camera,
+                           const osw_sighting *sighting, vf nearness) {
+    if (args->map == NULL) {
+        return vi_of(0);
+    }
+    const vi occluder = osw_cell_under(args->occluders, args->cell_layout, args->grids, camera,
+                                       sighting->u, sighting->v);
+    return vi_if(vf_less(nearness, vf_from(occluder - args->jump) * sighting->length), occluder,
+                 vi_of(0));
+}
+
+typedef struct osw_trial_points {
+    vf longitude[2];
+    vf latitude[2];
+    vf nearness;
+} osw_trial_points;
+
+OSW_INLINE osw_trial_points osw_place_trials(const osw_render_args *args, int32_t left, int32_t top,
+                                             int32_t first) {
+    const vi index = vi_counting(first);
+    const vi x = vi_min(left + ((index & 3) * 11 >> 1), vi_of(args->extent.width - 1));
+    const vi y = vi_min(top + ((index >> 2) * 11 >> 1), vi_of(args->extent.height - 1));
+    osw_trial_points points;
+    for (int32_t k = 0; k < 2; k++) {
+        points.longitude[k] = vf_gather(args->longitudes[k], x);
+        points.latitude[k] = vf_gather(args->latitudes[k], y);
+    }
+    points.nearness = vf_of((float)args->nearness);
+    if (args->map != NULL) {
+        const float scale = (float)args->map_width / (float)args->extent.width;
+        const vi column = vi_truncate((vf_from(x) + 0.5F) * scale);
+        const vi row = vi_truncate((vf_from(y) + 0.5F) * scale);
+        points.nearness =
+            vf_from(OSW_NEARNESS_OF(vi_gather(args->map, row * args->map_pitch + column)));
+    }
+    return points;
+}
+
+/* The three stages follow. Each needs the whole of the one before, for every camera. */
+OSW_INLINE void osw_try_camera(const osw_render_args *args, int32_t camera,
+                               const osw_trial_points *points, int32_t *trials) {
+    const osw_placement *placement = &args->placements[camera];
+    const osw_optics *optics = &args->optics[camera];
+    const vf3 point = osw_point_for(
+        placement, osw_bearing_for(placement, points->longitude[0], points->longitude[1]),
+        points->latitude[0], points->latitude[1], points->nearness);
+    osw_sighting sighting;
+    vi trial = vi_of(0);
+    if (osw_sight_own(optics, &args->frame.pictures[camera], point, &sighting)) {
+        trial = osw_weight_of(optics, &sighting);
+        trial +=
+            vi_if(vi_less(vi_of(0),
+                          vi_min(trial, osw_obstacle(args, camera, &sighting, points->nearness))),
+                  vi_of(OSW_TRIAL_HIDDEN), vi_of(0));
+    }
+    vi_store(trials, trial);
+}
+
+OSW_INLINE void osw_sum_up_trials(osw_pane *pane, int32_t camera) {
+    int32_t least = 255;
+    int32_t most = 0;
+    for (int32_t i = 0; i < OSW_PANE_TRIALS; i++) {
+        least = osw_min(least, pane->trials[camera][i] & 255);
+        most = osw_max(most, pane->trials[camera][i]);
+    }
+    pane->least[camera] = least;
+    pane->most[camera] = most;
+}
+
+OSW_INLINE int32_t osw_corner_weight(const osw_pane *pane, int32_t camera, int32_t corner) {
+    return pane->trials[camera][(corner & 1) * 3 + (corner >> 1) * 12] & 255;
+}
+
+OSW_INLINE void osw_cast_camera(const osw_render_args *args, osw_pane *pane, int32_t camera) {
+    pane->roles[camera] = OSW_IDLE;
+    if (pane->most[camera] == 0 && camera > 0) {
+        return;
+    }
+    int32_t best[4] = {1, 1, 1, 1};
+    int32_t whole_views = 0;
+    for (int32_t other = 0; other < args->frame.cameras; other++) {
+        whole_views += pane->least[other] >= args->margins[other];
+        for (int32_t corner = 0; corner < 4; corner++) {
+            best[corner] = osw_max(best[corner], osw_corner_weight(pane, other, corner));
+        }
+    }
+    bool has_share = false;
+    for (int32_t corner = 0; corner < 4; corner++) {
+        const float rating = (float)osw_corner_weight(pane, camera, corner) / (float)best[corner];
+        const float share = fmaxf(rating - args->least_rating, 0);
+        pane->shares[camera][corner] = share * share;
+        has_share |= share > 0;
+    }
+    if (camera == 0) {
+        pane->seen_twice = whole_views > 1;
+    }
+    if (has_share || (whole_views < 2 && pane->most[camera] > 0)) {
+        const bool clear =
+            pane->least[camera] >= args->margins[camera] && pane->most[camera] < OSW_TRIAL_HIDDEN;
+        pane->roles[camera] = clear ? OSW_CLEAR : OSW_CHECKED;
+    }
+}
+
+#endif
