@@ -58,9 +58,15 @@ if(OSW_IO AND NOT EXISTS ${test_locales}/de_DE.UTF-8/LC_NUMERIC)
     execute_process(COMMAND localedef -i de_DE -f UTF-8 ${test_locales}/de_DE.UTF-8 ERROR_QUIET)
 endif()
 
+# The calls that go through tests/allocation/ledger.c.
+set(ledger_options malloc calloc realloc posix_memalign strdup strndup vasprintf free mmap munmap
+                   fopen fdopen fmemopen open_memstream fclose opendir closedir newlocale freelocale
+                   pthread_create pthread_join)
+list(TRANSFORM ledger_options PREPEND LINKER:--wrap=)
+
 file(GLOB_RECURSE c_tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/test_*.c)
 if(NOT OSW_IO)
-    list(FILTER c_tests EXCLUDE REGEX "^tests/(calibrate|io|cli)/")
+    list(FILTER c_tests EXCLUDE REGEX "^tests/(allocation|calibrate|io|cli)/")
 endif()
 foreach(source IN LISTS c_tests)
     # tests/base/test_pool.c is the test base/pool, and the target test_base_pool.
@@ -75,6 +81,12 @@ foreach(source IN LISTS c_tests)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
     if(name MATCHES "^device/mock_")
         target_link_libraries(${target} PUBLIC mock_driver)
+    elseif(name MATCHES "^allocation/")
+        foreach(helpers calibrate stitch io device)
+            osw_link_helpers(${target} tests/${helpers})
+        endforeach()
+        target_link_libraries(${target} PUBLIC mock_driver)
+        target_link_options(${target} PRIVATE ${ledger_options})
     elseif(name MATCHES "^io/")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT LOCPATH=${test_locales})
     elseif(name MATCHES "^calibrate/")

@@ -42,7 +42,8 @@ static double shape_error(const osw_camera *cameras, int32_t count, const osw_im
 }
 
 /* A stand-in camera of the part's size tells the search where the middle is. */
-static bool shows_circles(const osw_image *picture, int32_t parts) {
+static osw_status score_circles(const osw_image *picture, int32_t parts, int *score,
+                                osw_error *error) {
     osw_image part = *picture;
     part.width /= parts;
     const osw_camera camera = {
@@ -53,17 +54,19 @@ static bool shows_circles(const osw_image *picture, int32_t parts) {
         .parameters = {part.width, part.width, part.width / 2.0, part.height / 2.0},
         .pose.rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
     osw_rig *rig = NULL;
-    int32_t found =
-        osw_rig_create(&rig, NULL) == OSW_OK && osw_rig_add_camera(rig, &camera, NULL) == OSW_OK;
-    for (int32_t i = 0; i < parts && found; i++) {
-        found = osw_rig_mask_image_circle(rig, 0, &part, &found, NULL) == OSW_OK && found;
+    OSW_TRY(osw_rig_create(&rig, error));
+    osw_status status = osw_rig_add_camera(rig, &camera, NULL);
+    int32_t found = 1;
+    for (int32_t i = 0; i < parts && status == OSW_OK && found; i++) {
+        status = osw_rig_mask_image_circle(rig, 0, &part, &found, NULL);
         part.data = (char *)part.data + osw_image_row_bytes(&part);
     }
     osw_rig_destroy(rig);
-    return found;
+    *score |= status == OSW_OK && found ? IMAGE_CIRCLES : 0;
+    return status == OSW_OUT_OF_MEMORY ? OSW_NO_MEMORY(error) : OSW_OK;
 }
 
-static int score_picture(const osw_search *search, bool shared, const osw_image *picture) {
+static int score_shape(const osw_search *search, bool shared, const osw_image *picture) {
     const osw_camera *cameras = search->cameras;
     const int32_t all = search->camera_count;
     const int32_t across = shared && !osw_crops_divide_picture(cameras, all) ? all : 1;
@@ -79,8 +82,7 @@ static int score_picture(const osw_search *search, bool shared, const osw_image 
               : error < estimate_tolerance;
     const bool right_size =
         fabs(log(size[1] / picture->height)) <= (sized ? 0 : estimate_tolerance);
-    return POSSIBLE | (right_shape ? RIGHT_SHAPE : 0) | (right_size ? RIGHT_SIZE : 0) |
-           (shows_circles(picture, shared ? all : 1) ? IMAGE_CIRCLES : 0);
+    return POSSIBLE | (right_shape ? RIGHT_SHAPE : 0) | (right_size ? RIGHT_SIZE : 0);
 }
 
 static osw_status read_first_picture(const char *path, const osw_read_options *options,
@@ -99,10 +101,13 @@ static osw_status judge(const osw_search *search, const osw_group *group, verdic
                         osw_error *error) {
     osw_image picture;
     OSW_TRY(read_first_picture(group->tracks[0].items[0], search->options, &picture, error));
-    *result = (verdict){score_picture(search, group->track_count == 1, &picture), picture.width,
-                        picture.height};
+    const bool shared = group->track_count == 1;
+    *result = (verdict){score_shape(search, shared, &picture), picture.width, picture.height};
+    const int32_t parts = shared ? search->camera_count : 1;
+    const osw_status status =
+        result->score > 0 ? score_circles(&picture, parts, &result->score, error) : OSW_OK;
     osw_image_free(&picture);
-    return OSW_OK;
+    return status;
 }
 
 static bool is_best(const osw_group *group, const void *argument) {
@@ -162,6 +167,9 @@ osw_status osw_judge_groups(const osw_search *search, osw_groups *groups) {
         const bool sound = first_failure == OSW_OK;
         const osw_status status =
             judge(search, &groups->items[i], &ranks.verdicts[i], sound ? &cause : NULL);
+        if (status == OSW_OUT_OF_MEMORY) {
+            return OSW_NO_MEMORY(search->error);
+        }
         first_failure = sound ? status : first_failure;
         ranks.best = ranks.verdicts[i].score > ranks.best ? ranks.verdicts[i].score : ranks.best;
     }

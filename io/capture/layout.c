@@ -31,6 +31,7 @@ static osw_status try_each(const osw_search *search, const char *folder, finder 
 typedef struct trial {
     const osw_search *search;
     finder *find;
+    bool *out_of_memory;
 } trial;
 
 /* A finder that fails has found something too, and says what is wrong when it runs again. */
@@ -40,15 +41,21 @@ static bool finds_something(const char *folder, const void *argument) {
     quiet.options = &(osw_read_options){.size = sizeof(osw_read_options)};
     quiet.error = NULL;
     osw_layout layout = {0};
-    const bool found = attempt->find(&quiet, folder, &layout) != OSW_OK || layout.track_count > 0;
+    const osw_status status = attempt->find(&quiet, folder, &layout);
+    const bool found = status != OSW_OK || layout.track_count > 0;
+    *attempt->out_of_memory |= status == OSW_OUT_OF_MEMORY;
     osw_layout_free(&layout);
     return found;
 }
 
 static osw_status descend(const osw_search *search, const char *folder, osw_paths *inner,
                           finder *find, osw_layout *layout) {
+    bool out_of_memory = false;
     if (inner->count > 1) {
-        osw_paths_keep(inner, finds_something, &(trial){search, find});
+        osw_paths_keep(inner, finds_something, &(trial){search, find, &out_of_memory});
+    }
+    if (out_of_memory) {
+        return OSW_NO_MEMORY(search->error);
     }
     if (inner->count > 1) {
         return osw_refuse_ambiguous(search, folder, inner, &(osw_paths){inner->items, 1, 1});

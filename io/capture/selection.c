@@ -66,14 +66,15 @@ static void select_among(const osw_rig *rig, const osw_paths *entries, osw_selec
 static osw_status select_in_folder(const osw_rig *rig, const char *folder, osw_selection *selection,
                                    osw_error *error) {
     osw_paths entries = {0};
-    const osw_status status = osw_list_folder(folder, &entries, error);
+    osw_status status = osw_list_folder(folder, &entries, error);
     select_among(rig, &entries, selection);
-    for (int32_t i = 0; i < entries.count && selection->count == 0; i++) {
+    for (int32_t i = 0; i < entries.count && selection->count == 0 && status == OSW_OK; i++) {
         osw_paths inner = {0};
         if (osw_is_source_folder(entries.items[i], NULL) &&
-            osw_list_folder(entries.items[i], &inner, NULL) == OSW_OK) {
-            select_among(rig, &inner, selection);
+            osw_list_folder(entries.items[i], &inner, NULL) == OSW_OUT_OF_MEMORY) {
+            status = OSW_NO_MEMORY(error);
         }
+        select_among(rig, &inner, selection);
         osw_paths_free(&inner);
     }
     osw_paths_free(&entries);

@@ -131,19 +131,9 @@ osw_status osw_capture_spare(const osw_capture *capture, const char *path, osw_e
     return spare_pictures(capture, outputs, error);
 }
 
-static bool any_pictures(const char *folder) {
-    osw_paths entries = {0};
-    bool found = false;
-    if (osw_list_folder(folder, &entries, NULL) == OSW_OK) {
-        for (int32_t i = 0; i < entries.count && !found; i++) {
-            const char *path = entries.items[i];
-            found = !osw_is_by_product(path) &&
-                    (osw_is_picture(path, NULL) || osw_is_footage(path, NULL) ||
-                     osw_holds_pictures(path));
-        }
-    }
-    osw_paths_free(&entries);
-    return found;
+static bool offers_pictures(const char *path) {
+    return !osw_is_by_product(path) &&
+           (osw_is_picture(path, NULL) || osw_is_footage(path, NULL) || osw_holds_pictures(path));
 }
 
 static osw_status take_rig(osw_capture_source *source, const char *const *outputs,
@@ -161,7 +151,7 @@ static osw_status take_rig(osw_capture_source *source, const char *const *output
             chosen = &(*capture)->rig;
         } else if (images_given || status == OSW_OUT_OF_MEMORY || *chosen == NULL) {
             return OSW_FAIL(error, status, "%s", cause.message);
-        } else if (any_pictures(source->inputs[0])) {
+        } else if (osw_folder_has(source->inputs[0], offers_pictures)) {
             osw_note(&source->options, "the images are not used: %s", cause.message);
         }
         OSW_TRY(spare_pictures(*capture, outputs, error));

@@ -26,17 +26,12 @@ bool osw_is_footage(const char *path, const void *unused) {
     return !osw_is_image_name(path) && !osw_is_by_product(path) && osw_is_video(path);
 }
 
+static bool is_picture_or_footage(const char *path) {
+    return osw_is_picture(path, NULL) || osw_is_footage(path, NULL);
+}
+
 static bool lists_pictures(const char *folder) {
-    osw_paths entries = {0};
-    bool found = false;
-    if (osw_list_folder(folder, &entries, NULL) == OSW_OK) {
-        for (int32_t i = 0; i < entries.count && !found; i++) {
-            found =
-                osw_is_picture(entries.items[i], NULL) || osw_is_footage(entries.items[i], NULL);
-        }
-    }
-    osw_paths_free(&entries);
-    return found;
+    return osw_folder_has(folder, is_picture_or_footage);
 }
 
 static bool find_inner_folder(const char *folder, char inner[OSW_PATH_SIZE]) {

@@ -92,10 +92,10 @@ static bool print_frames(FILE *text, const osw_export *export) {
     return true;
 }
 
-static bool has_records(const char *path) {
-    FILE *file = osw_is_file(path) ? fopen(path, "re") : NULL;
+static osw_status find_records(const char *path, bool *found, osw_error *error) {
+    FILE *file = fopen(path, "re");
     if (file == NULL) {
-        return false;
+        return OSW_CANNOT(error, "open", path);
     }
     int letter = getc(file);
     for (bool in_comment = false; letter != EOF; letter = getc(file)) {
@@ -105,7 +105,8 @@ static bool has_records(const char *path) {
         }
     }
     (void)fclose(file);
-    return letter != EOF;
+    *found = letter != EOF;
+    return OSW_OK;
 }
 
 /* A reconstruction's points would be lost, and COLMAP would prefer a binary model to ours. */
@@ -114,7 +115,9 @@ static osw_status check_folder(const char *folder, osw_error *error) {
     char binary[OSW_PATH_SIZE];
     OSW_TRY(osw_path_join(folder, "points3D.txt", points, error));
     OSW_TRY(osw_path_join(folder, "cameras.bin", binary, error));
-    if (has_records(points) || osw_is_file(binary)) {
+    bool has_points = false;
+    OSW_TRY(osw_is_file(points) ? find_records(points, &has_points, error) : OSW_OK);
+    if (has_points || osw_is_file(binary)) {
         return OSW_FAIL(error, OSW_FILE_ERROR,
                         "%s: this folder already holds a COLMAP reconstruction; choose another",
                         folder);

@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 osw_status osw_path_join(const char *folder, const char *name, char path[OSW_PATH_SIZE],
                          osw_error *error) {
@@ -153,19 +156,13 @@ static int compare_entries(const void *a, const void *b) {
     return order != 0 ? order : osw_compare_naturally(paths[0], paths[1]);
 }
 
-static osw_status refuse_folder(const char *folder, osw_error *error) {
-    return OSW_FAIL(error, OSW_FILE_ERROR,
-                    "%s: cannot list the folder: %s; check the path and its permissions", folder,
-                    strerror(errno));
-}
-
 static osw_status add_entries(DIR *listing, const char *folder, osw_paths *entries,
                               osw_error *error) {
     for (;;) {
         errno = 0;
         const struct dirent *entry = readdir(listing);
         if (entry == NULL) {
-            return errno == 0 ? OSW_OK : refuse_folder(folder, error);
+            return errno == 0 ? OSW_OK : OSW_CANNOT(error, "list the folder", folder);
         }
         if (entry->d_name[0] != '.') {
             char path[OSW_PATH_SIZE];
@@ -178,7 +175,7 @@ static osw_status add_entries(DIR *listing, const char *folder, osw_paths *entri
 osw_status osw_list_folder(const char *folder, osw_paths *entries, osw_error *error) {
     DIR *listing = opendir(folder);
     if (listing == NULL) {
-        return refuse_folder(folder, error);
+        return OSW_CANNOT(error, "list the folder", folder);
     }
     const osw_status status = add_entries(listing, folder, entries, error);
     closedir(listing);
@@ -186,4 +183,25 @@ osw_status osw_list_folder(const char *folder, osw_paths *entries, osw_error *er
         qsort(entries->items, (size_t)entries->count, sizeof *entries->items, compare_entries);
     }
     return status;
+}
+
+bool osw_folder_has(const char *folder, bool (*test)(const char *path)) {
+    const int listing = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (listing < 0) {
+        return false;
+    }
+    struct dirent64 records[8];
+    bool found = false;
+    for (long filled = 0;
+         !found && (filled = syscall(SYS_getdents64, listing, records, sizeof records)) > 0;) {
+        for (long at = 0; at < filled && !found;) {
+            const struct dirent64 *entry = (const void *)((const char *)records + at);
+            char path[OSW_PATH_SIZE];
+            found = entry->d_name[0] != '.' &&
+                    osw_path_join(folder, entry->d_name, path, NULL) == OSW_OK && test(path);
+            at += entry->d_reclen;
+        }
+    }
+    close(listing);
+    return found;
 }

@@ -4,12 +4,22 @@
 
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define OSW_PATH_SIZE 4096
 
 #define OSW_NO_MEMORY(error) OSW_FAIL((error), OSW_OUT_OF_MEMORY, "out of memory")
+
+/* After a call that set errno. Searches pass over a file that is at fault, so a lack of memory must
+ * not look like one. */
+#define OSW_CANNOT(error, action, path)                                                            \
+    (errno == ENOMEM ? OSW_NO_MEMORY(error)                                                        \
+                     : OSW_FAIL((error), OSW_FILE_ERROR,                                           \
+                                "%s: cannot " action ": %s; check the path and its permissions",   \
+                                (path), strerror(errno)))
 
 /* Passes on the core's refusal of something that came from a file, naming the file. */
 #define OSW_BLAME(error, path, status, cause)                                                      \
@@ -58,5 +68,9 @@ const char *osw_paths_describe(const osw_paths *paths, char *text, size_t size);
 /* Adds the paths of a folder's entries that are not hidden, in natural order of their stems. The
  * caller frees the list, after a failure too. */
 osw_status osw_list_folder(const char *folder, osw_paths *entries, osw_error *error);
+
+/* Whether an entry that is not hidden passes the test. It allocates nothing, so a lack of memory
+ * cannot make a folder seem empty. */
+bool osw_folder_has(const char *folder, bool (*test)(const char *path));
 
 #endif

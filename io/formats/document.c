@@ -81,9 +81,7 @@ osw_status osw_document_read(const char *path, osw_document *document, osw_error
     *document = (osw_document){.path = path};
     FILE *file = fopen(path, "rbe");
     if (file == NULL) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: cannot open: %s; check the path and its permissions", path,
-                        strerror(errno));
+        return OSW_CANNOT(error, "open", path);
     }
     size_t length = 0;
     const osw_status status = read_bytes(file, document, &length, error);

@@ -123,9 +123,7 @@ osw_status osw_image_load(const char *path, osw_alpha alpha, osw_image *image, o
     }
     FILE *file = exists ? fopen(path, "rbe") : NULL;
     if (file == NULL) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: cannot open: %s; check the path and its permissions", path,
-                        strerror(errno));
+        return OSW_CANNOT(error, "open", path);
     }
     const osw_image_source source = {file, path, facts.st_size, alpha};
     const osw_status status = decode(&source, image, error);

@@ -197,9 +197,7 @@ osw_status osw_clip_open(const char *path, const osw_read_options *options, osw_
         return OSW_NO_MEMORY(error);
     }
     if (access(path, R_OK) != 0) {
-        return OSW_FAIL(error, OSW_FILE_ERROR,
-                        "%s: cannot open: %s; check the path and its permissions", path,
-                        strerror(errno));
+        return OSW_CANNOT(error, "open", path);
     }
     json_t *facts = NULL;
     osw_clip_extent stated = {0};

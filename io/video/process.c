@@ -146,8 +146,9 @@ static osw_status start(osw_process *process, osw_command *command, int pipes, o
     for (int i = 0; i < OSW_CHILD_DESCRIPTORS; i++) {
         close_descriptor(&process->theirs[i]);
     }
+    const bool exhausted = cause == ENOMEM || cause == EAGAIN;
     return cause == 0 ? OSW_OK
-                      : OSW_FAIL(error, OSW_FILE_ERROR,
+                      : OSW_FAIL(error, exhausted ? OSW_OUT_OF_MEMORY : OSW_FILE_ERROR,
                                  "%s: cannot start: %s; check the limits on processes and files",
                                  process->path, strerror(cause));
 }

@@ -189,8 +189,8 @@ static osw_status allocate_pinned(const osw_cuda *cuda, size_t bytes, void **mem
     const int result = cuda->pinned_allocate(memory, bytes, 0);
     if (result == OSW_CUDA_ERROR_OUT_OF_MEMORY) {
         return OSW_FAIL(error, OSW_OUT_OF_MEMORY,
-                        "the system cannot pin %zu MiB more for the GPU: ask for smaller or fewer "
-                        "results",
+                        "the system cannot pin %zu MiB more memory for the GPU: ask for smaller or "
+                        "fewer results",
                         (bytes >> 20) + 1);
     }
     OSW_TRY(osw_cuda_check(cuda, result, "pin memory", error));

@@ -116,7 +116,10 @@ osw_status osw_rays_backward(osw_context *context, const osw_ray_inputs *inputs,
     const bool allocates = workspace == NULL && count_sums(&source) > 0;
     float *sums =
         allocates ? osw_arena_device(&arena, count_sums(&source), sizeof *sums) : workspace;
-    OSW_TRY(arena.status);
+    if (arena.status != OSW_OK) {
+        osw_arena_release(&arena);
+        return arena.status;
+    }
     const osw_rays_back_args back = {source, by.origins, by.directions, by.spans, out.pixels, sums};
     const osw_rays_total_args total = {sums,
                                        source.cameras,

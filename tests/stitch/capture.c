@@ -34,7 +34,7 @@ capture *shoot(const osw_camera *cameras, int32_t count, shooting how) {
     if (taken == NULL) {
         abort();
     }
-    taken->context = context_on("cpu", 2);
+    taken->context = context_on("cpu", how.threads != 0 ? how.threads : 2);
     taken->rig = rig_of(cameras, count);
     taken->count = count;
     const osw_scene_options scene = {.size = sizeof scene,

@@ -25,7 +25,8 @@ typedef struct shooting {
     const osw_pose *origin;
     int32_t channels;
     osw_type type;
-    double circle; /* a fisheye's masked circle, as a share of its width. Default 1 */
+    double circle;   /* a fisheye's masked circle, as a share of its width. Default 1 */
+    int32_t threads; /* of the context. Default 2 */
 } shooting;
 
 osw_context *context_on(const char *device, int32_t threads);

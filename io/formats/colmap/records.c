@@ -25,8 +25,7 @@ osw_status osw_records_open(const osw_document *document, osw_records *records, 
     records->file = in_memory ? fmemopen(document->text, strlen(document->text), "r")
                               : fopen(document->path, "rbe");
     if (records->file == NULL) {
-        return OSW_FAIL(error, OSW_FILE_ERROR, "%s: cannot open: %s; check the path",
-                        document->path, strerror(errno));
+        return OSW_CANNOT(error, "open", document->path);
     }
     if (document->binary) {
         records->remaining = osw_take_integer(records, 8);

@@ -22,7 +22,7 @@ enum { LONGEST_NAME = 200, ABANDONED_SECONDS = 24 * 3600 };
 
 osw_status osw_cannot_write(const char *path, int cause, osw_error *error) {
     osw_explain_write_failure(path, cause, error);
-    return OSW_FILE_ERROR;
+    return cause == ENOMEM ? OSW_OUT_OF_MEMORY : OSW_FILE_ERROR;
 }
 
 osw_status osw_video_folder(const char *path, char *folder, size_t size, osw_error *error) {
@@ -97,9 +97,8 @@ void osw_draft_discard(osw_draft *draft) {
     draft->path[0] = '\0';
 }
 
-/* All of them, or only the drafts that killed processes have left. */
-static void remove_files(const char *folder, bool all) {
-    DIR *listing = opendir(folder);
+/* All of them, or only the drafts that killed processes have left. Closes the listing. */
+static void remove_files(DIR *listing, bool all) {
     if (listing == NULL) {
         return;
     }
@@ -123,10 +122,15 @@ osw_status osw_video_remove_pieces(const char *path, osw_error *error) {
     /* Others see it go at once, and never half empty. */
     char aside[OSW_PATH_SIZE + 32];
     snprintf(aside, sizeof aside, "%s-%016" PRIx64, folder, unique_number());
-    if (rename(folder, aside) != 0) {
-        return errno == ENOENT ? OSW_OK : osw_cannot_write(folder, errno, error);
+    DIR *listing = opendir(folder);
+    if (listing == NULL || rename(folder, aside) != 0) {
+        const int cause = errno;
+        if (listing != NULL) {
+            closedir(listing);
+        }
+        return cause == ENOENT ? OSW_OK : osw_cannot_write(folder, cause, error);
     }
-    remove_files(aside, true);
+    remove_files(listing, true);
     /* Over NFS, a file that another process has open keeps the folder; the work is done anyway. */
     rmdir(aside);
     return OSW_OK;
@@ -221,7 +225,7 @@ osw_status osw_store_open(osw_video_store *store, const char *path,
     OSW_TRY(osw_coding_check_encoder(path, store->coding.codec, error));
     OSW_TRY(make_folders(store->folder, error));
     OSW_TRY(agree_on_coding(store, error));
-    remove_files(store->folder, false);
+    remove_files(opendir(store->folder), false);
     return OSW_OK;
 }
 

@@ -75,8 +75,7 @@ osw_status osw_pieces_list(const osw_video_store *store, osw_pieces *pieces, osw
     pieces->count = 0;
     DIR *listing = opendir(store->folder);
     if (listing == NULL) {
-        return OSW_FAIL(error, OSW_FILE_ERROR, "%s: cannot read the video's pieces: %s",
-                        store->folder, strerror(errno));
+        return OSW_CANNOT(error, "read the video's pieces", store->folder);
     }
     osw_status status = OSW_OK;
     const struct dirent *entry = NULL;

@@ -112,6 +112,8 @@ static int begin(bool needs_context) {
     return mock.is_stub ? STUB_LIBRARY : mock.is_forked ? NOT_INITIALIZED : SUCCESS;
 }
 
+static bool lacks_memory(void) { return mock.lacks_memory != NULL && mock.lacks_memory(); }
+
 static int acquire(void **handle, void *resource) {
     mock.resources++;
     *handle = resource;
@@ -241,8 +243,8 @@ int cuInit(unsigned flags) {
 }
 
 int cuGetErrorString(int result, const char **text) {
-    *text = result == UNKNOWN ? "a mock failure" : NULL;
-    return result == UNKNOWN ? SUCCESS : INVALID_VALUE;
+    *text = result == UNKNOWN ? "a mock failure" : result == OUT_OF_MEMORY ? "out of memory" : NULL;
+    return *text != NULL ? SUCCESS : INVALID_VALUE;
 }
 
 int cuDeviceGetCount(int *count) {
@@ -307,7 +309,7 @@ int cuCtxPopCurrent_v2(void **context) {
 int cuModuleLoadData(void **handle, const void *image) {
     BEGIN(true);
     mock.blocking_calls++;
-    module *loaded = malloc(sizeof *loaded);
+    module *loaded = lacks_memory() ? NULL : malloc(sizeof *loaded);
     if (loaded == NULL) {
         return OUT_OF_MEMORY;
     }
@@ -376,7 +378,7 @@ int cuLaunchKernel(kernel *function, unsigned grid_x, unsigned grid_y, unsigned 
 static int allocate(void **memory, size_t bytes, bool pinned) {
     mock.blocking_calls++;
     void *start = NULL;
-    if (bytes > mock.largest_allocation ||
+    if (bytes > mock.largest_allocation || lacks_memory() ||
         posix_memalign(&start, _Alignof(allocation), sizeof(allocation) + bytes) != 0) {
         return OUT_OF_MEMORY;
     }
@@ -471,7 +473,7 @@ int cuMemcpy2DAsync_v2(const memcpy_2d *copy, void *stream) {
 int cuStreamCreate(void **stream, unsigned flags) {
     BEGIN(true);
     mock.misuses += flags != 1; /* any other stream would wait for the default one */
-    return acquire(stream, malloc(1));
+    return lacks_memory() ? OUT_OF_MEMORY : acquire(stream, malloc(1));
 }
 
 int cuStreamDestroy_v2(void *stream) {
@@ -503,7 +505,7 @@ int cuStreamWaitEvent(void *stream, const event *place, unsigned flags) {
 int cuEventCreate(void **handle, unsigned flags) {
     BEGIN(true);
     mock.misuses += flags > 1; /* others cannot be timed */
-    return acquire(handle, calloc(1, sizeof(event)));
+    return lacks_memory() ? OUT_OF_MEMORY : acquire(handle, calloc(1, sizeof(event)));
 }
 
 int cuEventDestroy_v2(event *place) {

@@ -36,6 +36,7 @@ typedef struct mock_driver {
     const char *pinned; /* a block of the test's own that counts as pinned */
     size_t pinned_bytes;
     int failing_call; /* this one, as counted by `calls`, fails unless it releases something */
+    bool (*lacks_memory)(void); /* asked before memory, a module, a stream or an event is made */
     mock_copy (*kernel)(const mock_launch *launch); /* queued in each kernel's place */
 
     int calls;
