@@ -2,7 +2,16 @@
 
 #include "cli/signals.h"
 
+#include <string.h>
 #include <time.h>
+
+bool reads_standard_input(const cli_settings *settings) {
+    bool found = false;
+    for (int32_t i = 0; i < settings->operands.count; i++) {
+        found |= strcmp(settings->operands.items[i], "-") == 0;
+    }
+    return found;
+}
 
 osw_read_options read_options_for(const cli_settings *settings, cli_console *console) {
     return (osw_read_options){

@@ -37,14 +37,14 @@ static const command_entry commands[] = {
      "disparity.pfm, confidence.png, preview.png and result.json, and with a calibration\n"
      "depth.pfm in metres."},
     {"check", CHECK, run_check, " INPUT... -o DIR", "Find a rig's faults, and show its seams",
-     "INPUT is as for stitch. It names each fault with its camera and remedy. DIR gets\n"
+     "INPUT is files, as for stitch. It names each fault with its camera and remedy. DIR gets\n"
      "report.html, result.json, and the overlap views count.png, error.png, exposure.png,\n"
      "checker.png and pair.png. The exit status is 0 whatever it finds."},
     {"refine", REFINE, run_refine, " INPUT... -o RIG.json",
      "Repair a calibration from ordinary footage",
-     "INPUT is as for stitch. It matches corners across the overlaps and adjusts the cameras'\n"
-     "rotations. If the evidence is weak it says why, and writes nothing. It never replaces\n"
-     "a file that it reads."},
+     "INPUT is files, as for stitch. It matches corners across the overlaps and adjusts the\n"
+     "cameras' rotations. If the evidence is weak it says why, and writes nothing. It never\n"
+     "replaces a file that it reads."},
     {"corners", CORNERS, run_corners, " IMAGE -o FILE.csv", "Find the corners in an image",
      "FILE.csv gets x,y,score, strongest first. The top-left pixel's centre is 0,0. The\n"
      "default is the published FOAGDD detector; --max repeats better between views."},
@@ -86,6 +86,18 @@ static osw_status print_help(const command_entry *command) {
     return OSW_OK;
 }
 
+/* "-" stands for raw frames, which only a sequence has. */
+static osw_status check_no_pipes(const cli_settings *settings, cli_console *console) {
+    if (reads_standard_input(settings)) {
+        return MISUSE(console, "%s does not read standard input; give it files", console->command);
+    }
+    if (settings->output != NULL && strcmp(settings->output, "-") == 0) {
+        return MISUSE(console, "%s does not write to standard output; give -o a name",
+                      console->command);
+    }
+    return OSW_OK;
+}
+
 static osw_status run_command(const command_entry *command, int count, char *const *arguments,
                               cli_console *console) {
     cli_settings settings;
@@ -97,7 +109,13 @@ static osw_status run_command(const command_entry *command, int count, char *con
     console->json = settings.json;
     console->quiet = settings.quiet;
     console->misused = !sound;
-    return sound ? command->run(&settings, console) : OSW_INVALID_ARGUMENT;
+    if (!sound) {
+        return OSW_INVALID_ARGUMENT;
+    }
+    if ((command->bit & (STITCH | STEREO)) == 0) {
+        TRY(check_no_pipes(&settings, console));
+    }
+    return command->run(&settings, console);
 }
 
 static osw_status dispatch(int count, char *const *arguments, cli_console *console) {

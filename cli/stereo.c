@@ -3,7 +3,6 @@
 #include "cli/stereo_report.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <sys/stat.h>
 
 /* The runner's inputs and results. */
@@ -20,7 +19,7 @@ typedef struct stereo_job {
 static bool is_calibrated(const cli_settings *settings) {
     struct stat facts;
     const char *input = settings->operands.items[0];
-    const bool is_capture = settings->operands.count == 1 && strcmp(input, "-") != 0 &&
+    const bool is_capture = settings->operands.count == 1 && !reads_standard_input(settings) &&
                             (stat(input, &facts) != 0 || S_ISDIR(facts.st_mode));
     return settings->rigs.count > 0 || is_capture;
 }

@@ -13,8 +13,16 @@ destination destination_of(const cli_settings *settings) {
 }
 
 static osw_status check_pipes(const cli_settings *settings, cli_console *console) {
-    const bool reads_pipe = strcmp(settings->operands.items[0], "-") == 0;
+    const bool reads_pipe = reads_standard_input(settings);
     const bool writes_pipe = destination_of(settings) == TO_STANDARD_OUTPUT;
+    if (reads_pipe && settings->operands.count > 1) {
+        return MISUSE(console, "the input - holds every camera's frames; give it alone");
+    }
+    if (!reads_pipe &&
+        (settings->raw_size.width != 0 || settings->raw_format != 0 || settings->side_by_side)) {
+        return MISUSE(console,
+                      "--raw-size, --raw-format and --raw-side-by-side are for the input -");
+    }
     if (settings->range.piped && (reads_pipe || writes_pipe)) {
         return MISUSE(
             console, "--frames - needs standard input and output for itself; read and write files");

@@ -240,6 +240,8 @@ def test_no_input_is_replaced(jobs, out):
         "-o out --write=none",
         "-o out --offsets=0,,1",
         "-o out --crf=20",
+        "-o out -",
+        "-o out --raw-format=gray",
         "-o - --json",
         "-o - --resume",
         "-o - --frames=-",

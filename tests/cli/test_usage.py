@@ -43,6 +43,11 @@ def test_help_and_manual_list_the_same_options(command):
         ("check -o out", "needs a capture"),
         ("check in", "needs -o"),
         *((f"check in -o out --pair {pair}", "two cameras") for pair in ["1,1", "1", "0,1,2", "x"]),
+        *(
+            (f"{command} - --rig rig.json -o out", "does not read standard input")
+            for command in ["check", "refine", "rig"]
+        ),
+        *((f"{command} in -o -", "to standard output") for command in ["check", "corners", "rig"]),
         ("refine -o rig.json", "needs a capture"),
         ("refine in", "needs -o"),
         ("refine in -o rig.json --max-turn 21", "to 20"),
