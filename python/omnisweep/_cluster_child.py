@@ -110,9 +110,10 @@ class Child:
         assert process.stderr is not None
         with process.stderr:
             for line in process.stderr:
-                if progress := re.match(r"progress: ([0-9]+)/", line):
+                # A range's last line may be read when the next range has begun.
+                if progress := re.match(r"progress: ([0-9]+)/(?!\1 )", line):
                     self._worker.log_event(order.job, [self._frames, int(progress[1])])
-                elif not line.startswith("note: "):
+                elif not line.startswith(("note: ", "progress: ")):
                     self._last_lines.append(line)
         process.wait()
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import distributed
 import psutil
@@ -17,11 +18,28 @@ import pytest
 from running import ring_rig, succeed, write_json
 
 import omnisweep
-from omnisweep import cluster
+from omnisweep import _cluster_child, cluster
+from omnisweep._cluster_crew import Crew
+from omnisweep._cluster_ranges import Ledger, Range
 
 FRAMES, RENDERED = 60, 7
 SETTINGS = ["--width", "64", "--write", "panorama,distance"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(omnisweep.__file__).parents[1])}
+ON_LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
+
+STALLING_COMMAND = """#!/bin/sh
+while read range; do
+    if [ $range != 0:0 ]; then
+        echo 'progress: 3/9 frames, 1.0 a second, 0:00:06 left' >&2
+        for _ in $(seq 3000); do [ -e '{gate}' ] || sleep 0.01; done
+    fi
+    echo '{{"done": true}}'
+done
+"""
 
 # Every worker claims to see the same two GPUs, whose names are really the CPU's.
 TWO_GPUS = """
@@ -55,12 +73,7 @@ def shoot(tmp_path_factory):
 @pytest.fixture(scope="module")
 def scheduler():
     with distributed.LocalCluster(
-        n_workers=3,
-        threads_per_worker=2,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        preload=[TWO_GPUS],
+        n_workers=3, threads_per_worker=2, preload=[TWO_GPUS], **ON_LOOPBACK
     ) as local:
         yield local.scheduler_address
 
@@ -149,6 +162,31 @@ def test_ctrl_c_stops_everything_and_the_job_goes_on_later(shoot, scheduler, tmp
     assert results_in(tmp_path) == expected
     with pytest.raises(RuntimeError, match="another job"):
         cluster.run(["stitch", capture, "-o", tmp_path, "--width", 32], scheduler=scheduler)
+
+
+def test_progress_shows_within_a_range(tmp_path, monkeypatch):
+    """The range ends only once the runner has shown its first frames."""
+    gate, program = tmp_path / "gate", tmp_path / "omnisweep"
+    program.write_text(STALLING_COMMAND.format(gate=gate))
+    program.chmod(0o755)
+    monkeypatch.setattr(_cluster_child, "program", lambda: str(program))
+    shown = []
+
+    def update(done, _total):
+        shown.append(done)
+        if done == 3:
+            gate.touch()
+
+    progress = SimpleNamespace(update=update, note=pytest.fail)
+    with distributed.Client(
+        processes=False, protocol="tcp://", n_workers=1, **ON_LOOPBACK
+    ) as client:
+        crew = Crew(client, ["stitch"], "cpu", None, 0, progress)
+        crew.run(Ledger([Range(0, 9)], 1, None, 0))
+        crew.dismiss()
+    assert list(dict.fromkeys(shown)) == [0, 3, 9]
+    late = _cluster_child.Order(crew._job, str(tmp_path), [])
+    assert _cluster_child.compute(late, "0:9").error == "the job has ended"
 
 
 def test_ctrl_c_waits_for_a_cluster_that_is_starting():
