@@ -1,12 +1,12 @@
-/* A number that tells captures apart. It leaves out folders, dates and later frames' content, so it
- * survives copying the capture and replacing a corrupt frame. */
+/* A number that tells captures apart. It leaves out folders, dates, sizes and later frames'
+ * content, so it survives copying the capture and replacing a corrupt frame or a truncated video.
+ */
 #include "io/capture/capture.h"
 
 #include "base/image.h"
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { SAMPLED_ROWS = 64 };
 
@@ -18,11 +18,6 @@ static void add_bytes(uint64_t *hash, const void *bytes, size_t count) {
 }
 
 static void add_number(uint64_t *hash, int64_t number) { add_bytes(hash, &number, sizeof number); }
-
-static void add_file_size(uint64_t *hash, const char *path) {
-    struct stat facts;
-    add_number(hash, stat(path, &facts) == 0 ? facts.st_size : 0);
-}
 
 void osw_fingerprint_image(uint64_t *hash, const osw_image *image) {
     add_number(hash, image->height);
@@ -55,11 +50,7 @@ static void add_feed(uint64_t *hash, const osw_capture *capture, int32_t track) 
     const osw_packed *frames = &capture->layout.tracks[track].frames;
     add_number(hash, feed->pairing.frames);
     add_bytes(hash, feed->picks.list.bytes, feed->picks.list.length);
-    if (feed->decoder != NULL) {
-        add_file_size(hash, osw_decoder_clip(feed->decoder)->path);
-        return;
-    }
-    for (int32_t i = 0; i < frames->count; i++) {
+    for (int32_t i = 0; feed->decoder == NULL && i < frames->count; i++) {
         char path[OSW_PATH_SIZE];
         const char *name = osw_path_name(osw_packed_path(frames, i, path));
         add_bytes(hash, name, strlen(name) + 1);

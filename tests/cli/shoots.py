@@ -1,6 +1,7 @@
 """Tiny sequences, as folders and videos, and running the command on them."""
 
 import json
+import re
 import subprocess
 import time
 
@@ -55,7 +56,8 @@ def save_video(path, frames, rate=30, sound=False):
     line = f"ffmpeg -v error -f rawvideo -pix_fmt {pixels} -r {rate}"
     line += f" -s {frames.shape[2]}x{frames.shape[1]} -i -"
     line += f" -f lavfi -i sine=duration={len(frames) / rate} -c:a aac" if sound else ""
-    subprocess.run([*line.split(), "-c:v", "ffv1", path], input=frames.tobytes(), check=True)
+    line += " -c:v png -movflags faststart" if path.suffix == ".mov" else " -c:v ffv1"
+    subprocess.run([*line.split(), path], input=frames.tobytes(), check=True)
     return path
 
 
@@ -65,9 +67,10 @@ def probe(path):
 
 
 def decode(path, pixels="rgb24"):
-    line = ["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-pix_fmt", pixels, "-"]
-    data = subprocess.run(line, capture_output=True, check=True).stdout
-    width, height = (probe(path)[0][key] for key in ("width", "height"))
+    line = ["ffmpeg", "-nostdin", "-i", path, "-f", "rawvideo", "-pix_fmt", pixels, "-"]
+    done = subprocess.run(line, capture_output=True, check=True)
+    data = done.stdout
+    width, height = map(int, re.search(rb"Video: .*, (\d+)x(\d+)", done.stderr).groups())
     if pixels == "rgb24":
         return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3)
     return np.frombuffer(data, "<u2").reshape(-1, height, width)

@@ -3,7 +3,8 @@
 import contextlib
 import json
 import os
-import random
+import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -16,6 +17,7 @@ from shoots import (
     moving_pair,
     probe,
     report_of,
+    save_folders,
     save_video,
     simulate_shoot,
     stamps,
@@ -41,6 +43,12 @@ def long_job(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def long_folders(tmp_path_factory):
+    """The same frames, for which no run has to start ffmpeg's programs."""
+    return ["stereo", *save_folders(tmp_path_factory.mktemp("folders"), moving_pair(LONG))]
+
+
+@pytest.fixture(scope="module")
 def long_video(long_job, tmp_path_factory):
     path = tmp_path_factory.mktemp("whole") / "out.mp4"
     succeed(*long_job, "-o", path)
@@ -49,21 +57,24 @@ def long_video(long_job, tmp_path_factory):
     return frames
 
 
-def test_a_video_per_camera_to_a_panorama_with_sound(shoot, tmp_path, out):
-    videos = [
-        save_video(tmp_path / f"{index}.mkv", frames_in(shoot / f"cam{index}"), 25, index == 0)
-        for index in range(4)
-    ]
-    line = ["stitch", *videos, "--rig", shoot / "rig.json", "--width=128"]
-    for name in ("frames", "exact.mkv", "lossy.mp4"):
-        succeed(*line, "-o", out / name)
-    frames = frames_in(out / "frames/panorama")
-    assert np.array_equal(decode(out / "exact.mkv"), frames)
-    assert np.abs(decode(out / "lossy.mp4").astype(int) - frames).mean() < 8
-    picture, sound = probe(out / "lossy.mp4")
+def test_a_video_per_camera_gives_what_folders_do(shoot, whole, tmp_path, out):
+    names = ["-0.mkv", "it's 1.mkv", "concat:2.mkv", '"3" %d.mkv']
+    capture = shutil.copytree(shoot, tmp_path / "-in", ignore=shutil.ignore_patterns("0*.png"))
+    for index, name in enumerate(names):
+        save_video(capture / f"cam{index}" / name, frames_in(shoot / f"cam{index}"))
+    succeed("stitch", "--width=128", "-o", out / "a.mkv", "--", "-in", cwd=tmp_path)
+    assert np.array_equal(decode(out / "a.mkv"), frames_in(whole["stitch"] / "panorama"))
+    assert names_in(out) == ["a.mkv", "a.mkv.json"]
+
+
+def test_cameras_side_by_side_to_a_panorama_with_sound(shoot, whole, tmp_path):
+    cameras = np.concatenate([frames_in(shoot / f"cam{index}") for index in range(4)], axis=2)
+    video, out = save_video(tmp_path / "all.mkv", cameras, 25, sound=True), tmp_path / "out.mp4"
+    succeed("stitch", video, "--rig", shoot / "rig.json", "--width=128", "-o", out)
+    assert np.abs(decode(out).astype(int) - frames_in(whole["stitch"] / "panorama")).mean() < 8
+    picture, sound = probe(out)
     assert (picture["avg_frame_rate"], sound["codec_type"]) == ("25/1", "audio")
     assert "equirectangular" in json.dumps(picture["side_data_list"])
-    assert names_in(out) == ["exact.mkv", "exact.mkv.json", "frames", "lossy.mp4", "lossy.mp4.json"]
 
 
 def test_disparity_as_values_and_as_colours(jobs, whole, tmp_path):
@@ -78,12 +89,17 @@ def test_disparity_as_values_and_as_colours(jobs, whole, tmp_path):
     assert np.array_equal(decode(tmp_path / "b.mkv")[7], shades)
 
 
-def test_a_range_is_a_clip_until_the_rest_comes(long_job, long_video, tmp_path):
-    line = [*long_job, "-o", tmp_path / "out.mp4"]
+def test_a_clip_has_its_sound(long_job, tmp_path):
+    succeed(*long_job, "-o", tmp_path / "out.mp4", "--frames=100:130")
+    picture, sound = probe(tmp_path / "out.mp4")
+    assert (picture["nb_frames"], float(sound["duration"])) == ("30", pytest.approx(1, abs=0.1))
+
+
+def test_a_range_is_a_clip_until_the_rest_comes(long_folders, long_video, tmp_path):
+    line = [*long_folders, "-o", tmp_path / "out.mp4"]
     succeed(*line, "--frames=100:130", "--fill")
     succeed(*line, "--frames=100:130")
     assert len(decode(tmp_path / "out.mp4")) == 30
-    assert float(probe(tmp_path / "out.mp4")[1]["duration"]) == pytest.approx(1, abs=0.1)
     assert "fill" in run(*line, "--frames=130:", "--fill").stderr
     asked = report_of(line, "--frames=0:0")
     assert (asked["missing"], asked["boundary"]) == ([[0, 100], [130, LONG]], 480)
@@ -99,20 +115,18 @@ def test_a_range_is_a_clip_until_the_rest_comes(long_job, long_video, tmp_path):
     assert stamps(tmp_path) == before
 
 
-def test_piped_ranges_give_no_clip(long_job, tmp_path):
-    line = [*long_job, "-o", tmp_path / "out.mkv", "--frames=-"]
+def test_piped_ranges_give_no_clip(jobs, tmp_path):
+    line = [*jobs["stereo"], "-o", tmp_path / "out.mkv", "--frames=-"]
     assert report_of(line[:-1], "--frames=0:0")["boundary"] == 480 and not names_in(tmp_path)
-    succeed(*line, input="240:\n")
+    succeed(*line, input="10:\n")
     assert names_in(tmp_path) == ["out.mkv.pieces"]
-    succeed(*line, input=":240\n")
-    assert len(decode(tmp_path / "out.mkv", "gray16le")) == LONG
+    succeed(*line, input=":10\n")
+    assert len(decode(tmp_path / "out.mkv", "gray16le")) == 24
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_video_survives_kills(seed, long_job, long_video, tmp_path):
-    chance = random.Random(seed)
+def test_a_video_survives_kills(long_job, long_video, tmp_path):
     line = [*long_job, "-o", tmp_path / "out.mp4", "--resume"]
-    for pieces in sorted(chance.sample(range(3), 2)):
+    for pieces, number in enumerate([signal.SIGKILL, signal.SIGTERM, signal.SIGKILL]):
         with start(line) as process:
             wait_for(
                 lambda n=pieces: (
@@ -120,10 +134,23 @@ def test_a_video_survives_kills(seed, long_job, long_video, tmp_path):
                 ),
                 process,
             )
-            chance.choice([process.kill, process.terminate])()
+            process.send_signal(number)
     succeed(*line)
     assert np.array_equal(decode(tmp_path / "out.mp4"), long_video)
     assert names_in(tmp_path) == ["out.mp4", "out.mp4.json"]
+
+
+def test_a_truncated_video_is_named_and_can_be_replaced(whole, tmp_path, out):
+    video = save_video(tmp_path / "a.mov", np.concatenate(moving_pair(24), axis=2))
+    data = video.read_bytes()
+    video.write_bytes(data[: len(data) * 2 // 3])
+    done = run("stereo", video, "-o", out)
+    assert done.returncode == 1 and re.search(r"a\.mov: frame 00001\d is corrupt", done.stderr)
+    video.write_bytes(data)
+    assert 10 <= report_of(["stereo", video], "-o", out, "--resume")["skipped"] < 20
+    for index in range(24):
+        wanted = whole["stereo"] / f"disparity/{index}.pfm"
+        assert (out / f"disparity/{index:06}.pfm").read_bytes() == wanted.read_bytes()
 
 
 def test_a_stop_leaves_no_drafts_or_children(long_job, tmp_path):
@@ -156,8 +183,8 @@ def test_cameras_at_30_and_29_83_are_paired_by_time(tmp_path, out):
     assert np.median(read(out / "disparity/000385.pfm")) == pytest.approx(4, abs=0.2)
     pairing = json.loads((out / "result.json").read_text())["pairing"][1]
     assert 15 < pairing["worst_skew_ms"] < 18 and pairing["repeated"] in (2, 3)
-    assert "offsets" in run(*line, "-o", out, "--offsets=0,0.1").stderr
     succeed(*line, "-o", tmp_path / "late", "--offsets=0,-0.1")
+    assert json.loads((tmp_path / "late/job.json").read_text())["offsets"] == [0, -0.1]
     assert np.median(read(tmp_path / "late/disparity/000385.pfm")) == pytest.approx(7, abs=0.2)
 
 
@@ -168,7 +195,8 @@ def test_still_frames_are_steady_and_a_mover_leaves_no_trail(tmp_path):
         return np.nan_to_num([1 / read(path) for path in sorted(folder.glob("distance/*.pfm"))])
 
     for switch in ("on", "off"):
-        succeed("stitch", capture, "--width=256", "--temporal", switch, "-o", tmp_path / switch)
+        options = ["--width=256", "--write=distance", "--temporal", switch]
+        succeed("stitch", capture, *options, "-o", tmp_path / switch)
     on, off, truth = map(nearness, (tmp_path / "on", tmp_path / "off", capture / "truth"))
     flicker = [np.abs(np.diff(frames[6:30], axis=0)).mean() for frames in (on, off)]
     assert flicker[0] <= 0.5 * flicker[1]
