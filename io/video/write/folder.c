@@ -1,6 +1,7 @@
 #include "io/video/write/folder.h"
 
 #include "io/files/staged.h"
+#include "io/video/spawn.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -188,10 +189,9 @@ static osw_status compare(const osw_video_store *store, json_t *ours, const char
                           store->folder, key);
 }
 
-static osw_status agree_on_coding(const osw_video_store *store, osw_error *error) {
+static osw_status agree_on_coding(const osw_video_store *store, const char *path,
+                                  osw_error *error) {
     const osw_video_options *coding = &store->coding;
-    char path[OSW_PATH_SIZE];
-    OSW_TRY(osw_path_join(store->folder, DESCRIPTION, path, error));
     json_t *ours =
         json_pack("{s:i, s:s, s:i, s:i, s:i, s:i, s:[i, i], s:i, s:i}", "version", VERSION, "codec",
                   osw_codec_name(coding->codec), "width", coding->width, "height", coding->height,
@@ -222,9 +222,16 @@ osw_status osw_store_open(osw_video_store *store, const char *path,
     } else if (S_ISDIR(store->earlier_target.st_mode)) {
         return osw_cannot_write(path, EISDIR, error);
     }
-    OSW_TRY(osw_coding_check_encoder(path, store->coding.codec, error));
+    /* Asking for the encoders costs a start of ffmpeg, so only a new job does. */
+    char program[OSW_PATH_SIZE];
+    OSW_TRY(osw_find_program("ffmpeg", program, error));
+    char description[OSW_PATH_SIZE];
+    OSW_TRY(osw_path_join(store->folder, DESCRIPTION, description, error));
+    if (!osw_is_file(description)) {
+        OSW_TRY(osw_coding_check_encoder(path, store->coding.codec, error));
+    }
     OSW_TRY(make_folders(store->folder, error));
-    OSW_TRY(agree_on_coding(store, error));
+    OSW_TRY(agree_on_coding(store, description, error));
     remove_files(opendir(store->folder), false);
     return OSW_OK;
 }
