@@ -1,7 +1,7 @@
 """Sequences from files to files: their rate against what the stages allow, and their memory."""
 
+import contextlib
 import json
-import math
 import os
 import re
 import shutil
@@ -10,114 +10,116 @@ import time
 from pathlib import Path
 
 from command import Command, print_table
+from video import ROBOT, SMALL, shoot
 
-SIDE, WIDTH, FRAMES = 1216, 2048, 240
-SMALL_SIDE, SMALL_WIDTH, FEW, MANY = 64, 128, 100, 10_000
+TIMED_FRAMES = 120
+LENGTHS = (100, 2000, 10_000)
 DISTINCT_FRAMES = 6
-CAMERAS = 4
+KINDS = {"PNG to frames": "out", "H.264 to H.264": "out.mp4"}
 
 
-def simulate(command: Command, folder: Path, side: int) -> Path:
-    """A few frames from four fisheyes on a ring."""
-    focal, centre = side * 0.97 / math.radians(200), (side - 1) / 2
-    cameras = [
-        {
-            **{"model": "kannala_brandt", "width": side, "height": side, "distortion": [0] * 4},
-            **{"fx": focal, "fy": focal, "cx": centre, "cy": centre},
-            "position": [sine / 10, 0, cosine / 10],
-            "rotation": [cosine, 0, sine, 0, 1, 0, -sine, 0, cosine],
-        }
-        for sine, cosine in [(0, 1), (1, 0), (0, -1), (-1, 0)]
-    ]
-    folder.mkdir()
-    (folder / "ring.json").write_text(json.dumps({"version": 1, "cameras": cameras}))
-    options = f"--frames {DISTINCT_FRAMES} --moving 2 --fov 200 --width 64".split()
-    command.run("simulate", folder / "ring.json", "-o", folder / "rendered", *options)
-    return folder / "rendered"
-
-
-def lengthen(rendered: Path, frames: int, as_videos: bool) -> Path:
-    """A capture that repeats the rendered frames."""
-    capture = rendered.with_name(f"{'videos' if as_videos else 'frames'}{frames}")
+def lengthen(rendered: Path, frames: int, output: Path) -> Path:
+    """A capture that repeats the rendered frames: as videos, if the output is one."""
+    capture = rendered.with_name(f"{rendered.name}-{frames}{output.suffix}")
     capture.mkdir()
     shutil.copy(rendered / "rig.json", capture)
-    for camera in (f"cam{index}" for index in range(CAMERAS)):
-        if as_videos:
+    for camera in rendered.glob("cam*"):
+        if output.suffix:
             line = ["ffmpeg", "-v", "error", "-stream_loop", "-1", "-framerate", "30", "-i"]
-            line += [str(rendered / camera / "%06d.png"), "-frames:v", str(frames)]
+            line += [str(camera / "%06d.png"), "-frames:v", str(frames)]
             line += ["-pix_fmt", "yuv420p", "-preset", "veryfast", "-crf", "20"]
-            subprocess.run([*line, capture / f"{camera}.mp4"], check=True)
+            subprocess.run([*line, capture / f"{camera.name}.mp4"], check=True)
             continue
-        (capture / camera).mkdir()
+        (capture / camera.name).mkdir()
         for index in range(frames):
-            source = rendered / camera / f"{index % DISTINCT_FRAMES:06}.png"
-            os.link(source, capture / camera / f"{index:06}.png")
+            source = camera / f"{index % DISTINCT_FRAMES:06}.png"
+            os.link(source, capture / camera.name / f"{index:06}.png")
     return capture
 
 
 def measure_rate(command: Command, capture: Path, output: Path, device: str) -> list[str]:
     """bench_alone runs each stage by itself. The whole run is timed less its start."""
-    line = [command.program.with_name("bench_alone"), capture, output, WIDTH, device]
-    stages = json.loads(
-        subprocess.run(list(map(str, line)), stdout=subprocess.PIPE, check=True).stdout
-    )
+    line = [command.program.with_name("bench_alone"), capture, output, ROBOT.width, device]
+    stages = json.loads(subprocess.check_output(list(map(str, line))))
     shutil.rmtree(output.parent)
-    stitch = ["stitch", capture, "-o", output, "--width", WIDTH, "--device", device]
+    stitch = ["stitch", capture, "-o", output, "--width", ROBOT.width, "--device", device]
     starting_ms = command.run(*stitch, "--frames", "0:0").wall_ms
     rate = 1000 * stages.pop("frames") / (command.run(*stitch).wall_ms - starting_ms)
+    shutil.rmtree(output.parent)
     alone = [1 / stage["wall"] for stage in stages.values()]
     cores = len(os.sched_getaffinity(0)) / sum(stage["processor"] for stage in stages.values())
     figures = (f"{value:.3g}" for value in (*alone, cores, rate))
     return [*figures, f"{rate / min(*alone, cores):.0%}"]
 
 
-def compare_rates(command: Command, folder: Path, frames: int = FRAMES) -> None:
-    rendered = simulate(command, folder, SIDE)
+def compare_rates(command: Command) -> None:
+    rendered = shoot(command, ROBOT, DISTINCT_FRAMES, moving=2)
     devices = ["cpu", *(name for name in command.usable_devices() if name.startswith("cuda"))]
     rows = []
-    for name, as_videos in [("PNG to frames", False), ("H.264 to H.264", True)]:
-        capture = lengthen(rendered, frames, as_videos)
-        for device in devices:
-            output = folder / "results" / ("out.mp4" if as_videos else "out")
-            rows.append([name, device, *measure_rate(command, capture, output, device)])
-            shutil.rmtree(output.parent)
+    for kind, name in KINDS.items():
+        output = command.output / "results" / name
+        capture = lengthen(rendered, TIMED_FRAMES, output)
+        rows += [[kind, one, *measure_rate(command, capture, output, one)] for one in devices]
     header = ["Files", "Device", "Reading", "Computing", "Writing", "Cores' limit", "Together"]
-    title = f"Frames a second, over {frames} frames of {CAMERAS} x {SIDE}² to a width of {WIDTH}"
+    title = f"Frames a second, over {TIMED_FRAMES} frames of {ROBOT}"
     print_table(title, [*header, "Of the least"], rows)
 
 
-def own_peak_bytes(command: Command, *words: object) -> int:
-    """Watched from outside, since the figure that a parent is told may be ffmpeg's."""
-    peak = 0
-    with subprocess.Popen([command.program, *map(str, words), "--quiet"]) as child:
-        while child.poll() is None:
-            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
-            peak = 1024 * int(found[1]) if found else peak
+def kilobytes(process: int | str, key: str) -> int:
+    """0 for a process that has ended."""
+    with contextlib.suppress(OSError):
+        if found := re.search(
+            rf"^{key}:\s*(\d+)", Path(f"/proc/{process}/status").read_text(), re.M
+        ):
+            return int(found[1])
+    return 0
+
+
+def children_of(process: int) -> list[str]:
+    found = []
+    with contextlib.suppress(OSError):
+        for thread in Path(f"/proc/{process}/task").iterdir():
+            found += (thread / "children").read_text().split()
+    return found
+
+
+def peak_megabytes(command: Command, *words: object) -> tuple[float, float]:
+    """The command's own, and with what its ffmpegs hold beyond their shared libraries.
+
+    It is watched from outside, since the figure that a parent is told may be ffmpeg's.
+    """
+    own = together = 0
+    with subprocess.Popen([command.program, *map(str, words), "--quiet"]) as run:
+        while run.poll() is None:
+            own = max(own, kilobytes(run.pid, "VmHWM"))
+            theirs = sum(kilobytes(child, "RssAnon") for child in children_of(run.pid))
+            together = max(together, own, kilobytes(run.pid, "VmRSS") + theirs)
             time.sleep(0.002)
-    if child.returncode != 0:
+    if run.returncode != 0:
         raise SystemExit(f"{' '.join(map(str, words))} failed")
-    return peak
+    return own * 1024 / 1e6, together * 1024 / 1e6
 
 
-def compare_memory(command: Command, folder: Path) -> None:
-    rendered = simulate(command, folder, SMALL_SIDE)
+def compare_memory(command: Command) -> None:
+    rendered = shoot(command, SMALL, DISTINCT_FRAMES, moving=2)
     rows = []
-    for name, as_videos in [("PNG to frames", False), ("H.264 to H.264", True)]:
-        peaks = []
-        for frames in (FEW, MANY):
-            output = folder / "results" / ("out.mp4" if as_videos else "out")
-            capture = lengthen(rendered, frames, as_videos)
-            peaks.append(
-                own_peak_bytes(command, "stitch", capture, "-o", output, "--width", SMALL_WIDTH)
-            )
+    for kind, name in KINDS.items():
+        output = command.output / "results" / name
+        runs = []
+        for frames in LENGTHS:
+            words = ["stitch", lengthen(rendered, frames, output), "-o", output, "--device=cpu"]
+            runs.append(peak_megabytes(command, *words, "--width", SMALL.width))
             shutil.rmtree(output.parent)
-        rows.append(
-            [name, *(f"{peak / 1e6:.2f}" for peak in peaks), f"{peaks[1] / peaks[0] - 1:+.1%}"]
-        )
-    title = f"Peak MB without ffmpeg, for {CAMERAS} x {SMALL_SIDE}² to a width of {SMALL_WIDTH}"
-    print_table(title, ["Files", f"{FEW} frames", f"{MANY} frames", "Change"], rows)
+        own, together = zip(*runs, strict=True)
+        for title, peaks in [(kind, own), (f"{kind}, with ffmpeg", together)][
+            : 1 + bool(output.suffix)
+        ]:
+            change = f"{peaks[-1] / peaks[0] - 1:+.1%}"
+            rows.append([title, *(f"{peak:.2f}" for peak in peaks), change])
+    header = ["Files", *(f"{frames} frames" for frames in LENGTHS), "Change"]
+    print_table(f"The command's peak megabytes for {SMALL}", header, rows)
 
 
 def report(command: Command, _data: Path) -> None:
-    compare_rates(command, command.output / "rates")
-    compare_memory(command, command.output / "memory")
+    compare_rates(command)
+    compare_memory(command)

@@ -60,12 +60,13 @@ def enlarge(shape: tuple[int, int], path: Path) -> None:
     cv2.imwrite(str(path), cv2.resize(read_image(path), shape[::-1]))
 
 
-def shoot(command: Command, job: Job) -> Path:
+def shoot(command: Command, job: Job, frames: int = 2, moving: int = 0) -> Path:
     """Large pictures are rendered smaller and enlarged, since ray tracing them takes minutes."""
     reduction = math.ceil(max(job.shape) / LONGEST_RENDERED_SIDE)
-    rig, folder = command.output / "video.json", command.output / f"video-{job.width}"
+    rig, folder = command.output / "video.json", command.output / f"video-{job.width}-{frames}"
     write_rig(command.package(), job, reduction, rig)
-    command.run("simulate", rig, "-o", folder, "--width", 16, "--frames", 2, "--fov", job.degrees)
+    options = ["--width", 16, "--frames", frames, "--moving", moving, "--fov", job.degrees]
+    command.run("simulate", rig, "-o", folder, *options)
     if reduction > 1:
         write_rig(command.package(), job, 1, folder / "rig.json")
         with ThreadPoolExecutor() as threads:
