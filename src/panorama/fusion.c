@@ -46,7 +46,8 @@ static void assign_layers(const osw_array *array, uint8_t *layer_of) {
     }
 }
 
-static void size_render(osw_arena *arena, const osw_array *array, int32_t width,
+/* `slack` is how many of its pixels a colour may be out of place. */
+static void size_render(osw_arena *arena, const osw_array *array, int32_t width, double slack,
                         osw_render_args *render) {
     render->extent = (osw_extent){width, width / 2, 1};
     osw_tabulate_angles(arena, width, 2 * OSW_PI, render->longitudes);
@@ -55,6 +56,8 @@ static void size_render(osw_arena *arena, const osw_array *array, int32_t width,
     const double reach =
         2 * OSW_PI * (12.0 / width + (render->map_width > 0 ? 6.0 / render->map_width : 0));
     for (int32_t camera = 0; camera < array->count; camera++) {
+        render->tolerances[camera] =
+            (float)(slack * 2 * OSW_PI / width * array->cameras[camera].density);
         render->margins[camera] =
             (int16_t)fmin(3 + 255 * reach / array->cameras[camera].half_view, 256);
     }
@@ -111,7 +114,7 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     render->occluders = fusion->thicken.occluders;
     render->metres = (float)(fusion->near * OSW_NEAR);
     fusion->paint = *render;
-    size_render(arena, array, width, &fusion->paint);
+    size_render(arena, array, width, 0.3, &fusion->paint);
     fusion->paint.least_rating = 0.8F;
     render->colours = fusion->paint.painted = osw_arena_device(arena, pixels, sizeof(int32_t));
 }
@@ -127,7 +130,7 @@ osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw
         fusion->render.nearness = OSW_NEAR;
         fusion->render.metres = (float)radius * OSW_NEAR;
     }
-    size_render(arena, array, options->width, &fusion->render);
+    size_render(arena, array, options->width, 0.2, &fusion->render);
     return arena->status;
 }
 

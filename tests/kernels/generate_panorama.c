@@ -184,6 +184,7 @@ void generate_render(trial *t, osw_render_args *args) {
     args->exposure = draw_exposure(t, &args->frame);
     args->least_rating = draw_real(t, 0, 0.9);
     for (int32_t camera = 0; camera < args->frame.cameras; camera++) {
+        args->tolerances[camera] = one_in(t, 2) ? 1000 : draw_real(t, 0, 3);
         args->margins[camera] = (int16_t)draw_setting(t, 1, one_in(t, 2) ? 256 : 8, 12);
     }
     tabulate_angles(t, 2 * height, 2 * OSW_PI, args->longitudes);

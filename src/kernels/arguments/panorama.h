@@ -107,7 +107,8 @@ typedef struct osw_render_args {
     osw_pictures frame;
     /* But with the viewpoint's position in the camera's frame, for the camera's in its. */
     osw_placement placements[OSW_CAMERAS];
-    int16_t margins[OSW_CAMERAS]; /* the weights that are clear of the mask from trial to trial */
+    int16_t margins[OSW_CAMERAS];  /* the weights that are clear of the mask from trial to trial */
+    float tolerances[OSW_CAMERAS]; /* how far an interpolated place may be off, in its pixels */
     float least_rating; /* a camera's weight over the best one's, below which it is idle */
     const osw_optics *optics;
     const osw_exposure *exposure;

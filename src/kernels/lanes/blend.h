@@ -9,16 +9,6 @@
     for (int32_t i = 0; (i) < OSW_BATCH && (bits) >> (i) != 0; (i)++)                              \
         if (((bits) >> (i)&1) != 0)
 
-/* Vectors of pixels, one below the other. */
-typedef struct osw_column {
-    int32_t x;
-    int32_t top;
-    vf across; /* from the pane's left edge, at 0, to its right */
-    float first_down;
-    float down_per_row;
-    osw_pixels batch[OSW_BATCH];
-} osw_column;
-
 /* Below this, no camera has given a pixel its colour. */
 #define OSW_LEAST_WEIGHT 1e-9F
 
@@ -100,8 +90,7 @@ OSW_INLINE void osw_add_camera(const osw_render_args *args, const float *shares,
         const vf upper = vf_between(vf_of(shares[0]), vf_of(shares[1]), column->across);
         const vf lower = vf_between(vf_of(shares[2]), vf_of(shares[3]), column->across);
         OSW_FOR_EACH_BIT(i, wanted) {
-            const float down = (column->first_down + (float)i) * column->down_per_row;
-            weights[i] = vf_max(vf_between(upper, lower, vf_of(down)), vf_of(0));
+            weights[i] = vf_max(vf_between(upper, lower, vf_of(column->downs[i])), vf_of(0));
             /* A thin object can slip between the pane's trials. */
             const vmask checked = batch[i].outline | vi_less(vi_of(OSW_CLEAR), vi_of(role));
             if (v_any(checked)) {
@@ -124,11 +113,8 @@ OSW_INLINE void osw_add_camera(const osw_render_args *args, const float *shares,
     }
     const float *gains = args->exposure->gains[camera];
     OSW_FOR_EACH_BIT(i, wanted) {
-        const vf3 colour = osw_read_bilinear(picture, args->frame.format, &taps[i]);
-        vf3 *sum = &batch[i].colour;
-        sum->x = vf_fma(colour.x, weights[i] * gains[0], sum->x);
-        sum->y = vf_fma(colour.y, weights[i] * gains[1], sum->y);
-        sum->z = vf_fma(colour.z, weights[i] * gains[2], sum->z);
+        osw_add_colour(osw_read_bilinear(picture, args->frame.format, &taps[i]), weights[i], gains,
+                       &batch[i].colour);
     }
 }
 

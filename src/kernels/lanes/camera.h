@@ -81,6 +81,12 @@ OSW_INLINE vf osw_rim_gain(const osw_optics *optics, const osw_exposure *exposur
     return vf_fma(t, vf_fma(t, tail, vf_of(1)), vf_of(1));
 }
 
+OSW_INLINE void osw_add_colour(vf3 colour, vf weight, const float gains[3], vf3 *sum) {
+    sum->x = vf_fma(colour.x, weight * gains[0], sum->x);
+    sum->y = vf_fma(colour.y, weight * gains[1], sum->y);
+    sum->z = vf_fma(colour.z, weight * gains[2], sum->z);
+}
+
 OSW_INLINE vf osw_grey(vf3 colour) { return 0.25F * (colour.x + colour.z) + 0.5F * colour.y; }
 
 /* Logarithmic, so that a difference means the same in light and shade; but not in the darkest

@@ -27,6 +27,19 @@ typedef struct osw_map_columns {
     bool compact; /* one load holds them all, with their neighbours */
 } osw_map_columns;
 
+/* Vectors of pixels, one below the other. */
+typedef struct osw_column {
+    int32_t x;
+    int32_t top;
+    vf across; /* from the pane's left edge, at 0, to its right */
+    float downs[OSW_BATCH];
+    osw_map_columns place;
+    osw_pixels batch[OSW_BATCH];
+} osw_column;
+
+/* Unlike floorf, compilers vectorise it. */
+OSW_INLINE int32_t osw_floor(float a) { return (int32_t)a - (a < (float)(int32_t)a); }
+
 OSW_INLINE float osw_map_scale(const osw_render_args *args) {
     return (float)args->map_width / (float)args->extent.width;
 }
@@ -41,8 +54,8 @@ OSW_INLINE osw_map_columns osw_place_columns(const osw_render_args *args, int32_
     return place;
 }
 
-OSW_INLINE float osw_place_row(const osw_render_args *args, int32_t y) {
-    return ((float)y + 0.5F) * osw_map_scale(args) - 0.5F;
+OSW_INLINE float osw_place_in_map(const osw_render_args *args, int32_t pixel) {
+    return ((float)pixel + 0.5F) * osw_map_scale(args) - 0.5F;
 }
 
 /* `i` is from -1 to 2. */
@@ -76,27 +89,36 @@ OSW_INLINE osw_map_row osw_stretch_row(const osw_render_args *args, const osw_ma
 }
 
 /* On an outline, interpolating would invent a surface between the two, so the nearer is taken. */
-OSW_INLINE void osw_enlarge(const osw_render_args *args, const osw_map_columns *place, int32_t top,
-                            int32_t count, osw_pixels *batch) {
+OSW_INLINE void osw_enlarge(const osw_render_args *args, bool with_outlines, int32_t count,
+                            osw_column *column) {
     const int32_t jump = args->colours != NULL ? args->jump : INT32_MAX;
-    int32_t row = (int32_t)floorf(osw_place_row(args, top));
-    osw_map_row upper = osw_stretch_row(args, place, row);
-    osw_map_row lower = osw_stretch_row(args, place, row + 1);
+    const osw_map_columns place = column->place;
+    int32_t rows[OSW_BATCH];
+    float downs[OSW_BATCH];
+    for (int32_t i = 0; i < OSW_BATCH; i++) {
+        const float v = osw_place_in_map(args, column->top + i);
+        rows[i] = osw_floor(v);
+        downs[i] = v - (float)rows[i];
+    }
+    int32_t row = rows[0];
+    osw_map_row upper = osw_stretch_row(args, &place, row);
+    osw_map_row lower = osw_stretch_row(args, &place, row + 1);
     for (int32_t i = 0; i < OSW_BATCH && i < count; i++) {
-        const float v = osw_place_row(args, top + i);
-        while (OSW_BATCH > 1 && v >= (float)(row + 1)) {
+        while (OSW_BATCH > 1 && row < rows[i]) {
             upper = lower;
-            lower = osw_stretch_row(args, place, ++row + 1);
+            lower = osw_stretch_row(args, &place, ++row + 1);
         }
-        const vf down = vf_of(v - (float)row);
-        osw_pixels *pixels = &batch[i];
-        pixels->farthest = vi_min(upper.farthest, lower.farthest);
-        pixels->nearest = vi_max(upper.nearest, lower.nearest);
-        pixels->outline = vi_less(vi_of(jump), OSW_NEARNESS_OF(pixels->nearest) -
-                                                   OSW_NEARNESS_OF(pixels->farthest));
-        pixels->nearness = vf_if(pixels->outline, vf_from(OSW_NEARNESS_OF(pixels->nearest)),
-                                 vf_between(upper.nearness, lower.nearness, down));
+        const vf down = vf_of(downs[i]);
+        osw_pixels *pixels = &column->batch[i];
+        pixels->nearness = vf_between(upper.nearness, lower.nearness, down);
         pixels->confidence = vi_round(vf_between(upper.confidence, lower.confidence, down));
+        if (with_outlines) {
+            pixels->farthest = vi_min(upper.farthest, lower.farthest);
+            pixels->nearest = vi_max(upper.nearest, lower.nearest);
+            const vi nearest = OSW_NEARNESS_OF(pixels->nearest);
+            pixels->outline = vi_less(vi_of(jump), nearest - OSW_NEARNESS_OF(pixels->farthest));
+            pixels->nearness = vf_if(pixels->outline, vf_from(nearest), pixels->nearness);
+        }
     }
 }
 
@@ -105,8 +127,8 @@ OSW_INLINE void osw_enlarge(const osw_render_args *args, const osw_map_columns *
  * both. */
 OSW_INLINE void osw_take_sides(const osw_render_args *args, const osw_map_columns *place, int32_t y,
                                osw_pixels *pixels) {
-    const float v = osw_place_row(args, y);
-    const int32_t row = (int32_t)floorf(v);
+    const float v = osw_place_in_map(args, y);
+    const int32_t row = osw_floor(v);
     const vi colour = osw_pack_colour(args->exposure, pixels->colour);
     const vi middle = (pixels->farthest >> 1) + (pixels->nearest >> 1);
     vf near = vf_of(0);

@@ -20,10 +20,15 @@ typedef struct osw_pane {
     int32_t trials[OSW_CAMERAS][OSW_PANE_TRIALS]; /* a weight, and perhaps OSW_TRIAL_HIDDEN */
     int32_t least[OSW_CAMERAS];                   /* of those weights */
     int32_t most[OSW_CAMERAS];                    /* of those trials */
-    float shares[OSW_CAMERAS][4];                 /* at the corners */
+    float shares[OSW_CAMERAS][4];                 /* at the corners, where they add up to 1 */
     osw_role roles[OSW_CAMERAS];
     bool seen_twice; /* all over; if not, the cameras that see a pixel are counted */
 } osw_pane;
+
+/* From a pane's first pixel to its neighbour's, or to the panorama's last. */
+OSW_INLINE float osw_per_pixel(int32_t first, int32_t size) {
+    return 1.0F / (float)osw_clamp(size - 1 - first, 1, OSW_PANE);
+}
 
 /* A direction's part that lies in the horizon, in a camera's frame. */
 OSW_INLINE vf3 osw_bearing_for(const osw_placement *placement, vf sine, vf cosine) {
@@ -84,7 +89,7 @@ OSW_INLINE osw_trial_points osw_place_trials(const osw_render_args *args, int32_
     return points;
 }
 
-/* The three stages follow. Each needs the whole of the one before, for every camera. */
+/* The stages follow. Each needs the whole of the one before, for every camera. */
 OSW_INLINE void osw_try_camera(const osw_render_args *args, int32_t camera,
                                const osw_trial_points *points, int32_t *trials) {
     const osw_placement *placement = &args->placements[camera];
@@ -119,30 +124,59 @@ OSW_INLINE int32_t osw_corner_weight(const osw_pane *pane, int32_t camera, int32
     return pane->trials[camera][(corner & 1) * 3 + (corner >> 1) * 12] & 255;
 }
 
-OSW_INLINE void osw_cast_camera(const osw_render_args *args, osw_pane *pane, int32_t camera) {
-    pane->roles[camera] = OSW_IDLE;
-    if (pane->most[camera] == 0 && camera > 0) {
-        return;
-    }
+/* What a camera is measured against. */
+typedef struct osw_field {
+    float per_best[4]; /* 1 / the highest weight at each corner */
+    float per_total[4];
+    int32_t whole_views;
+} osw_field;
+
+OSW_INLINE float osw_corner_claim(const osw_render_args *args, const osw_field *field,
+                                  const osw_pane *pane, int32_t camera, int32_t corner) {
+    const float lead = (float)osw_corner_weight(pane, camera, corner) * field->per_best[corner] -
+                       args->least_rating;
+    return lead > 0 ? lead * lead : 0;
+}
+
+OSW_INLINE osw_field osw_survey_field(const osw_render_args *args, const osw_pane *pane) {
+    osw_field field;
+    field.whole_views = 0;
     int32_t best[4] = {1, 1, 1, 1};
-    int32_t whole_views = 0;
-    for (int32_t other = 0; other < args->frame.cameras; other++) {
-        whole_views += pane->least[other] >= args->margins[other];
+    for (int32_t camera = 0; camera < args->frame.cameras; camera++) {
+        field.whole_views += pane->least[camera] >= args->margins[camera];
         for (int32_t corner = 0; corner < 4; corner++) {
-            best[corner] = osw_max(best[corner], osw_corner_weight(pane, other, corner));
+            best[corner] = osw_max(best[corner], osw_corner_weight(pane, camera, corner));
         }
+    }
+    float totals[4];
+    for (int32_t corner = 0; corner < 4; corner++) {
+        field.per_best[corner] = 1.0F / (float)best[corner];
+        totals[corner] = 1e-9F;
+    }
+    for (int32_t camera = 0; camera < args->frame.cameras; camera++) {
+        for (int32_t corner = 0; pane->most[camera] > 0 && corner < 4; corner++) {
+            totals[corner] += osw_corner_claim(args, &field, pane, camera, corner);
+        }
+    }
+    for (int32_t corner = 0; corner < 4; corner++) {
+        field.per_total[corner] = 1.0F / totals[corner];
+    }
+    return field;
+}
+
+OSW_INLINE void osw_cast_camera(const osw_render_args *args, const osw_field *field, osw_pane *pane,
+                                int32_t camera) {
+    pane->roles[camera] = OSW_IDLE;
+    if (pane->most[camera] == 0) {
+        return;
     }
     bool has_share = false;
     for (int32_t corner = 0; corner < 4; corner++) {
-        const float rating = (float)osw_corner_weight(pane, camera, corner) / (float)best[corner];
-        const float share = fmaxf(rating - args->least_rating, 0);
-        pane->shares[camera][corner] = share * share;
-        has_share |= share > 0;
+        const float claim = osw_corner_claim(args, field, pane, camera, corner);
+        pane->shares[camera][corner] = claim * field->per_total[corner];
+        has_share |= claim > 0;
     }
-    if (camera == 0) {
-        pane->seen_twice = whole_views > 1;
-    }
-    if (has_share || (whole_views < 2 && pane->most[camera] > 0)) {
+    if (has_share || field->whole_views < 2) {
         const bool clear =
             pane->least[camera] >= args->margins[camera] && pane->most[camera] < OSW_TRIAL_HIDDEN;
         pane->roles[camera] = clear ? OSW_CLEAR : OSW_CHECKED;

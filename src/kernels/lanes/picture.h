@@ -40,6 +40,11 @@ OSW_INLINE vi osw_pixel_offset(const osw_picture *picture, osw_format format, vi
 /* The sum of `factor`² pixels, of which (x, y) is the top left. */
 OSW_INLINE vrgb osw_sum_block(const osw_picture *picture, osw_format format, vi x, int32_t y,
                               int32_t factor) {
+#if OSW_LANES > 1
+    if (format == OSW_RGB8 && factor <= OSW_LARGEST_RGB8_BLOCK && y + factor < picture->height) {
+        return osw_sum_rgb8(picture, osw_pixel_offset(picture, format, x, vi_of(y)), factor);
+    }
+#endif
     vrgb sum = {vi_of(0), vi_of(0), vi_of(0)};
     for (int32_t row = y; row < y + factor; row++) {
         const vi start = osw_pixel_offset(picture, format, x, vi_of(row));
@@ -83,7 +88,7 @@ OSW_INLINE vf3 osw_read_bilinear(const osw_picture *picture, osw_format format,
     const vi down = taps->down;
 #if OSW_LANES > 1
     if (format == OSW_RGB8) {
-        return osw_blend_rgb8(picture, taps->offset, right, down);
+        return osw_blend_rgb8(picture, &taps->offset, right, down);
     }
 #endif
     vrgb a;

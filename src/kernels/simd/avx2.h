@@ -88,20 +88,19 @@ OSW_INLINE vi vi_gather(const int32_t *table, vi index) { return gather_scaled(t
 /* Four bytes from each byte offset. */
 OSW_INLINE vi vi_gather_at(const void *base, vi offset) { return gather_scaled(base, offset, 1); }
 
-/* Eight bytes from each byte offset, as their first and last four. */
-OSW_INLINE void vi_gather_eight(const uint8_t *base, vi offset, vi *first, vi *last) {
-    uint32_t at[8];
-    split_lanes(at, offset);
-    whole lanes[8];
-    for (int32_t i = 0; i < 8; i++) {
-        lanes[i] = _mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)(base + at[i])));
+/* Eight bytes from each byte offset. A segment's first two lanes' go to the same segment of
+ * `eights[0]`, and its last two to `eights[1]`. */
+OSW_INLINE void vb_gather_eights(const uint8_t *base, const vi *offset, whole eights[2]) {
+    const uint32_t *at = (const uint32_t *)offset;
+    for (int32_t k = 0; k < 2; k++, at += 2) {
+        whole lanes[4];
+        for (int32_t i = 0; i < 4; i++) {
+            lanes[i] = _mm256_broadcastq_epi64(
+                _mm_loadl_epi64((const void *)(base + at[i % 2 + i / 2 * 4])));
+        }
+        eights[k] = _mm256_blend_epi32(_mm256_blend_epi32(lanes[0], lanes[1], 0x0C),
+                                       _mm256_blend_epi32(lanes[2], lanes[3], 0xC0), 0xF0);
     }
-    const vf a = (vf)_mm256_blend_epi32(_mm256_blend_epi32(lanes[0], lanes[1], 0x0C),
-                                        _mm256_blend_epi32(lanes[4], lanes[5], 0xC0), 0xF0);
-    const vf b = (vf)_mm256_blend_epi32(_mm256_blend_epi32(lanes[2], lanes[3], 0x0C),
-                                        _mm256_blend_epi32(lanes[6], lanes[7], 0xC0), 0xF0);
-    *first = (vi)_mm256_shuffle_ps(a, b, 0x88);
-    *last = (vi)_mm256_shuffle_ps(a, b, 0xDD);
 }
 
 /* The low three bytes of each lane. */

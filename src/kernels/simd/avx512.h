@@ -56,12 +56,11 @@ OSW_INLINE vi vi_gather_at(const void *base, vi offset) {
     return (vi)_mm512_i32gather_epi32((whole)offset, base, 1);
 }
 
-OSW_INLINE void vi_gather_eight(const uint8_t *base, vi offset, vi *first, vi *last) {
-    const whole low = _mm512_i32gather_epi64(_mm512_castsi512_si256((whole)offset), base, 1);
-    const whole high = _mm512_i32gather_epi64(_mm512_extracti64x4_epi64((whole)offset, 1), base, 1);
-    const vi even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
-    *first = (vi)_mm512_permutex2var_epi32(low, (whole)even, high);
-    *last = (vi)_mm512_permutex2var_epi32(low, (whole)(even + 1), high);
+OSW_INLINE void vb_gather_eights(const uint8_t *base, const vi *offset, whole eights[2]) {
+    const whole sorted =
+        _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), (whole)*offset);
+    eights[0] = _mm512_i32gather_epi64(_mm512_castsi512_si256(sorted), base, 1);
+    eights[1] = _mm512_i32gather_epi64(_mm512_extracti64x4_epi64(sorted, 1), base, 1);
 }
 
 OSW_INLINE void vi_store_triples(uint8_t *to, vi a) {

@@ -88,11 +88,9 @@ OSW_INLINE vi vi_gather_at(const void *base, vi offset) {
                 load_word(bytes + offset[2]), load_word(bytes + offset[3])};
 }
 
-OSW_INLINE void vi_gather_eight(const uint8_t *base, vi offset, vi *first, vi *last) {
-    const vi low = (vi)vcombine_u8(vld1_u8(base + offset[0]), vld1_u8(base + offset[1]));
-    const vi high = (vi)vcombine_u8(vld1_u8(base + offset[2]), vld1_u8(base + offset[3]));
-    *first = vuzp1q_s32(low, high);
-    *last = vuzp2q_s32(low, high);
+OSW_INLINE void vb_gather_eights(const uint8_t *base, const vi *offset, whole eights[2]) {
+    eights[0] = vcombine_u8(vld1_u8(base + (*offset)[0]), vld1_u8(base + (*offset)[1]));
+    eights[1] = vcombine_u8(vld1_u8(base + (*offset)[2]), vld1_u8(base + (*offset)[3]));
 }
 
 OSW_INLINE void vi_store_triples(uint8_t *to, vi a) {
@@ -107,6 +105,11 @@ OSW_INLINE vi vi_load_triples(const uint8_t *from) {
 }
 
 typedef whole vb;
+
+OSW_INLINE vb vb_zip_low_pairs(vb a, vb b) { return (vb)vzip1q_u16((uint16x8_t)a, (uint16x8_t)b); }
+OSW_INLINE vb vb_zip_high_pairs(vb a, vb b) { return (vb)vzip2q_u16((uint16x8_t)a, (uint16x8_t)b); }
+OSW_INLINE vb vb_low_eights(vb a, vb b) { return vcombine_u8(vget_low_u8(a), vget_low_u8(b)); }
+OSW_INLINE vb vb_high_eights(vb a, vb b) { return vcombine_u8(vget_high_u8(a), vget_high_u8(b)); }
 
 OSW_INLINE vb vb_gather(const uint8_t *from, const int32_t *offsets) {
     return load_whole(from + offsets[0]);

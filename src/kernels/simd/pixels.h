@@ -35,39 +35,71 @@ OSW_INLINE vrgb osw_read_neighbours(const uint8_t *first, osw_format format) {
                : osw_read_pixel(first, format, vi_counting(0) * osw_pixel_bytes(format));
 }
 
-/* Moves bytes within each lane: `picks` names the source of each, and 0x80 gives 0. */
-OSW_INLINE vi move_bytes(vi a, uint32_t picks) {
-    const vi lane_start = (vi_counting(0) & 3) * 0x04040404;
-    return (vi)vb_pick((vb)a, (vb)(lane_start | (int32_t)picks));
+/* The same picks in every segment. */
+OSW_INLINE vb picks_of(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+    const uint32_t segment[4] = {a, b, c, d};
+    return vb_repeat((const uint8_t *)segment);
+}
+
+/* From eights that start with two pixels, to pairs of left and right: two lanes' red, their green,
+ * and their blue. */
+OSW_INLINE vb pair_up(vb eights) {
+    return vb_pick(eights, picks_of(0x0B080300, 0x0C090401, 0x0D0A0502, 0));
+}
+
+/* Puts each lane's two halves of a channel, one from `a` and one from `b`, side by side. */
+OSW_INLINE vrgb sort_channels(const vb a[2], const vb b[2]) {
+    const vb red_green[2] = {vb_zip_low_pairs(a[0], b[0]), vb_zip_low_pairs(a[1], b[1])};
+    return (vrgb){(vi)vb_low_eights(red_green[0], red_green[1]),
+                  (vi)vb_high_eights(red_green[0], red_green[1]),
+                  (vi)vb_low_eights(vb_zip_high_pairs(a[0], b[0]), vb_zip_high_pairs(a[1], b[1]))};
+}
+
+/* The sums must fit in 16 bits, and another row must follow the block. */
+#define OSW_LARGEST_RGB8_BLOCK 16
+
+OSW_INLINE vrgb osw_sum_rgb8(const osw_picture *picture, vi offset, int32_t factor) {
+    vb sums[2] = {vb_of(0), vb_of(0)};
+    const uint8_t *row = picture->data;
+    for (int32_t j = 0; j < factor; j++, row += picture->stride) {
+        for (int32_t i = 0; i < factor; i += 2) {
+            const vh counted = vh_of(i + 1 < factor ? 0x0101 : 0x0001);
+            vb eights[2];
+            vb_gather_eights(row + 3 * i, &offset, eights);
+            for (int32_t k = 0; k < 2; k++) {
+                sums[k] = (vb)((vh)sums[k] + vh_blend(pair_up(eights[k]), counted));
+            }
+        }
+    }
+    return sort_channels(sums, (vb[2]){vb_of(0), vb_of(0)});
 }
 
 /* Eight bytes hold two pixels. They are read past those of the upper row, and from before those of
  * the lower one: there is always the other row to run into. */
-OSW_INLINE vf3 osw_blend_rgb8(const osw_picture *picture, vi offset, vi right, vi down) {
-    vi top[2];    /* r g b r | g b . . */
-    vi bottom[2]; /* . . r g | b r g b */
-    vi_gather_eight(picture->data, offset, &top[0], &top[1]);
-    vi_gather_eight(picture->data + picture->stride - 2, offset, &bottom[0], &bottom[1]);
-    const vi red =
-        move_bytes(top[0], 0x80800300) | (bottom[0] & 0xFF0000) | move_bytes(bottom[1], 0x01808080);
-    const vi green = move_bytes(top[0], 0x80808001) | move_bytes(top[1], 0x80800080) |
-                     move_bytes(bottom[0], 0x80038080) | move_bytes(bottom[1], 0x02808080);
-    const vi blue =
-        move_bytes(top[0], 0x80808002) | (top[1] & 0xFF00) | move_bytes(bottom[1], 0x03008080);
-    const vh across = (vh)move_bytes(right << 8 | (64 - right), 0x01000100);
-    const vh along = (vh)(down << 16 | (64 - down));
-    return (vf3){vf_from(vi_blend(vh_blend((vb)red, across), along)),
-                 vf_from(vi_blend(vh_blend((vb)green, across), along)),
-                 vf_from(vi_blend(vh_blend((vb)blue, across), along))};
+OSW_INLINE vf3 osw_blend_rgb8(const osw_picture *picture, const vi *offset, vi right, vi down) {
+    vb top[2];
+    vb bottom[2];
+    vb_gather_eights(picture->data, offset, top);
+    vb_gather_eights(picture->data + picture->stride - 2, offset, bottom);
+    for (int32_t k = 0; k < 2; k++) {
+        top[k] = pair_up(top[k]);
+        bottom[k] = vb_pick(bottom[k], picks_of(0x0D0A0502, 0x0E0B0603, 0x0F0C0704, 0));
+    }
+    const vrgb quads = sort_channels(top, bottom);
+    const vh across = (vh)vb_pick((vb)((right << 8) - right + 64),
+                                  picks_of(0x01000100, 0x05040504, 0x09080908, 0x0D0C0D0C));
+    const vh along = (vh)((down << 16) - down + 64);
+    return (vf3){vf_from(vi_blend(vh_blend((vb)quads.r, across), along)),
+                 vf_from(vi_blend(vh_blend((vb)quads.g, across), along)),
+                 vf_from(vi_blend(vh_blend((vb)quads.b, across), along))};
 }
 
 /* Two neighbours in one row, in the other formats. */
 OSW_INLINE void osw_read_two_pixels(const uint8_t *data, osw_format format, vi offset, vrgb *left,
                                     vrgb *right) {
     if (format == OSW_RGB16) {
-        vi first;
-        vi second;
-        vi_gather_eight(data, offset, &first, &second);
+        const vi first = vi_gather_at(data, offset);
+        const vi second = vi_gather_at(data + 4, offset);
         const vi third = vi_gather_at(data + 8, offset);
         *left = (vrgb){first & 65535, first >> 16 & 65535, second & 65535};
         *right = (vrgb){second >> 16 & 65535, third & 65535, third >> 16 & 65535};

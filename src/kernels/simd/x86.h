@@ -29,6 +29,12 @@ OSW_INLINE vb vb_distance(vb a, vb b) { return vb_subtract(a, b) | vb_subtract(b
 OSW_INLINE vb vb_mean(vb a, vb b) { return X86(avg_epu8)(a, b); }
 OSW_INLINE vb vb_pick(vb from, vb picks) { return X86(shuffle_epi8)(from, picks); }
 
+/* From the low or high eight bytes of each segment: their pairs in turn, or a's and then b's. */
+OSW_INLINE vb vb_zip_low_pairs(vb a, vb b) { return X86(unpacklo_epi16)(a, b); }
+OSW_INLINE vb vb_zip_high_pairs(vb a, vb b) { return X86(unpackhi_epi16)(a, b); }
+OSW_INLINE vb vb_low_eights(vb a, vb b) { return X86(unpacklo_epi64)(a, b); }
+OSW_INLINE vb vb_high_eights(vb a, vb b) { return X86(unpackhi_epi64)(a, b); }
+
 /* Each byte's lower or upper neighbour; the one at the end comes from the adjoining vector. */
 OSW_INLINE vb vb_lower(vb below, vb a) { return X86(alignr_epi8)(a, below, 15); }
 OSW_INLINE vb vb_upper(vb a, vb above) { return X86(alignr_epi8)(above, a, 1); }
