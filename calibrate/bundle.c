@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-/* A plausible change costs as much as an error of this many pixels. That is more than the noise,
- * since errors that many points share would otherwise move what they hardly determine. */
-static const double PRIOR_PIXELS = 1;
-
 /* Stands for the error of a point that cannot be projected. */
 static const double LOST_PIXELS = 1000;
 
@@ -82,7 +78,7 @@ static void add_equations(const osw_bundle *bundle, const double *x, const osw_p
 
 static void begin_with_prior(const osw_bundle *bundle, const double *x, osw_bundle_sums *sums) {
     const int32_t n = bundle->count;
-    const double weight = sums->held_out ? 0 : PRIOR_PIXELS * PRIOR_PIXELS;
+    const double weight = sums->held_out ? 0 : bundle->prior_scale * bundle->prior_scale;
     sums->cost = sums->freedom = 0;
     for (int32_t k = 0; k < n; k++) {
         sums->cost += weight * x[k] * x[k];
@@ -102,6 +98,13 @@ static bool is_ignored(const osw_bundle *bundle, const osw_observation *run) {
     return ignored;
 }
 
+static double freedom_of(const osw_observation *run) { return 2 * run->count - 3; }
+
+double osw_bundle_loss(const osw_bundle *bundle, const osw_observation *run, double error) {
+    const double scale2 = bundle->robust_scale * bundle->robust_scale;
+    return is_ignored(bundle, run) ? 0 : scale2 * freedom_of(run) * log1p(error * error / scale2);
+}
+
 void osw_bundle_sum(const osw_bundle *bundle, const double *x, osw_bundle_sums *sums) {
     const osw_evidence *evidence = bundle->evidence;
     osw_eye eyes[OSW_CAMERAS];
@@ -114,20 +117,19 @@ void osw_bundle_sum(const osw_bundle *bundle, const double *x, osw_bundle_sums *
             continue;
         }
         const bool found = osw_settle_point(evidence, eyes, &p);
-        const double freedom = 2 * p.run->count - 3;
-        const double square = found ? p.square : LOST_PIXELS * LOST_PIXELS;
+        const double freedom = freedom_of(p.run);
+        const double error = sqrt((found ? p.square : LOST_PIXELS * LOST_PIXELS) / freedom);
         if (sums->errors != NULL) {
-            sums->errors[i] = sqrt(square / freedom);
+            sums->errors[i] = error;
         }
         if (is_ignored(bundle, p.run)) {
             continue;
         }
-        /* Cauchy's loss. */
-        const double scale2 = bundle->robust_scale * bundle->robust_scale * freedom;
-        sums->cost += scale2 * log1p(square / scale2);
+        sums->cost += osw_bundle_loss(bundle, p.run, error);
         sums->freedom += freedom;
         if (found && sums->gradient != NULL) {
-            add_equations(bundle, x, &p, 1 / (1 + square / scale2), sums);
+            const double scaled = error / bundle->robust_scale;
+            add_equations(bundle, x, &p, 1 / (1 + scaled * scaled), sums);
         }
     }
 }

@@ -26,6 +26,7 @@ typedef struct osw_bundle {
     osw_unknowns cameras[OSW_CAMERAS];
     bool shifts;
     double robust_scale; /* pixels of error at which a point counts half */
+    double prior_scale;  /* pixels of error that cost as much as a plausible change */
 } osw_bundle;
 
 osw_bundle osw_bundle_of(const osw_evidence *evidence, bool positions, bool lenses);
@@ -35,6 +36,9 @@ void osw_turn_of(const osw_unknowns *unknowns, const double *x, double turn[3]);
 
 /* The calibration that the unknowns stand for. */
 void osw_bundle_eyes(const osw_bundle *bundle, const double *x, osw_eye *eyes);
+
+/* What a point with this error in pixels adds to the cost: Cauchy's loss. */
+double osw_bundle_loss(const osw_bundle *bundle, const osw_observation *run, double error);
 
 /* What to work out. Every pointer may be NULL. */
 typedef struct osw_bundle_sums {

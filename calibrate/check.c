@@ -1,10 +1,8 @@
 /* The public call for checking a rig. */
 #include "base/error.h"
+#include "calibrate/doubt.h"
 #include "calibrate/findings.h"
 #include "calibrate/suspects.h"
-
-/* How far out cameras are looked for, and again if one is not found. */
-static const double MAX_TURNS[2] = {4 * OSW_DEGREE, 15 * OSW_DEGREE};
 
 static osw_status undo_gross_faults(osw_checking *c, const osw_rig *calibrated) {
     osw_trial t = {.arena = &c->arena,
@@ -18,12 +16,6 @@ static osw_status undo_gross_faults(osw_checking *c, const osw_rig *calibrated) 
     return c->arena.status;
 }
 
-static osw_status match_and_fit(osw_checking *c, double max_turn) {
-    osw_evidence_free(&c->evidence);
-    OSW_TRY(osw_evidence_add(&c->evidence, &c->arena, c->eyes, c->rig->count, max_turn));
-    return osw_fit_evidence(&c->arena, &c->evidence, false, false, &c->fit);
-}
-
 static osw_status examine(osw_checking *c, const osw_image *images,
                           const osw_check_options *options) {
     OSW_TRY(osw_look(&c->arena, c->rig, images, c->eyes));
@@ -32,14 +24,15 @@ static osw_status examine(osw_checking *c, const osw_image *images,
         osw_find_units(c);
     }
     bool explained = c->diagnosis->info.finding_count > 0;
-    OSW_TRY(match_and_fit(c, MAX_TURNS[0]));
-    if (osw_count_lost(c) > 0) {
-        OSW_TRY(match_and_fit(c, MAX_TURNS[1]));
-    }
+    OSW_TRY(osw_evidence_add(&c->evidence, &c->arena, c->eyes, c->rig->count,
+                             OSW_USUAL_TURN * OSW_DEGREE));
+    OSW_TRY(osw_fit_evidence(&c->arena, &c->evidence, (osw_freedom){0}, &c->fit));
     OSW_TRY(osw_diagnosis_measure(c->diagnosis, &c->arena, &c->evidence, &c->fit));
     osw_find_gaps(c);
     if (!explained && osw_count_lost(c) == 0) {
-        OSW_TRY(osw_fit_is_misled(&c->arena, &c->evidence, &c->fit, &explained));
+        osw_doubt doubt;
+        OSW_TRY(osw_doubt_fit(&c->arena, &c->evidence, &c->fit, &doubt));
+        explained = doubt.misled || (doubt.harmful && osw_count_turned(c) > 0);
         if (explained) {
             osw_find(c->diagnosis, "geometry", -1,
                      "No turn of the cameras explains the matches, but other lenses or positions "

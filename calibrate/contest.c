@@ -10,7 +10,7 @@ static bool match_and_fit(osw_arena *arena, const osw_eye eyes[2], osw_fit *fit)
         arena->status = osw_evidence_add(&evidence, arena, eyes, 2, WIDEST_TURN);
     }
     if (arena->status == OSW_OK) {
-        arena->status = osw_fit_evidence(arena, &evidence, false, false, fit);
+        arena->status = osw_fit_evidence(arena, &evidence, (osw_freedom){0}, fit);
     }
     osw_evidence_free(&evidence);
     return arena->status == OSW_OK;

@@ -136,7 +136,8 @@ osw_status osw_evidence_add(osw_evidence *evidence, osw_arena *arena, const osw_
     osw_pairing pairings[OSW_MAX_PAIRS];
     const int32_t pairs = list_pairs(evidence, pairings);
     const osw_search search = {
-        osw_clamp(FRAME_CORNERS / osw_max(pairs, 1), FEWEST_CORNERS, MOST_CORNERS), max_turn, 2};
+        osw_clamp(FRAME_CORNERS / osw_max(pairs, 1), FEWEST_CORNERS, MOST_CORNERS), max_turn, 2,
+        OSW_WIDEST_TURN * OSW_DEGREE};
     for (int32_t i = 0; i < pairs; i++) {
         pairings[i].matches = osw_arena_host(arena, search.corners, sizeof(osw_match));
     }

@@ -35,8 +35,11 @@ typedef struct osw_evidence {
 /* Less is no overlap. */
 #define OSW_LEAST_OVERLAP 0.004
 
-/* Matches a frame's eyes, which may be `max_turn` radians out with each other. After a failure the
- * evidence is as it was. */
+/* Degrees by which two cameras are expected to be out with each other, and can be at most. */
+enum { OSW_USUAL_TURN = 4, OSW_WIDEST_TURN = 20 };
+
+/* Matches a frame's eyes, which are expected to be up to `max_turn` radians out with each other.
+ * After a failure the evidence is as it was. */
 osw_status osw_evidence_add(osw_evidence *evidence, osw_arena *arena, const osw_eye *eyes,
                             int32_t count, double max_turn);
 void osw_evidence_free(osw_evidence *evidence);

@@ -2,8 +2,6 @@
 #include "calibrate/findings.h"
 #include "geometry/pose.h"
 
-#include <stdio.h>
-
 /* A turn is reported from this angle, or from so many pixels of a longer lens. */
 static const double NOTICEABLE_TURN = 0.18 * OSW_DEGREE;
 static const double NOTICEABLE_PIXELS = 2.5;
@@ -49,6 +47,20 @@ static double sure_turn(const osw_fitted_camera *camera, const double rotation[9
     return surest;
 }
 
+static bool is_turned(const osw_checking *c, int32_t i) {
+    const double noticeable =
+        fmin(NOTICEABLE_TURN, NOTICEABLE_PIXELS / osw_eye_density(&c->eyes[i]));
+    return sure_turn(&c->fit.cameras[i], c->eyes[i].pose.rotation) > noticeable;
+}
+
+int32_t osw_count_turned(const osw_checking *c) {
+    int32_t turned = 0;
+    for (int32_t i = 0; i < c->rig->count; i++) {
+        turned += is_turned(c, i);
+    }
+    return turned;
+}
+
 void osw_find_turn(const osw_checking *c, int32_t i) {
     const osw_fitted_camera *camera = &c->fit.cameras[i];
     if (is_lost(c, i)) {
@@ -59,24 +71,18 @@ void osw_find_turn(const osw_checking *c, int32_t i) {
                  osw_name_of(c->rig, i), camera->agreeing, corners_tried(c, i));
         return;
     }
-    const double noticeable =
-        fmin(NOTICEABLE_TURN, NOTICEABLE_PIXELS / osw_eye_density(&c->eyes[i]));
-    if (sure_turn(camera, c->eyes[i].pose.rotation) <= noticeable) {
+    if (!is_turned(c, i)) {
         return;
     }
     double own[3];
     osw_rotate_back(c->eyes[i].pose.rotation, camera->turn, own);
     const double degrees = c->diagnosis->cameras[i].turn;
-    char wider[32] = "";
-    if (degrees > 3) {
-        (void)snprintf(wider, sizeof wider, " --max-turn %.0f", fmin(ceil(degrees) + 2, 20));
-    }
     osw_find(
         c->diagnosis, "rotation", i,
         "Camera %s is turned %.2f degrees from its calibration (%.2f %s, %.2f %s, %.2f "
-        "%sclockwise)%s. Run omnisweep refine%s on the same input, and use the rig that it writes.",
+        "%sclockwise)%s. Run omnisweep refine on the same input, and use the rig that it writes.",
         osw_name_of(c->rig, i), degrees, fabs(own[1]) / OSW_DEGREE, own[1] < 0 ? "left" : "right",
         fabs(own[0]) / OSW_DEGREE, own[0] < 0 ? "down" : "up", fabs(own[2]) / OSW_DEGREE,
         own[2] < 0 ? "anti" : "",
-        c->rig->count == 2 ? ", or the other camera the opposite way" : "", wider);
+        c->rig->count == 2 ? ", or the other camera the opposite way" : "");
 }

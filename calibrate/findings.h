@@ -22,6 +22,9 @@ void osw_find_gaps(const osw_checking *c);
 /* How many cameras show texture, but not their neighbours'. */
 int32_t osw_count_lost(const osw_checking *c);
 
+/* How many are surely turned by enough to matter. */
+int32_t osw_count_turned(const osw_checking *c);
+
 /* A camera that is turned, or lost. */
 void osw_find_turn(const osw_checking *c, int32_t i);
 

@@ -16,18 +16,19 @@ static const double AGREEING[2] = {0.75, 2.5};
  * are never quite their models, and that much of a gain says nothing about a turn. */
 static const double WORTHWHILE_SHARE = 0.04;
 
+/* A rise in cost that is foretold at this many times what is allowed is not tried out. */
+static const double BEYOND_DOUBT = 30;
+
 /* A turn of them all shows only in near points' parallax, where small faults of the lenses and
  * positions pass for large ones. */
 static const double WORTHWHILE_FOR_ALL = 1;
 static const double ROUGH_TURN = 0.5 * OSW_DEGREE;
 
-/* In pixels: a fit with a smaller median error leaves nothing to explain. */
-static const double CLOSE_FIT = 0.05;
-
-/* The factors by which freeing lenses and positions must lower that error, and how far it must then
- * dispute the turns. A sound real rig may reach the first factor, but with small turns. */
-static const double GAINS[2] = {2, 5};
-static const double DISPUTED_TURNS[2] = {0.75 * OSW_DEGREE, 0.3 * OSW_DEGREE};
+/* A plausible change costs as much as an error of so many median ones, within these pixels. That is
+ * more than the noise, since errors that many points share would otherwise move what they hardly
+ * determine. Far more would hold back a true turn that the matches show only faintly. */
+static const double PRIOR_MEDIANS = 5;
+static const double PRIOR_PIXELS[2] = {0.1, 1};
 
 static double median_error(const osw_solver *solver, double *room) {
     const osw_evidence *evidence = solver->bundle.evidence;
@@ -41,13 +42,16 @@ static double median_error(const osw_solver *solver, double *room) {
 }
 
 /* The scale begins wide, or the matches of one turned camera among many would all be outliers. */
-static void solve_gradually(osw_solver *solver, double *room) {
+static void solve_gradually(osw_solver *solver, double least_prior, double *room) {
     const osw_evidence *evidence = solver->bundle.evidence;
     double *scale = &solver->bundle.robust_scale;
     *scale = OSW_DEGREE * osw_lens_density(&evidence->eyes[0].lens) / evidence->pixel_size[0];
     for (bool last = false; !last;) {
         osw_solver_run(solver, 1e-3);
-        const double finest = fmax(3 * median_error(solver, room), FINEST_SCALE);
+        const double median = median_error(solver, room);
+        const double finest = fmax(3 * median, FINEST_SCALE);
+        solver->bundle.prior_scale =
+            fmin(fmax(PRIOR_MEDIANS * median, least_prior), PRIOR_PIXELS[1]);
         last = *scale / 3 <= finest;
         *scale = fmax(*scale / 3, finest);
     }
@@ -135,9 +139,46 @@ static bool is_rough(const osw_solver *solver, const osw_fit *fit) {
     return turned > 1 && all_far;
 }
 
+/* By how much the cost of `sums` exceeds the solver's own, but for the two points that add most. A
+ * turn that the rest hardly see could be made to suit a false match or two. */
+static double trimmed_rise(const osw_solver *solver, const osw_bundle_sums *sums) {
+    const osw_bundle *bundle = &solver->bundle;
+    const osw_evidence *evidence = bundle->evidence;
+    double most[2] = {0, 0};
+    for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
+        const osw_observation *run = &evidence->observations[i];
+        if (!run->held_out) {
+            const double rise = osw_bundle_loss(bundle, run, sums->errors[i]) -
+                                osw_bundle_loss(bundle, run, solver->sums.errors[i]);
+            most[1] = fmax(most[1], fmin(most[0], rise));
+            most[0] = fmax(most[0], rise);
+        }
+    }
+    return sums->cost - solver->sums.cost - most[0] - most[1];
+}
+
+/* Whether holding the held unknowns at 0 costs no more than `allowed`. The curvature foretells
+ * that, but knows nothing of points that would reach infinity, or become outliers. So it is tried,
+ * and in doubt `spare` solves for the rest. */
+static bool may_hold(osw_solver *solver, osw_solver *spare, double foretold, double allowed) {
+    osw_bundle_sums at_trial = {.errors = spare->sums.errors};
+    osw_bundle_sum(&solver->bundle, solver->trial, &at_trial);
+    const bool cheap = trimmed_rise(solver, &at_trial) <= allowed;
+    if (cheap || foretold > BEYOND_DOUBT * allowed) {
+        return cheap;
+    }
+    spare->bundle = solver->bundle;
+    memcpy(spare->x, solver->trial, solver->bundle.count * sizeof *spare->x);
+    memcpy(spare->held, solver->held, solver->bundle.count * sizeof *spare->held);
+    osw_solver_run(spare, 1e-3);
+    memcpy(solver->trial, spare->x, solver->bundle.count * sizeof *spare->x);
+    return trimmed_rise(solver, &spare->sums) <= allowed;
+}
+
 /* Matches say little about a turn of all the cameras together, and a plain fit would share one
- * camera's knock among them. So all are held, and let go one by one for as long as that pays. */
-static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
+ * camera's knock among them. So all are held, and let go one by one for as long as that pays.
+ * Leaves the result in `trial`. */
+static void choose_turned_cameras(osw_solver *solver, osw_solver *spare, osw_fit *fit) {
     const int32_t count = solver->bundle.evidence->cameras;
     const double variance = solver->sums.cost / fmax(solver->sums.freedom, 1);
     int32_t held = 0;
@@ -149,8 +190,8 @@ static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
         const double left = excess_cost(solver);
         const bool is_anchor = held == 1 && !is_rough(solver, fit);
         const double share = is_anchor ? WORTHWHILE_FOR_ALL : WORTHWHILE_SHARE;
-        if (left <= share * solver->sums.cost + (30 + 6 * held) * variance) {
-            break;
+        if (may_hold(solver, spare, left, share * solver->sums.cost + (30 + 6 * held) * variance)) {
+            return;
         }
         int32_t best = -1;
         double least = INFINITY;
@@ -172,7 +213,6 @@ static void choose_turned_cameras(osw_solver *solver, osw_fit *fit) {
         fit->cameras[best].turned = true;
     }
     excess_cost(solver);
-    memcpy(solver->x, solver->trial, solver->bundle.count * sizeof(double));
 }
 
 static void describe_turn(osw_solver *solver, const bool *held, int32_t camera,
@@ -190,15 +230,23 @@ static void describe_turn(osw_solver *solver, const bool *held, int32_t camera,
     while (solver->free[first] != unknowns->first) {
         first++;
     }
+    const int32_t n = solver->free_count;
+    double *columns = memset(solver->vectors, 0, 3 * (size_t)n * sizeof(double));
     for (int32_t i = 0; i < 3; i++) {
-        double *column = memset(solver->vectors, 0, solver->free_count * sizeof(double));
-        column[first + i] = 1;
-        osw_cholesky_solve(solver->matrix, solver->free_count, column);
-        for (int32_t j = 0; j < 3; j++) {
-            /* The cost understates the noise, and points seen from several cameras count twice. */
-            fitted->covariance[3 * i + j] = 4 * variance * unit * unit * column[first + j];
-        }
+        columns[i * n + first + i] = 1;
+        osw_cholesky_solve(solver->matrix, n, columns + i * n);
         fitted->turn[i] = solver->x[unknowns->first + i] * unit;
+    }
+    const double prior = pow(solver->bundle.prior_scale, 2);
+    for (int32_t i = 0; i < 9; i++) {
+        /* What the prior holds back of a plausible change: all of it, where matches say nothing. */
+        double held_back = 0;
+        for (int32_t k = 0; k < n; k++) {
+            held_back += prior * columns[i / 3 * n + k] * prior * columns[i % 3 * n + k];
+        }
+        /* The cost understates the noise, and points seen from several cameras count twice. */
+        fitted->covariance[i] =
+            unit * unit * (4 * variance * columns[i / 3 * n + first + i % 3] + held_back);
     }
 }
 
@@ -227,23 +275,28 @@ static void restore_scale(const osw_evidence *evidence, osw_eye *eyes) {
     }
 }
 
-osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool positions,
-                            bool lenses, osw_fit *fit) {
-    const osw_bundle bundle = osw_bundle_of(evidence, positions, lenses);
+osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, osw_freedom freedom,
+                            osw_fit *fit) {
+    const osw_bundle bundle = osw_bundle_of(evidence, freedom.positions, freedom.lenses);
+    const bool firm = (freedom.positions || freedom.lenses) && !freedom.loose;
+    const double least_prior = firm ? PRIOR_PIXELS[1] : PRIOR_PIXELS[0];
     osw_solver solver;
+    osw_solver spare;
     OSW_TRY(osw_solver_create(arena, &bundle, &solver));
+    OSW_TRY(osw_solver_create(arena, &bundle, &spare));
     double *room = osw_arena_host(arena, (size_t)evidence->count + bundle.count, sizeof *room);
     bool *held = osw_arena_host(arena, bundle.count, sizeof *held);
     OSW_TRY(arena->status);
     memset(fit, 0, sizeof *fit);
 
-    solve_gradually(&solver, room);
+    solve_gradually(&solver, least_prior, room);
     count_agreeing(&solver, fit);
     if (hold_weak_cameras(&solver, fit)) {
         memset(solver.x, 0, bundle.count * sizeof(double));
-        solve_gradually(&solver, room);
+        solve_gradually(&solver, least_prior, room);
     }
-    choose_turned_cameras(&solver, fit);
+    choose_turned_cameras(&solver, &spare, fit);
+    memcpy(solver.x, solver.trial, bundle.count * sizeof(double));
     osw_solver_run(&solver, 1e-6);
     memcpy(held, solver.held, bundle.count * sizeof *held);
     count_agreeing(&solver, fit);
@@ -258,34 +311,5 @@ osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool
     osw_bundle_sums before = {.held_out = true};
     osw_bundle_sum(&solver.bundle, memset(room, 0, bundle.count * sizeof *room), &before);
     fit->held_out_costs[0] = before.cost;
-    return OSW_OK;
-}
-
-double osw_largest_turn(const osw_fit *fit) {
-    double largest = 0;
-    for (int32_t i = 0; i < OSW_CAMERAS; i++) {
-        largest = fmax(largest, osw_length(fit->cameras[i].turn));
-    }
-    return largest;
-}
-
-osw_status osw_fit_is_misled(osw_arena *arena, const osw_evidence *evidence, const osw_fit *fit,
-                             bool *misled) {
-    *misled = false;
-    if (fit->median_error < CLOSE_FIT) {
-        return OSW_OK;
-    }
-    osw_fit freer;
-    OSW_TRY(osw_fit_evidence(arena, evidence, true, true, &freer));
-    double farthest = 0;
-    for (int32_t i = 0; i < evidence->cameras; i++) {
-        double difference[3];
-        osw_subtract(fit->cameras[i].turn, freer.cameras[i].turn, difference);
-        farthest = fmax(farthest, osw_length(difference));
-    }
-    const double gain = fit->median_error / freer.median_error;
-    const double half = osw_largest_turn(fit) / 2;
-    *misled = (gain > GAINS[0] && farthest >= fmax(half, DISPUTED_TURNS[0])) ||
-              (gain > GAINS[1] && farthest >= fmin(half, DISPUTED_TURNS[1]));
     return OSW_OK;
 }

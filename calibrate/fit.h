@@ -24,15 +24,16 @@ typedef struct osw_fit {
 /* A camera with fewer agreeing observations keeps its calibration. */
 enum { OSW_FEWEST_AGREEING = 20 };
 
-osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, bool positions,
-                            bool lenses, osw_fit *fit);
+/* What may change besides the rotations. */
+typedef struct osw_freedom {
+    bool positions;
+    bool lenses;
+    /* They are held back no more than turns are. That shows what they could explain, but is no
+     * calibration to keep: they take up true turns too. */
+    bool loose;
+} osw_freedom;
 
-/* Whether other lenses or positions suit the evidence far better than the fit does, and without its
- * turns. Those then only make up for another fault, and may be of any size. */
-osw_status osw_fit_is_misled(osw_arena *arena, const osw_evidence *evidence, const osw_fit *fit,
-                             bool *misled);
-
-/* In radians. */
-double osw_largest_turn(const osw_fit *fit);
+osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, osw_freedom freedom,
+                            osw_fit *fit);
 
 #endif

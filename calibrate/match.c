@@ -12,6 +12,11 @@ static const double LEAST_LIKENESS = 0.6;
 /* The best candidate's distance from a perfect likeness, over the next one's, at most. */
 static const double CLEAREST_RIVAL = 0.6;
 
+/* So many corners try the wider search. It is taken if this many of them match beyond the first,
+ * and that is this share of all that match. */
+enum { SCOUTS = 150, FEWEST_STRAYS = 6 };
+static const double STRAY_SHARE = 0.2;
+
 /* A corner in a frame whose pole is the baseline, where a match has the same bearing. */
 typedef struct feature {
     float bearing[2]; /* its cosine and sine */
@@ -118,20 +123,23 @@ static bool are_apart(const side *candidates, int32_t a, int32_t b) {
     return hypot(p[0] - q[0], p[1] - q[1]) > 3.5 * candidates->eye->view->reduction;
 }
 
+static bool is_within_reach(const workspace *work, const feature *own, const feature *other) {
+    const float tolerance = (float)work->tolerance;
+    const float x = (other->bearing[0] - own->bearing[0]) * own->sine;
+    const float y = (other->bearing[1] - own->bearing[1]) * own->sine;
+    const float parallax = other->angle - own->angle;
+    return x * x + y * y <= tolerance * tolerance && parallax >= -tolerance &&
+           parallax <= tolerance + (float)work->parallax * own->sine;
+}
+
 /* Makes the feature the suitor of its clearly best candidate, unless that has a better one. */
 static void propose(workspace *work, int32_t index) {
     const feature own = work->sides[0].features[index];
     side *candidates = &work->sides[1];
-    const float least = own.angle - (float)work->tolerance;
-    const float most = own.angle + (float)(work->tolerance + work->parallax * own.sine);
-    const float widest = (float)work->tolerance / own.sine;
     int32_t best = -1;
     double likeness[2] = {0, 0};
     for (int32_t i = 0; i < candidates->count; i++) {
-        const feature *other = &candidates->features[i];
-        const float x = other->bearing[0] - own.bearing[0];
-        const float y = other->bearing[1] - own.bearing[1];
-        if (x * x + y * y > widest * widest || other->angle < least || other->angle > most) {
+        if (!is_within_reach(work, &own, &candidates->features[i])) {
             continue;
         }
         const double found =
@@ -179,6 +187,31 @@ static void confirm(const workspace *work, int32_t index, osw_pairing *pairing) 
     pairing->count++;
 }
 
+/* Whether a search with the `wider` tolerance finds many matches that the present one cannot. */
+static bool has_strays(workspace *work, double wider) {
+    const double tolerance = work->tolerance;
+    const int32_t count = work->sides[0].count;
+    work->tolerance = wider;
+    for (int32_t i = 0; i < count; i += osw_divide_up(count, SCOUTS)) {
+        propose(work, i);
+    }
+    work->tolerance = tolerance;
+    osw_pairing strays = {0};
+    int32_t proposed = 0;
+    for (int32_t i = 0; i < work->sides[1].count; i++) {
+        feature *candidate = &work->sides[1].features[i];
+        if (candidate->suitor >= 0 &&
+            is_within_reach(work, &work->sides[0].features[candidate->suitor], candidate)) {
+            proposed++;
+        } else {
+            confirm(work, i, &strays);
+        }
+        candidate->suitor = -1;
+        candidate->likeness = 0;
+    }
+    return strays.count >= FEWEST_STRAYS && strays.count > STRAY_SHARE * (proposed + strays.count);
+}
+
 typedef struct matching {
     const osw_pool *pool;
     const osw_eye *eyes;
@@ -199,6 +232,10 @@ static void match_pair(void *argument, int32_t item, int32_t worker) {
     gather(work, 1, work->sides[0].count > 0 ? OSW_MAX_VIEW_CORNERS : 0);
     pairing->tried = osw_min(work->sides[0].count, work->sides[1].count);
     pairing->count = 0;
+    const double wider = job->search.wider_angle;
+    if (wider > job->search.angle && has_strays(work, wider)) {
+        work->tolerance = wider;
+    }
     for (int32_t i = 0; i < work->sides[0].count; i++) {
         propose(work, i);
     }

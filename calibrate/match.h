@@ -24,6 +24,9 @@ typedef struct osw_search {
     /* How far a match may lie off its line, or beyond infinity: so many radians and pixels. */
     double angle;
     double pixels;
+    /* A pair is searched with this angle instead, if that is wider and many of its matches lie
+     * beyond the first. Those that lie within it would give only part of the turn, or none. */
+    double wider_angle;
 } osw_search;
 
 osw_status osw_match_pairs(osw_context *context, const osw_eye *eyes, osw_search search,

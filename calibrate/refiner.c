@@ -2,13 +2,12 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "calibrate/diagnosis.h"
+#include "calibrate/doubt.h"
 
 #include <string.h>
 
-/* Degrees. */
-static const double DEFAULT_MAX_TURN = 4;
-static const double WIDEST_MAX_TURN = 20;
-static const double LOOSE_TURN = 0.25;
+/* A fit lets a camera go only for a turn of about this many times its uncertainty. */
+static const double UNSEEN_TURN = 4;
 
 /* Where fewer matches agree, the fit may be a chance arrangement of false ones. */
 static const double LEAST_AGREEING_SHARE = 0.4;
@@ -64,12 +63,12 @@ osw_status osw_refiner_create(osw_context *context, const osw_rig *rig,
     osw_refine_options ours;
     OSW_TRY(osw_check_matchable(context, rig, error));
     OSW_TRY(osw_read_struct(options, &ours, sizeof ours, "osw_refine_options", error));
-    if (!(ours.max_turn >= 0 && ours.max_turn <= WIDEST_MAX_TURN)) {
+    if (!(ours.max_turn >= 0 && ours.max_turn <= OSW_WIDEST_TURN)) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "the largest turn is %g degrees, but must lie between 0 and %g",
-                        ours.max_turn, WIDEST_MAX_TURN);
+                        "the largest turn is %g degrees, but must lie between 0 and %d",
+                        ours.max_turn, OSW_WIDEST_TURN);
     }
-    ours.max_turn = ours.max_turn > 0 ? ours.max_turn : DEFAULT_MAX_TURN;
+    ours.max_turn = ours.max_turn > 0 ? ours.max_turn : OSW_USUAL_TURN;
     osw_refiner *made = osw_allocate(1, sizeof *made);
     if (made == NULL) {
         return OSW_FAIL(error, OSW_OUT_OF_MEMORY, "no memory for a refiner");
@@ -114,7 +113,7 @@ static bool weigh(const osw_refiner *refiner, const osw_fit *fit, osw_diagnosis 
     int32_t weak = 0;
     int32_t agreeing = 0;
     for (int32_t i = 0; i < count; i++) {
-        const char *name = refiner->rig->cameras[i].camera.name;
+        const char *name = osw_name_of(refiner->rig, i);
         const osw_fitted_camera *camera = &fit->cameras[i];
         agreeing += camera->agreeing;
         weak += camera->agreeing < OSW_FEWEST_AGREEING;
@@ -123,7 +122,7 @@ static bool weigh(const osw_refiner *refiner, const osw_fit *fit, osw_diagnosis 
                      "Camera %s has %d matches that agree, and needs %d to be adjusted. Film "
                      "textured things where its view overlaps another's, and give more frames.",
                      name, camera->agreeing, OSW_FEWEST_AGREEING);
-        } else if (camera->turned && diagnosis->cameras[i].uncertainty > LOOSE_TURN) {
+        } else if (camera->turned && diagnosis->cameras[i].uncertainty > OSW_LOOSE_TURN) {
             osw_find(diagnosis, "evidence", i,
                      "Camera %s's rotation is known only to %.2g degrees. Give more frames, with "
                      "texture all along its overlaps, both near and far.",
@@ -143,6 +142,42 @@ static bool weigh(const osw_refiner *refiner, const osw_fit *fit, osw_diagnosis 
     return true;
 }
 
+static void warn_of_doubt(const osw_doubt *doubt, bool written, osw_diagnosis *diagnosis) {
+    if (doubt->serious && written) {
+        osw_find(diagnosis, "evidence", -1,
+                 "The lenses or positions seem to be off too, so the turns may be out by %.2g "
+                 "degrees. Refine with --lenses --positions and several frames.",
+                 doubt->angle / OSW_DEGREE);
+    } else if (doubt->serious || doubt->harmful) {
+        osw_find(diagnosis, "evidence", -1,
+                 "The lenses or positions seem to be off, and turns would not mend that, so the "
+                 "rig is left as it was. Refine with --lenses --positions and several frames.");
+    }
+}
+
+/* Of the cameras that keep their rotations, names the one whose matches prove that least. */
+static void warn_of_unseen_turns(const osw_refiner *refiner, const osw_fit *fit, bool written,
+                                 osw_diagnosis *diagnosis) {
+    int32_t loosest = -1;
+    double unseen = 2 * OSW_LOOSE_TURN;
+    for (int32_t i = 0; i < refiner->rig->count; i++) {
+        const osw_camera_figures *figures = &diagnosis->cameras[i];
+        const double own = fit->cameras[i].turned ? (written ? 0 : figures->turn)
+                                                  : UNSEEN_TURN * figures->uncertainty;
+        if (fit->cameras[i].agreeing >= OSW_FEWEST_AGREEING && own > unseen) {
+            loosest = i;
+            unseen = own;
+        }
+    }
+    if (loosest >= 0) {
+        osw_find(
+            diagnosis, "evidence", loosest,
+            "Camera %s keeps its rotation, but these matches cannot rule out a turn of %.2g "
+            "degrees. Give more frames, with texture all along its overlaps, both near and far.",
+            osw_name_of(refiner->rig, loosest), unseen);
+    }
+}
+
 /* A turn along the epipolar lines shows only in the cost, and leaves the error to chance. */
 static bool is_better(const osw_fit *fit, const osw_diagnosis_info *info) {
     const double *costs = fit->held_out_costs;
@@ -154,14 +189,15 @@ static osw_status solve(const osw_refiner *refiner, osw_arena *arena, osw_rig **
                         osw_diagnosis *diagnosis) {
     const osw_evidence *evidence = &refiner->evidence;
     osw_fit fit;
-    OSW_TRY(osw_fit_evidence(arena, evidence, refiner->options.positions, refiner->options.lenses,
-                             &fit));
+    const osw_freedom freedom = {.positions = refiner->options.positions,
+                                 .lenses = refiner->options.lenses};
+    OSW_TRY(osw_fit_evidence(arena, evidence, freedom, &fit));
     OSW_TRY(osw_diagnosis_measure(diagnosis, arena, evidence, &fit));
-    bool misled = false;
-    if (!(refiner->options.positions && refiner->options.lenses)) {
-        OSW_TRY(osw_fit_is_misled(arena, evidence, &fit, &misled));
+    osw_doubt doubt = {0};
+    if (!(freedom.positions && freedom.lenses)) {
+        OSW_TRY(osw_doubt_fit(arena, evidence, &fit, &doubt));
     }
-    if (misled) {
+    if (doubt.misled) {
         osw_find(diagnosis, "evidence", -1,
                  "The matches call for other lenses or positions, and turning the cameras instead "
                  "would spoil the rig. Run omnisweep check; if it finds no swapped cameras or "
@@ -171,7 +207,10 @@ static osw_status solve(const osw_refiner *refiner, osw_arena *arena, osw_rig **
     if (!weigh(refiner, &fit, diagnosis)) {
         return OSW_OK;
     }
-    if (is_better(&fit, &diagnosis->info)) {
+    const bool turns_help = !doubt.harmful && is_better(&fit, &diagnosis->info);
+    warn_of_doubt(&doubt, turns_help, diagnosis);
+    warn_of_unseen_turns(refiner, &fit, turns_help, diagnosis);
+    if (turns_help) {
         osw_error cause;
         const osw_status status = copy_rig(refiner->rig, &fit, refined, &cause);
         if (status == OSW_INVALID_ARGUMENT) {

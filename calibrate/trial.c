@@ -5,7 +5,8 @@
 const osw_search ON_THE_LINE = {.corners = 150, .pixels = 3};
 
 /* A merely turned camera still matches in this search, and a suspect must do nearly as well. */
-const osw_search NEAR_THE_LINE = {.corners = 150, .angle = 4 * OSW_DEGREE, .pixels = 3};
+const osw_search NEAR_THE_LINE = {
+    .corners = 150, .angle = OSW_USUAL_TURN * OSW_DEGREE, .pixels = 3};
 
 /* A camera matches poorly below this share of the corners that it tried. */
 static const double POOR_SHARE = 0.15;

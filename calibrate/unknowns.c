@@ -49,7 +49,8 @@ osw_bundle osw_bundle_of(const osw_evidence *evidence, bool positions, bool lens
     const double spacing = typical_spacing(evidence);
     osw_bundle bundle = {.evidence = evidence,
                          .shifts = positions && spacing > OSW_LEAST_BASELINE,
-                         .robust_scale = 1};
+                         .robust_scale = 1,
+                         .prior_scale = 1};
     for (int32_t camera = 0; camera < evidence->cameras; camera++) {
         osw_unknowns *unknowns = &bundle.cameras[camera];
         unknowns->first = bundle.count;

@@ -167,7 +167,7 @@ static const cli_option options[] = {
      .help = "adjust the positions too; the rig keeps its size"},
     {"--lenses", NULL, REFINE, OPTION_FLAG, AT(lenses), .help = "adjust the lens parameters too"},
     {"--max-turn", "DEGREES", REFINE, OPTION_REAL, AT(max_turn),
-     "how far two cameras may be out with each other (4)", 0.1, .highest = 20},
+     "how far out two cameras are expected to be (4)", 0.1, .highest = 20},
     {"--use-frames", "N", REFINE, OPTION_INTEGER, AT(use_frames),
      "how many frames to use, spread evenly over a sequence (16)", 1, .highest = 10000},
     {"--max", "N", CORNERS, OPTION_INTEGER, AT(max_corners),

@@ -87,7 +87,7 @@ typedef struct osw_refine_options {
     int32_t positions; /* if not zero, they are adjusted too. The rig keeps its size and centroid */
     int32_t lenses;    /* likewise, the lens parameters */
     int32_t reserved;  /* zero */
-    double max_turn;   /* how far two cameras may be out with each other, up to 20. Default 4 */
+    double max_turn;   /* how far out two cameras are expected to be, up to 20. Default 4 */
 } osw_refine_options;
 
 /* Copies the rig, of 2 to 32 cameras. `options` may be NULL. */
@@ -100,7 +100,7 @@ OSW_API osw_status osw_refiner_add_frame(osw_refiner *refiner, const osw_image *
 
 /* Fits the frames so far. `refined` gets a new rig, with the masks; it is the given one again if
  * nothing would improve it. When the evidence is too weak the call still succeeds, `refined` gets
- * NULL, and the findings say what to do. */
+ * NULL, and the findings say what to do. Beside a rig, they are warnings. */
 OSW_API osw_status osw_refiner_solve(const osw_refiner *refiner, osw_rig **refined,
                                      osw_diagnosis **diagnosis, osw_error *error);
 

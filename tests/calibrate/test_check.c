@@ -51,7 +51,7 @@ static void a_turned_camera_is_found_from_three_tenths_of_a_degree(void **state)
         faulty f = sound(*state);
         turn_camera(&f, i, turns[i][0], turns[i][1], turns[i][2]);
         osw_diagnosis *diagnosis = check(&f);
-        expect_message(diagnosis, i < 3 ? "omnisweep refine on" : "--max-turn 1");
+        expect_message(diagnosis, "omnisweep refine on");
         expect_findings(diagnosis, wanted[i]);
     }
 }

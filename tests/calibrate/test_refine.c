@@ -7,6 +7,8 @@
 #include "support/expect.h"
 #include "support/pixels.h"
 
+#include <string.h>
+
 typedef struct refinement {
     bool declined;
     osw_camera cameras[OSW_MAX_STITCH_CAMERAS];
@@ -141,6 +143,87 @@ static void turns_do_not_make_up_for_a_wrong_lens(void **state) {
     free_capture(room);
 }
 
+/* The most by which two cameras' angle to each other is wrong. */
+static double worst_angle(const capture *taken, const osw_camera *cameras) {
+    double worst = 0;
+    for (int32_t i = 0; i < taken->count * taken->count; i++) {
+        const int32_t a = i / taken->count;
+        const int32_t b = i % taken->count;
+        const osw_pose got = osw_pose_relative(&cameras[a].pose, &cameras[b].pose);
+        const osw_pose truth = osw_pose_relative(&taken->cameras[a].pose, &taken->cameras[b].pose);
+        worst = fmax(worst, angle_between(&got, &truth));
+    }
+    return worst;
+}
+
+static void expect_advice(osw_diagnosis *diagnosis, const char *words) {
+    bool given = false;
+    for (int32_t i = 0; i < info_from(diagnosis).finding_count; i++) {
+        osw_finding finding = {.size = sizeof finding};
+        expect_ok(osw_diagnosis_finding(diagnosis, i, &finding, &call_error));
+        given |= strstr(finding.message, words) != NULL;
+    }
+    osw_diagnosis_destroy(diagnosis);
+    assert_true(given);
+}
+
+static int set_up_thin_overlaps(void **state) {
+    *state = shoot_ring(6, camera_with_field(OSW_LENS_PINHOLE, 560, 420, 72), 0.06,
+                        (shooting){.scene = OSW_SCENE_YARD, .seed = 2, .channels = 1});
+    return 0;
+}
+
+static void thin_overlaps_do_not_pass_other_faults_off_as_turns(void **state) {
+    const double faults[][2] = {{1.015, 0}, {1, 0.01}}; /* focal length, and shift */
+    for (int i = 0; i < LENGTH_OF(faults); i++) {
+        faulty f = sound(*state);
+        f.cameras[1].parameters[0] *= faults[i][0];
+        f.cameras[1].parameters[1] *= faults[i][0];
+        f.cameras[1].pose.position[1] += faults[i][1];
+        const refinement r = refine(&f, (osw_refine_options){0}, NULL);
+        expect_at_most(r.declined ? 0 : worst_angle(f.taken, r.cameras), 1e-6);
+        expect_advice(r.diagnosis, "--lenses --positions");
+    }
+}
+
+/* Along the epipolar lines, one overlap still matches, and passes the turn off as distance. */
+static void a_turn_beyond_the_expected_is_repaired_in_full(void **state) {
+    const double turns[][3] = {{7, 0, 0}, {0, 7, 0}};
+    for (int i = 0; i < LENGTH_OF(turns); i++) {
+        faulty f = sound(*state);
+        turn_camera(&f, 1, turns[i][0], turns[i][1], turns[i][2]);
+        const refinement r = refine(&f, (osw_refine_options){0}, NULL);
+        assert_false(r.declined);
+        expect_at_most(worst_angle(f.taken, r.cameras), 0.2);
+        osw_diagnosis_destroy(r.diagnosis);
+    }
+}
+
+static void a_turn_that_noise_hides_is_repaired_or_warned_of(void **state) {
+    (void)state;
+    capture *room = shoot_ring(2, camera_with_field(OSW_LENS_DOUBLE_SPHERE, 800, 800, 200), 0.02,
+                               (shooting){.seed = 1, .channels = 1});
+    uint64_t random = 5;
+    for (int32_t i = 0; i < 2 * 800 * 800; i++) {
+        osw_image *image = &room->images[i / (800 * 800)];
+        const double level =
+            sample_at(image, i % 800, i / 800 % 800, 0) + osw_draw(&random, -14, 14);
+        set_sample(image, i % 800, i / 800 % 800, 0, fmin(fmax(round(level), 0), 255));
+    }
+    const double turns[][2] = {{0, 0.4}, {-1, 0}};
+    for (int i = 0; i < LENGTH_OF(turns); i++) {
+        faulty f = sound(room);
+        turn_camera(&f, 1, turns[i][0], turns[i][1], 0);
+        const refinement r = refine(&f, (osw_refine_options){0}, NULL);
+        assert_false(r.declined);
+        const double left = worst_angle(room, r.cameras);
+        expect_at_most(left, worst_angle(room, f.cameras));
+        assert_true(left < 0.1 || r.info.finding_count > 0);
+        osw_diagnosis_destroy(r.diagnosis);
+    }
+    free_capture(room);
+}
+
 /* Runs of three false observations, whose errors are in the loss's bend. */
 static void the_gradient_matches_finite_differences(void **state) {
     const capture *taken = *state;
@@ -197,6 +280,12 @@ int main(void) {
         cmocka_unit_test(blank_overlaps_are_declined_until_a_frame_has_texture),
         cmocka_unit_test(turns_do_not_make_up_for_a_wrong_lens),
         cmocka_unit_test(the_gradient_matches_finite_differences),
+        cmocka_unit_test(a_turn_that_noise_hides_is_repaired_or_warned_of),
     };
-    return cmocka_run_group_tests(tests, set_up_fisheyes, tear_down_capture);
+    const struct CMUnitTest thin_tests[] = {
+        cmocka_unit_test(thin_overlaps_do_not_pass_other_faults_off_as_turns),
+        cmocka_unit_test(a_turn_beyond_the_expected_is_repaired_in_full),
+    };
+    return cmocka_run_group_tests(tests, set_up_fisheyes, tear_down_capture) +
+           cmocka_run_group_tests(thin_tests, set_up_thin_overlaps, tear_down_capture);
 }
