@@ -1,8 +1,10 @@
 """The corner detector: agreement with the published one, repeatability, and time."""
 
 import ctypes
+import multiprocessing
 import os
 import statistics
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -96,7 +98,20 @@ def timed_images(folder: Path) -> dict[str, MatLike]:
     return images
 
 
-def report_times(command: Command, folder: Path) -> None:
+def keep_freed_memory() -> None:
+    """OpenCV allocates on every call, and is up to three times as fast on pages that it has had."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 1 << 30)
+    libc.mallopt(mmap_max, 0)
+
+
+def harris_ms(image: MatLike, threads: int) -> float:
+    cv2.setNumThreads(threads)
+    return peer.median_ms(partial(harris, image, BEST, 0.01))
+
+
+def report_times(command: Command, folder: Path, opencv: Executor) -> None:
     threads = sorted({1, min(2, len(os.sched_getaffinity(0)))})
     gpus = [name for name in command.usable_devices() if name.startswith("cuda")][:1]
     path = command.output / "timed.png"
@@ -110,10 +125,9 @@ def report_times(command: Command, folder: Path) -> None:
         for mode, options in MODES.items():
             row = [f"{name}, {image.shape[1]}×{image.shape[0]}", mode]
             for count in threads:
-                cv2.setNumThreads(count)
                 rounds = []
                 for _ in range(ROUNDS):
-                    theirs = peer.median_ms(partial(harris, image, BEST, 0.01))
+                    theirs = opencv.submit(harris_ms, image, count).result()
                     ours = own_ms(*options, "--device", "cpu", "--threads", count, "--repeat", 5)
                     rounds.append((ours, ours / theirs))
                 ms, ratio = map(statistics.median, zip(*rounds, strict=True))
@@ -179,5 +193,7 @@ def report(command: Command, data: Path) -> None:
     folder = data / "corners"
     report_agreement(command, folder)
     report_repeatability(command, folder)
-    report_times(command, folder)
+    # In a process of its own, since the allocator's settings cannot be undone.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), keep_freed_memory) as opencv:
+        report_times(command, folder, opencv)
     report_measure(command)

@@ -12,9 +12,11 @@ OSW_INLINE ptrdiff_t osw_fold_index(int32_t radius, int32_t x, int32_t y) {
     return ((ptrdiff_t)y * (2 * radius + 1) + x + radius) * OSW_LANES;
 }
 
-OSW_INLINE void osw_fold_row(const float *grey, int32_t radius, float *folds, int32_t y) {
+/* Those up to `farthest` from the pixel. */
+OSW_INLINE void osw_fold_row(const float *grey, int32_t radius, int32_t farthest, float *folds,
+                             int32_t y) {
     OSW_UNROLL
-    for (int32_t x = 0; x <= radius; x++) {
+    for (int32_t x = 0; x <= farthest; x++) {
         const vf left = vf_load(grey - x);
         const vf right = vf_load(grey + x);
         vf_store(folds + osw_fold_index(radius, x, y), right + left);
@@ -31,9 +33,10 @@ typedef struct osw_part_pair {
 
 /* The taps at (±x, ±y). `folds` starts at the first row's. */
 OSW_INLINE void osw_add_folds(osw_part_pair *pair, const osw_corner_filters *filters,
-                              const float *folds, int32_t radius, bool down, int32_t x, int32_t y) {
+                              const float *folds, int32_t radius, bool down, int32_t x, int32_t y,
+                              int32_t rows) {
     OSW_UNROLL
-    for (int32_t row = 0; row < 2; row++) {
+    for (int32_t row = 0; row < rows; row++) {
         const vf above = vf_load(folds + osw_fold_index(radius, down ? x : -x, row - y));
         const vf below = vf_load(folds + osw_fold_index(radius, down ? x : -x, row + y));
         if (down) {
@@ -59,7 +62,7 @@ OSW_INLINE void osw_fine_part(const osw_corner_filters *filters, const float *fo
         OSW_UNROLL
         for (int32_t y = down; y <= OSW_FINE_RADIUS; y++) {
             if (x * x + y * y <= OSW_FINE_REACH) {
-                osw_add_folds(&pair, filters, folds, OSW_FINE_RADIUS, down, x, y);
+                osw_add_folds(&pair, filters, folds, OSW_FINE_RADIUS, down, x, y, 2);
             }
         }
     }
@@ -78,22 +81,22 @@ OSW_OUT_OF_LINE void osw_fine_down(const osw_corner_filters *filters, const floa
 }
 
 OSW_INLINE void osw_wide_part(const osw_corner_filters *filters, const float *folds, int32_t reach,
-                              bool down, osw_filter_parts parts[2]) {
+                              int32_t rows, bool down, osw_filter_parts parts[2]) {
     osw_part_pair pair = {0};
     for (int32_t x = !down, last = OSW_FILTER_RADIUS; x * x <= reach; x++) {
         while (x * x + last * last > reach) {
             last--;
         }
         for (int32_t y = down; y <= last; y++) {
-            osw_add_folds(&pair, filters, folds, OSW_FILTER_RADIUS, down, x, y);
+            osw_add_folds(&pair, filters, folds, OSW_FILTER_RADIUS, down, x, y, rows);
         }
     }
     osw_keep_part(&pair, down, parts);
 }
 
-OSW_INLINE void osw_store_harmonics(const osw_filter_parts parts[2], int32_t count,
-                                    osw_response_row rows[2], int32_t x) {
-    for (int32_t row = 0; row < 2; row++) {
+OSW_INLINE void osw_store_harmonics(const osw_filter_parts parts[2], int32_t height, int32_t count,
+                                    osw_response_row *rows, int32_t x) {
+    for (int32_t row = 0; row < height; row++) {
         vf harmonics[OSW_DIRECTIONS];
         osw_harmonics_of(&parts[row], harmonics);
         OSW_UNROLL

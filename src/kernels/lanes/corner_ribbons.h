@@ -7,7 +7,7 @@
 
 #include "kernels/lanes/corner_folds.h"
 #include "kernels/lanes/corner_peaks.h"
-#include "kernels/lanes/corner_windows.h"
+#include "kernels/lanes/corner_runs.h"
 #include "kernels/variants.h"
 
 #include <string.h>
@@ -76,42 +76,42 @@ OSW_INLINE void osw_measure_ribbon(const osw_corner_measure_args *args, int32_t 
     }
 }
 
-#define OSW_BOX_ROWS 4
+/* For each vector across a ribbon. */
+typedef bool osw_vector_flags[OSW_RIBBON_WIDTH / OSW_LANES];
 
-/* The vectors of a box's rows that its bound does not rule out. */
-typedef struct osw_hopefuls {
-    int32_t count;
-    int32_t x[OSW_RIBBON_WIDTH / OSW_LANES];
-} osw_hopefuls;
-
-OSW_INLINE osw_hopefuls osw_find_hopefuls(float threshold, int32_t width, int32_t rows,
-                                          const float *responses, float *columns) {
-    for (int32_t x = 0; x < osw_ribbon_columns(width, 7); x += OSW_LANES) {
-        osw_sum_box_columns(responses + x, rows, columns + x);
+/* The vectors whose box no bound rules out. Just below a score the tighter one would seldom do so.
+ */
+OSW_INLINE void osw_find_hopefuls(const float *responses, int32_t vectors, float threshold,
+                                  const osw_vector_flags scored, osw_vector_flags hopeful) {
+    osw_bound_by_diagonals(responses, vectors, threshold, hopeful);
+    osw_vector_flags doubtful;
+    for (int32_t k = 0; k < vectors; k++) {
+        doubtful[k] = hopeful[k] && !scored[k];
     }
-    osw_hopefuls hopefuls = {0};
-    for (int32_t x = 0; x < width; x += OSW_LANES) {
-        hopefuls.x[hopefuls.count] = x;
-        hopefuls.count += v_any(vf_less(vf_of(threshold), osw_bound_box(columns + x)));
+    for (int32_t k = 0, run; (run = osw_next_run(doubtful, vectors, &k)) > 0; k += run) {
+        osw_bound_run(responses + k * OSW_LANES, run, threshold, hopeful + k);
     }
-    return hopefuls;
 }
 
-/* Each step crosses the whole row, since a load that spans two recent stores would wait for them.
- */
-OSW_INLINE void osw_measure_row(const osw_corner_scores_args *args, osw_ribbon ribbon,
-                                const osw_hopefuls *hopefuls, const float *responses,
-                                float *columns, float *scores) {
-    for (int32_t i = 0, x = 0; i < hopefuls->count; i++) {
-        const int32_t end = hopefuls->x[i] + osw_ribbon_columns(1, 7);
-        for (x = osw_max(x, hopefuls->x[i]); x < end; x += OSW_LANES) {
-            osw_sum_columns_of_7(responses + x, columns + x);
+/* Up to two rows from y on. Notes where the last of them has a score. */
+OSW_INLINE void osw_measure_rows(const osw_corner_scores_args *args, osw_ribbon ribbon, int32_t y,
+                                 int32_t rows, const float *responses,
+                                 const osw_vector_flags hopeful, osw_vector_flags scored) {
+    const int32_t vectors = osw_divide_up(ribbon.width, OSW_LANES);
+    memset(scored, 0, sizeof(osw_vector_flags));
+    for (int32_t k = 0, run; (run = osw_next_run(hopeful, vectors, &k)) > 0; k += run) {
+        osw_matrix matrices[2 * OSW_RUN_VECTORS];
+        osw_sum_run(responses + k * OSW_LANES, run, matrices);
+        for (int32_t i = 0; i < run; i++) {
+            const int32_t x = ribbon.left + (k + i) * OSW_LANES;
+            for (int32_t row = 0; row < rows; row++) {
+                vf score;
+                osw_eliminate(matrices[2 * i + row], OSW_DIRECTIONS, OSW_CORNER_EPSILON, &score);
+                score = osw_kept_score(args, OSW_DIRECTIONS, score, x);
+                vf_store(args->scores + osw_score_index(args->extent.width, x, y + row), score);
+                scored[k + i] = v_any(vf_less(vf_of(0), score));
+            }
         }
-    }
-    for (int32_t i = 0; i < hopefuls->count; i++) {
-        const int32_t x = hopefuls->x[i];
-        const vf measure = osw_measure_columns(columns + x, 7, OSW_DIRECTIONS, OSW_CORNER_EPSILON);
-        vf_store(scores + x, osw_kept_score(args, OSW_DIRECTIONS, measure, ribbon.left + x));
     }
 }
 
@@ -146,13 +146,13 @@ OSW_INLINE void osw_filter_ribbon(const osw_corner_scores_args *args, int32_t co
         for (int32_t y = 0, folded = 0; y < rows; y += 2) {
             for (; folded < y + 2 + 2 * radius; folded++) {
                 __builtin_prefetch(grey + folded * pitch + OSW_RIBBON_WIDTH / 2);
-                osw_fold_row(grey + folded * pitch, radius, scratch->folds, folded);
+                osw_fold_row(grey + folded * pitch, radius, radius, scratch->folds, folded);
             }
             const float *folds = scratch->folds + osw_fold_index(radius, -radius, y + radius);
             osw_filter_parts parts[2];
             osw_fine_across(&args->filters, folds, parts);
             osw_fine_down(&args->filters, folds, parts);
-            osw_store_harmonics(parts, count, &responses[y], x);
+            osw_store_harmonics(parts, 2, count, &responses[y], x);
         }
     }
 }
@@ -164,25 +164,30 @@ OSW_INLINE void osw_score_ribbon(const osw_corner_scores_args *args, int32_t cou
     const int32_t margin = osw_score_window(count) / 2 + 1;
     const int32_t top = osw_max(ribbon.top, margin);
     const int32_t bottom = osw_min(ribbon.bottom, args->extent.height - margin + 1);
-    osw_hopefuls hopefuls = {0};
+    const int32_t vectors = osw_divide_up(ribbon.width, OSW_LANES);
+    osw_vector_flags hopeful = {0};
+    osw_vector_flags scored = {0};
     for (int32_t y = ribbon.top; y < ribbon.bottom; y++) {
-        const float *responses = scratch->responses[y - ribbon.top];
         float *scores = args->scores + osw_score_index(args->extent.width, ribbon.left, y);
         osw_prefetch_row(scores + 2 * osw_score_pitch(args->extent.width));
         memset(scores, 0, ribbon.width * sizeof *scores);
-        if (y < top || y >= bottom) {
-            continue;
+        if (count == OSW_LEADING_HARMONICS && y >= top && y < bottom) {
+            osw_leading_row(args, ribbon, scratch->responses[y - ribbon.top], scratch->columns,
+                            scores);
         }
-        if (count == OSW_LEADING_HARMONICS) {
-            osw_leading_row(args, ribbon, responses, scratch->columns, scores);
-            continue;
-        }
+    }
+    for (int32_t y = top; y < bottom && count == OSW_DIRECTIONS; y += 2) {
         if ((y - top) % OSW_BOX_ROWS == 0) {
-            hopefuls =
-                osw_find_hopefuls(args->threshold, ribbon.width, osw_min(OSW_BOX_ROWS, bottom - y),
-                                  responses, scratch->columns);
+            /* The last box keeps to the rows that were filtered, if there are enough. */
+            const int32_t box = osw_min(y, bottom - OSW_BOX_ROWS) - ribbon.top;
+            memset(hopeful, true, sizeof hopeful);
+            if (box + ribbon.top >= top) {
+                osw_find_hopefuls(scratch->responses[box], vectors, args->threshold, scored,
+                                  hopeful);
+            }
         }
-        osw_measure_row(args, ribbon, &hopefuls, responses, scratch->columns, scores);
+        osw_measure_rows(args, ribbon, y, osw_min(2, bottom - y),
+                         scratch->responses[y - ribbon.top], hopeful, scored);
     }
 }
 

@@ -74,48 +74,4 @@ OSW_INLINE vf osw_measure_columns(const float *columns, int32_t window, int32_t 
     return measure;
 }
 
-/* The measure only grows when its window does. So a box that holds the windows of several rows
- * bounds them all, and costs less than one of them. These are its columns' sums. */
-OSW_INLINE void osw_sum_box_columns(const float *responses, int32_t rows, float *columns) {
-    OSW_UNROLL
-    for (int32_t i = 0; i < OSW_DIRECTIONS / 2; i++) {
-        /* A short row of the matrix and a long one make enough sums that none waits. */
-        const int32_t other = OSW_DIRECTIONS - 1 - i;
-        vf sums[OSW_DIRECTIONS + 1] = {0};
-        for (int32_t y = 0; y < rows + 6; y++) {
-            const float *row = responses + y * OSW_DIRECTIONS * OSW_RIBBON_PITCH;
-            OSW_UNROLL
-            for (int32_t j = 0; j <= OSW_DIRECTIONS; j++) {
-                sums[j] =
-                    vf_fma(vf_load(row + (j <= i ? i : other) * OSW_RIBBON_PITCH),
-                           vf_load(row + (j <= i ? j : j - i - 1) * OSW_RIBBON_PITCH), sums[j]);
-            }
-        }
-        OSW_UNROLL
-        for (int32_t j = 0; j <= OSW_DIRECTIONS; j++) {
-            const int32_t entry = j <= i ? OSW_ENTRY(i, j) : OSW_ENTRY(other, j - i - 1);
-            vf_store(columns + entry * OSW_ENTRY_FLOATS, sums[j]);
-        }
-    }
-}
-
-/* The diagonal is raised by more than rounding can move either matrix, so the bound is safe. */
-OSW_INLINE vf osw_bound_box(const float *columns) {
-    vf matrix[OSW_ENTRIES];
-    for (int32_t entry = 0; entry < OSW_ENTRIES; entry++) {
-        vf sums[7];
-        OSW_UNROLL
-        for (int32_t x = 0; x < 7; x++) {
-            sums[x] = vf_load(columns + entry * OSW_ENTRY_FLOATS + x);
-        }
-        matrix[entry] = osw_sum_window(sums, 7);
-    }
-    for (int32_t k = 0; k < OSW_DIRECTIONS; k++) {
-        matrix[OSW_ENTRY(k, k)] *= 1 + 0x1p-14F;
-    }
-    vf bound;
-    osw_eliminate(matrix, OSW_DIRECTIONS, OSW_CORNER_EPSILON, &bound);
-    return bound;
-}
-
 #endif

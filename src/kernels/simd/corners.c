@@ -1,5 +1,5 @@
 /* The corner operations, a vector of pixels at a time. */
-#include "kernels/simd/vector.h"
+#include "kernels/simd/corner_shifts.h"
 
 #include "kernels/lanes/corner_confirm.h"
 #include "kernels/lanes/corner_ribbons.h"
