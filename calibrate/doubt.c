@@ -93,6 +93,22 @@ static double held_out_cost(const osw_evidence *evidence, const osw_fit *fit, do
     return cost;
 }
 
+static double share_left(const osw_evidence *evidence, const osw_fit *fit, const osw_fit *rival) {
+    const double scale = rival->worst_agreeing;
+    return held_out_cost(evidence, rival, scale) / held_out_cost(evidence, fit, scale);
+}
+
+osw_status osw_loosen_fit(osw_arena *arena, const osw_evidence *evidence, osw_freedom freedom,
+                          osw_fit *fit) {
+    osw_fit looser;
+    freedom.loose = true;
+    OSW_TRY(osw_fit_evidence(arena, evidence, freedom, &looser));
+    if (share_left(evidence, fit, &looser) < CLEARLY_BETTER) {
+        *fit = looser;
+    }
+    return OSW_OK;
+}
+
 osw_status osw_doubt_fit(osw_arena *arena, const osw_evidence *evidence, const osw_fit *fit,
                          osw_doubt *doubt) {
     *doubt = (osw_doubt){0};
@@ -103,9 +119,7 @@ osw_status osw_doubt_fit(osw_arena *arena, const osw_evidence *evidence, const o
     OSW_TRY(osw_fit_evidence(
         arena, evidence, (osw_freedom){.positions = true, .lenses = true, .loose = true}, &freer));
     doubt->misled = fit->median_error >= CLOSE_FIT && is_misled(fit, &freer);
-    const double scale = freer.worst_agreeing;
-    const double share =
-        held_out_cost(evidence, &freer, scale) / held_out_cost(evidence, fit, scale);
+    const double share = share_left(evidence, fit, &freer);
     const double angle = dispute(fit->eyes, freer.eyes, evidence->cameras);
     const double loose = OSW_LOOSE_TURN * OSW_DEGREE;
     /* A wide dispute is heard on less, above all against knocks to several cameras at once. */

@@ -19,4 +19,9 @@ typedef struct osw_doubt {
 osw_status osw_doubt_fit(osw_arena *arena, const osw_evidence *evidence, const osw_fit *fit,
                          osw_doubt *doubt);
 
+/* For a fit with this freedom. Lenses and positions that are far off are held back too firmly in
+ * it, and turns take up the rest. So a loose fit replaces it, if that is clearly better. */
+osw_status osw_loosen_fit(osw_arena *arena, const osw_evidence *evidence, osw_freedom freedom,
+                          osw_fit *fit);
+
 #endif

@@ -28,8 +28,7 @@ enum { OSW_FEWEST_AGREEING = 20 };
 typedef struct osw_freedom {
     bool positions;
     bool lenses;
-    /* They are held back no more than turns are. That shows what they could explain, but is no
-     * calibration to keep: they take up true turns too. */
+    /* They are held back no more than turns are, and so take up true turns too. */
     bool loose;
 } osw_freedom;
 

@@ -192,6 +192,9 @@ static osw_status solve(const osw_refiner *refiner, osw_arena *arena, osw_rig **
     const osw_freedom freedom = {.positions = refiner->options.positions,
                                  .lenses = refiner->options.lenses};
     OSW_TRY(osw_fit_evidence(arena, evidence, freedom, &fit));
+    if (freedom.positions || freedom.lenses) {
+        OSW_TRY(osw_loosen_fit(arena, evidence, freedom, &fit));
+    }
     OSW_TRY(osw_diagnosis_measure(diagnosis, arena, evidence, &fit));
     osw_doubt doubt = {0};
     if (!(freedom.positions && freedom.lenses)) {

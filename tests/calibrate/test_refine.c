@@ -140,6 +140,7 @@ static void turns_do_not_make_up_for_a_wrong_lens(void **state) {
     assert_true(r.declined);
     expect_findings(r.diagnosis, "evidence -1");
     expect_restored(room, refine(&f, (osw_refine_options){.lenses = 1}, NULL), 0.1);
+    expect_restored(room, refine(&f, (osw_refine_options){.lenses = 1, .positions = 1}, NULL), 0.1);
     free_capture(room);
 }
 
