@@ -241,6 +241,9 @@ static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *qu
         .certainty = osw_divide_up(255 * uniqueness, 100 + uniqueness),
         .tolerance = options->left_right,
         .whole = options->subpixel == OSW_OFF,
+        /* Blocks know nothing of their neighbours. Those at a window's corners share little with
+           it. */
+        .support = options->window / 2,
         .masks = {masks[0], masks[1]},
         .unchecked = matcher->planes[0],
         .mirrored = matcher->mirrored[0] != NULL ? matcher->planes[2] : NULL,

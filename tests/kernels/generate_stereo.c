@@ -159,6 +159,7 @@ void generate_check(trial *t, osw_check_args *args) {
     args->certainty = draw_setting(t, 0, 128, 20);
     args->tolerance = draw_setting(t, -1, 3, 1);
     args->whole = one_in(t, 3);
+    args->support = one_in(t, 3) ? 0 : draw_setting(t, 1, 25, 4);
     args->masks[0] = draw_mask(t, shape.extent);
     args->masks[1] = draw_mask(t, shape.extent);
     args->unchecked = draw_matches(t, shape, one_in(t, 2) ? 2 : 127);

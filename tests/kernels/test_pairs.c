@@ -143,6 +143,20 @@ static int32_t step_from_the_right(const osw_check_args *args, int32_t column, i
     return whole_step(best);
 }
 
+static int32_t confidence_at(const osw_check_args *args, int32_t x, int32_t y) {
+    const int32_t match = entry(args->unchecked, args->width, x, y);
+    double confidence = 3 * pow(OSW_CERTAINTY_OF(match), 2) / 512;
+    for (int32_t dy = -1; dy <= 1 && args->support > 0; dy += 2) {
+        for (int32_t dx = -1; dx <= 1; dx += 2) {
+            const int32_t other = entry(args->unchecked, args->width,
+                                        osw_clamp(x + dx * args->support, 0, args->width - 1),
+                                        osw_clamp(y + dy * args->support, 0, args->height - 1));
+            confidence /= other < 0 || abs(other % 65536 - match % 65536) > 3 * 64 ? 2 : 1;
+        }
+    }
+    return osw_clamp((int32_t)confidence, 1, 255);
+}
+
 static int32_t compare_check(trial *t) {
     const osw_check_args *args = &t->arguments.check;
     int32_t disputed = 0;
@@ -160,7 +174,7 @@ static int32_t compare_check(trial *t) {
         const int32_t result = entry(args->matches, args->width, x, y);
         if (kept) {
             assert_int_equal(result % 65536, args->whole ? 64 * step : match % 65536);
-            assert_in_range(result / 65536, 1, 255);
+            assert_int_equal(result / 65536, confidence_at(args, x, y));
         } else {
             assert_int_equal(result, OSW_NO_MATCH);
         }

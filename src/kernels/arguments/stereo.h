@@ -124,6 +124,7 @@ size_t osw_pair_sgm_workspace(const osw_pair_sgm_args *args, bool on_gpu);
 /* Removes the matches that fail a check, and turns the others' certainty into a confidence of at
  * least 1. From here on the score is 0. */
 #define OSW_ROW_THREADS 256
+#define OSW_SUPPORTING (3 * OSW_SUBSTEPS)
 
 typedef struct osw_check_args {
     int32_t width;
@@ -132,6 +133,9 @@ typedef struct osw_check_args {
     int32_t certainty; /* the least */
     int32_t tolerance; /* pixels between the two views; negative for any */
     int32_t whole;     /* if not zero, positions are rounded to whole pixels */
+    /* If not zero, the four unchecked matches this far off diagonally are asked. Each that is
+     * missing, or not within OSW_SUPPORTING, halves the confidence. */
+    int32_t support;
     osw_picture masks[2];
     const int32_t *unchecked;
     /* The right picture's own matches, from right to left. If NULL, each right pixel's match is the

@@ -59,8 +59,9 @@ OSW_KERNEL(check, OSW_ROW_THREADS) {
     }
     for (int32_t x = threadIdx.x; x < args.width; x += OSW_ROW_THREADS) {
         const int32_t match = args.unchecked[row + x];
+        const int32_t dissent = args.support > 0 ? osw_dissent(&args, x, y, match) : 0;
         args.matches[row + x] =
-            osw_checked(&args, y, match, osw_landing(&args, x, y, match), claims);
+            osw_checked(&args, y, match, dissent, osw_landing(&args, x, y, match), claims);
     }
 }
 

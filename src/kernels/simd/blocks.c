@@ -106,7 +106,7 @@ static void copy_clamped(const osw_picture *picture, int32_t x, int32_t y, int32
     memcpy(to + before, row + osw_clamp(x, 0, picture->width - 1), end - before);
     memset(to + end, row[picture->width - 1], count - end);
     /* The processor sees no pattern in a tile's short rows. */
-    const uint8_t *next = osw_nearest_row(picture, y + 1);
+    const uint8_t *next = osw_nearest_row(picture, y + OSW_BLOCKS_STEPS);
     for (int32_t i = before; i < end + CACHE_LINE; i += CACHE_LINE) {
         __builtin_prefetch(next + osw_clamp(x + i, 0, picture->width - 1));
     }
@@ -299,11 +299,12 @@ OSW_INLINE winners choose_by_place_tags(const matcher *m, int32_t pixel, row_goa
     return found;
 }
 
-OSW_INLINE vi choose_matches(const matcher *m, int32_t run, int32_t pixel, row_goal goal) {
+OSW_INLINE osw_block_costs choose_costs(const matcher *m, int32_t run, int32_t pixel,
+                                        row_goal goal) {
     const winners found = m->tags_are_indices ? choose_by_index_tags(m, pixel, goal)
                                               : choose_by_place_tags(m, pixel, goal);
     if (goal == FIND_BEST) {
-        return osw_bare_match((vi)found.index, (vi)found.best);
+        return (osw_block_costs){.index = (vi)found.index, .best = (vi)found.best};
     }
     const vi index = (vi)found.index;
     const vi slot = m->slots - 1 - index;
@@ -311,29 +312,35 @@ OSW_INLINE vi choose_matches(const matcher *m, int32_t run, int32_t pixel, row_g
     vi below;
     vi_gather_neighbours((const int32_t *)m->keys, vi_counting(run + pixel) * m->slots + slot,
                          &above, &below);
-    const osw_block_costs costs = {
-        .index = index,
-        .best = (vi)found.best >> m->shift,
-        .below = vi_if(vi_equal(index, vi_of(0)), vi_of(-1), below >> m->shift),
-        .above = vi_if(vi_equal(slot, vi_of(0)), vi_of(-1), above >> m->shift),
-        .rival = (vi)found.rival >> m->shift};
-    return osw_block_match(&m->args, &costs);
+    return (osw_block_costs){.index = index,
+                             .best = (vi)found.best >> m->shift,
+                             .below =
+                                 vi_if(vi_equal(index, vi_of(0)), vi_of(-1), below >> m->shift),
+                             .above = vi_if(vi_equal(slot, vi_of(0)), vi_of(-1), above >> m->shift),
+                             .rival = (vi)found.rival >> m->shift};
 }
 
-/* A run takes several steps down while its keys are in the first-level cache. */
+/* A run takes several steps down while its keys are in the first-level cache. Its matches are made
+ * afterwards, when their divisions need not wait for each other. */
 OSW_INLINE void step_rows(const matcher *m, int32_t top, int32_t rows, row_goal goal) {
+    enum { VECTORS = OSW_BLOCKS_RUN / OSW_LANES };
     const ptrdiff_t pitch = osw_match_pitch(m->args.left.width);
     for (int32_t run = 0; run < m->tile.width; run += OSW_BLOCKS_RUN) {
+        const ptrdiff_t first = top * pitch + m->tile.x + run;
+        osw_block_costs costs[OSW_BLOCKS_STEPS][VECTORS];
         for (int32_t row = 0; row < rows; row++) {
-            if (goal == FILL_WINDOW) {
-                step_run(m, &m->steps[row], run, goal);
-                continue;
-            }
-            int32_t *matches = m->args.matches + (top + row) * pitch + m->tile.x + run;
-            __builtin_prefetch(matches, 1);
             step_run(m, &m->steps[row], run, goal);
-            for (int32_t pixel = 0; pixel < OSW_BLOCKS_RUN; pixel += OSW_LANES) {
-                vi_store(matches + pixel, choose_matches(m, run, pixel, goal));
+            for (int32_t k = 0; k < VECTORS && goal != FILL_WINDOW; k++) {
+                __builtin_prefetch(m->args.matches + first + row * pitch, 1);
+                costs[row][k] = choose_costs(m, run, k * OSW_LANES, goal);
+            }
+        }
+        for (int32_t row = 0; row < rows && goal != FILL_WINDOW; row++) {
+            for (int32_t k = 0; k < VECTORS; k++) {
+                const osw_block_costs *own = &costs[row][k];
+                vi_store(m->args.matches + first + row * pitch + k * OSW_LANES,
+                         goal == FIND_BEST ? osw_bare_match(own->index, own->best)
+                                           : osw_block_match(&m->args, own));
             }
         }
     }
