@@ -5,10 +5,12 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 ARM_OPTIMISATION ?= -O1
 ARM_ROUNDS ?= 4
+CTEST_FLAGS ?=
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all configure everything setup install demo test test-arm test-torch test-wheel abi bench lint format clean
+.PHONY: all configure everything setup install demo test test-arm test-torch test-wheel \
+	test-sanitizers sanitized abi bench lint format clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target installable
@@ -52,6 +54,17 @@ test-wheel:
 	@scripts/setup.sh build test
 	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/check_wheel.sh
 
+test-sanitizers:
+	@scripts/setup.sh build test
+	@$(MAKE) sanitized BUILD=$(BUILD)-asan SANITIZE=address,undefined,float-cast-overflow
+	@$(MAKE) sanitized BUILD=$(BUILD)-tsan SANITIZE=thread
+
+sanitized:
+	cmake -S . -B $(BUILD) -DOSW_SANITIZE=$(SANITIZE) -DOSW_CUDA=OFF -DCMAKE_C_FLAGS_RELEASE=-O1 \
+		$(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+	scripts/test_sanitizers.sh $(BUILD) --parallel $(JOBS) $(CTEST_FLAGS)
+
 abi: all
 	python3 scripts/abi.py $(BUILD) >$(BUILD)/abi.txt
 	cp $(BUILD)/abi.txt tests/install/abi.txt
@@ -72,4 +85,4 @@ format:
 	scripts/lint.sh --format
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-arm
+	rm -rf $(BUILD) $(BUILD)-arm $(BUILD)-asan $(BUILD)-tsan

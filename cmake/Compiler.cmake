@@ -33,6 +33,12 @@ endif()
 
 if(OSW_SANITIZE)
     add_compile_options(-fsanitize=${OSW_SANITIZE} -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer -g)
+                        -fno-omit-frame-pointer -g1)
     add_link_options(-fsanitize=${OSW_SANITIZE})
+    # What a program that has no sanitizer must preload, to load a module that has.
+    if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND OSW_SANITIZE MATCHES "(a)ddress|(t)hread")
+        execute_process(COMMAND ${CMAKE_C_COMPILER}
+                                -print-file-name=lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so
+                        OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    endif()
 endif()

@@ -1,8 +1,7 @@
 # The Python package. A wheel takes the install component "python"; any other build leaves the
 # package in its folder python/, for PYTHONPATH.
 
-# An interpreter that is not built with a sanitizer cannot load a module that is.
-if(OSW_SANITIZE AND NOT SKBUILD)
+if(OSW_SANITIZE AND NOT sanitizer_runtime AND NOT SKBUILD)
     return()
 endif()
 

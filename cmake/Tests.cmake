@@ -7,6 +7,11 @@ if(NOT (CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY))
     return()
 endif()
 
+set(test_seconds 600)
+if(OSW_SANITIZE)
+    set(test_seconds 3600)
+endif()
+
 add_library(test_environment INTERFACE)
 target_include_directories(test_environment INTERFACE src io tests ${PROJECT_SOURCE_DIR})
 target_include_directories(test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
@@ -78,7 +83,7 @@ foreach(source IN LISTS c_tests)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${stem}
                                                RUNTIME_OUTPUT_DIRECTORY ${folder})
     add_test(NAME ${name} COMMAND ${target})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds} SKIP_RETURN_CODE 77)
     if(name MATCHES "^device/mock_")
         target_link_libraries(${target} PUBLIC mock_driver)
     elseif(name MATCHES "^allocation/")
@@ -111,8 +116,14 @@ if(OSW_PYTHON_TESTS AND TARGET omnisweep)
         string(REGEX REPLACE "^tests/(.*)test_([^/]*)$" "\\1\\2" name ${source})
         add_test(NAME ${name} COMMAND ${OSW_PYTHON} -m pytest -q -p no:cacheprovider ${source}
                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-        set_tests_properties(${name} PROPERTIES TIMEOUT 600
+        set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds}
                              ENVIRONMENT "OMNISWEEP=${PROJECT_BINARY_DIR}/omnisweep")
+        if(sanitizer_runtime AND name MATCHES "^python/")
+            # The runtime looks for the C++ library only as it starts, and Python frees little at exit.
+            set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+                         "LD_PRELOAD=${sanitizer_runtime}:libstdc++.so.6" PYTHONMALLOC=malloc
+                         LSAN_OPTIONS=detect_leaks=0)
+        endif()
     endforeach()
 endif()
 

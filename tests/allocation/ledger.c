@@ -67,10 +67,10 @@ static void strike(uintptr_t resource) {
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses):
- * the names are the linker's. */
+ * the names are the linker's. Under a sanitizer it refuses hidden ones. */
 #define WRAP(type, name, parameters)                                                               \
     type __real_##name parameters;                                                                 \
-    type __wrap_##name parameters;                                                                 \
+    __attribute__((visibility("default"))) type __wrap_##name parameters;                          \
     type __wrap_##name parameters
 
 #define WRAP_TAKING(type, name, failure, parameters, arguments)                                    \
