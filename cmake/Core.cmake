@@ -18,6 +18,12 @@ osw_add_core_objects(omnisweep_portable ${core_sources} ${gpu_code_source})
 # So that the other shared libraries can take single helpers: see Libraries.cmake.
 target_compile_options(omnisweep_portable PRIVATE -ffunction-sections -fdata-sections)
 
+# At -O1 gcc cannot tell that a batch's arrays are written and read under the same bits.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    set_source_files_properties(src/kernels/reference/render.c src/kernels/simd/render.c
+                                PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()
+
 # src/base/cpu_features.c checks at run time for exactly these features.
 if(simd_sources AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     osw_add_core_objects(omnisweep_avx2 ${simd_sources})

@@ -172,7 +172,7 @@ enum { SHAPE = 1, DTYPE, NEEDS, OPTIONAL, REVERSE };
 static PyObject *view_of(PyObject *source, PyObject *spec, int gpu) {
     const char *type = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(spec, DTYPE), NULL);
     const int needs = (int)PyLong_AsLong(PyTuple_GetItem(spec, NEEDS));
-    array found;
+    array found = {0};
     osw_image image;
     if (type == NULL || !read_array(source, &found) || found.gpu != gpu ||
         !has_type(&found, type, needs) || !has_shape(&found, PyTuple_GetItem(spec, SHAPE)) ||

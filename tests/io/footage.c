@@ -11,7 +11,7 @@ enum { BITS = 16, BAND = 16 };
 static void draw(uint8_t pixels[HEIGHT][WIDTH], int number) {
     for (int y = 0; y < HEIGHT; y++) {
         for (int x = 0; x < WIDTH; x++) {
-            const int bit = number >> (y / 8 * 8 + x / 8) & 1;
+            const int bit = y < BAND ? number >> (y / 8 * 8 + x / 8) & 1 : 0;
             pixels[y][x] = (uint8_t)(y < BAND ? 40 + 160 * bit : (x + number) * (y + 3) * 7 % 251);
         }
     }

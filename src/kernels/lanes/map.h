@@ -161,7 +161,8 @@ OSW_INLINE void osw_fill_at(const osw_fill_args *args, int32_t x, int32_t y, int
         const float caution = 16.0F / (float)args->extent.width;
         sum += caution * vf_from(OSW_NEARNESS_OF(farthest));
         const vi between = vi_round(vf_max(sum, vf_of(0)) / (weights + caution));
-        result = vi_if(unmeasured & v_not(alone), OSW_SURFEL(between, 0), own);
+        result =
+            vi_if(unmeasured & v_not(alone), OSW_SURFEL(vi_if(alone, vi_of(0), between), 0), own);
         result =
             vi_if(hole, vi_if(alone, vi_of(OSW_SURFEL(args->far, 0)), farthest & ~255), result);
     }
