@@ -6,8 +6,11 @@ from pathlib import Path
 
 import calls
 import files
+import floors
+import holdout
 import pairs
 import repairing
+import scaling
 import stitching
 import video
 from command import Command
@@ -18,6 +21,11 @@ import rays
 
 PARTS = {
     "stitch": stitching.report,
+    "methods": stitching.report_methods,
+    "bytes": stitching.report_same_bytes,
+    "holdout": holdout.report,
+    "scaling": scaling.report,
+    "floors": floors.report,
     "stereo": pairs.report,
     "rays": rays.report,
     "overlap": overlap.report,
