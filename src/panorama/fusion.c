@@ -8,6 +8,7 @@
 
 struct osw_polish {
     bool verifies;
+    bool grows;
     float least_rating; /* as render takes it */
     int32_t smoothings;
     int32_t smoothing_octaves; /* from one's stride to the next */
@@ -17,9 +18,9 @@ struct osw_polish {
 };
 
 static const osw_polish POLISHES[] = {
-    [OSW_QUALITY_FAST] = {false, 0.85F, 2, 2, 0.25, 4, 2},
-    [OSW_QUALITY_BALANCED] = {true, 0.5F, 5, 1, 0.25, 8, 1},
-    [OSW_QUALITY_BEST] = {true, 0.2F, 6, 1, 0.4, 12, 1},
+    [OSW_QUALITY_FAST] = {false, false, 0.85F, 2, 2, 0.25, 4, 2},
+    [OSW_QUALITY_BALANCED] = {true, true, 0.5F, 5, 1, 0.25, 8, 1},
+    [OSW_QUALITY_BEST] = {true, true, 0.2F, 6, 1, 0.4, 12, 1},
 };
 
 /* Nearer neighbours are mostly of one surface, and smoothing spares itself their colours. */
@@ -46,7 +47,7 @@ static void assign_layers(const osw_array *array, uint8_t *layer_of) {
     }
 }
 
-/* `slack` is how many of its pixels a colour may be out of place. */
+/* `slack` is how many of its pixels a sheet's marks may be out of place. */
 static void size_render(osw_arena *arena, const osw_array *array, int32_t width, double slack,
                         osw_render_args *render) {
     render->extent = (osw_extent){width, width / 2, 1};
@@ -101,7 +102,7 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     fusion->thicken =
         (osw_thicken_args){.extent = cells->extent,
                            .layout = cells->layout,
-                           .confidence = 32,
+                           .confidence = 16,
                            .surfels = fusion->verify.surfels,
                            .occluders = osw_level_plane(arena, cells, sizeof(int32_t))};
 
@@ -158,23 +159,26 @@ static osw_render_args aimed(osw_render_args render, const osw_exposed_pictures 
     return render;
 }
 
-static int32_t sharpen_map(const osw_fusion *fusion, osw_queue *queue, int32_t from,
-                           int32_t stride) {
+/* Each of these returns which of the two maps holds its result. Without `colours`, near surfaces
+ * grow. With them the farther side is favoured: matching spreads near surfaces over far ones. */
+static int32_t sharpen_map(const osw_fusion *fusion, osw_queue *queue, int32_t from, int32_t stride,
+                           const int32_t *colours) {
     const osw_sharpen_args sharpen = {.extent = fusion->map_extent,
                                       .pitch = fusion->splat.map_layout.pitch,
                                       .stride = stride,
                                       .bend = (int32_t)fusion->resolvable,
                                       .gap = (int32_t)((0.5 + 0.05 * stride) * fusion->resolvable),
                                       .spread = stride > 1 ? 10 : 20,
-                                      .doubt = (float)(3 / fusion->resolvable),
-                                      .colours = fusion->render.colours,
+                                      .quorum = colours != NULL ? 0.4F : 0.75F,
+                                      .doubt =
+                                          colours != NULL ? (float)(0.03 / fusion->resolvable) : 0,
+                                      .colours = colours,
                                       .rough = fusion->maps[from],
                                       .map = fusion->maps[1 - from]};
     OSW_LAUNCH(queue, sharpen, &sharpen);
     return 1 - from;
 }
 
-/* Returns which of the two maps holds the result. */
 static int32_t smooth_map(const osw_fusion *fusion, osw_queue *queue, int32_t from, int32_t stride,
                           int32_t tolerance) {
     const osw_smooth_args smooth = {.extent = fusion->map_extent,
@@ -226,6 +230,11 @@ static const int32_t *tidy_map(const osw_fusion *fusion, osw_queue *queue,
     for (int32_t stride = fusion->widest_guess_stride; stride > 2; stride /= 2) {
         latest = smooth_map(fusion, queue, latest, stride, 0);
     }
+    /* A pixel that is wrongly far would be painted with the background, which would vouch for it.
+     * One that is wrongly near shows the background too, and is voted back. */
+    if (polish->grows) {
+        latest = sharpen_map(fusion, queue, latest, 1, NULL);
+    }
     const osw_render_args paint = aimed(fusion->paint, input, fusion->maps[latest]);
     OSW_LAUNCH(queue, render, &paint);
     const int32_t longest = osw_max(fusion->map_extent.width / 28, 4);
@@ -238,7 +247,7 @@ static const int32_t *tidy_map(const osw_fusion *fusion, osw_queue *queue,
     }
     for (int32_t stride = polish->first_sharpening; stride >= polish->last_sharpening;
          stride /= 2) {
-        latest = sharpen_map(fusion, queue, latest, stride);
+        latest = sharpen_map(fusion, queue, latest, stride, paint.painted);
     }
     return fusion->maps[latest];
 }

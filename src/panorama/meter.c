@@ -31,12 +31,10 @@ static int32_t place_probes(const osw_array *array, const osw_survey *survey,
             const double u = (i % columns + fmod(row * 0.618034, 1)) * spacing;
             const double v = (row + fmod(i * 0.414214, 1)) * spacing;
             double ray[3];
-            uint8_t weights[OSW_CAMERAS];
             if (!osw_usable_ray(array, camera, u, v, ray)) {
                 continue;
             }
-            osw_weigh_point(array, camera, ray, 0, weights);
-            if (osw_rank(array, camera, weights) == 0) {
+            if (osw_rank(array, camera, ray, 0, 1) == 0) {
                 probes[count++] = (osw_probe){{(float)ray[0], (float)ray[1], (float)ray[2]},
                                               camera,
                                               cells ? nearest_cell(cells, camera, u, v) : 0};

@@ -221,37 +221,48 @@ bool osw_usable_ray(const osw_array *array, int32_t camera, double u, double v, 
     return true;
 }
 
+/* In `other`, of the point on a ray of `camera`. */
+static uint8_t weight_in(const osw_array *array, int32_t other, int32_t camera, const double ray[3],
+                         double inverse) {
+    const osw_optics *optics = &array->cameras[other].optics;
+    double towards[3];
+    double point[3];
+    osw_subtract(array->poses[camera].position, array->poses[other].position, towards);
+    for (int32_t k = 0; k < 3; k++) {
+        towards[k] = ray[k] + towards[k] * inverse;
+    }
+    osw_rotate_back(array->poses[other].rotation, towards, point);
+    const double length = osw_length(point);
+    if (!(point[2] > optics->lens.min_cosine * length)) {
+        return 0;
+    }
+    float u;
+    float v;
+    osw_project_f(&optics->lens, point[0], point[1], point[2], length, &u, &v);
+    if (!(osw_clearance(&array->cameras[other], u, v) > 0)) {
+        return 0;
+    }
+    return optics->weights[((int32_t)v >> optics->weight_shift) * optics->weight_pitch +
+                           ((int32_t)u >> optics->weight_shift)];
+}
+
 void osw_weigh_point(const osw_array *array, int32_t camera, const double ray[3], double inverse,
                      uint8_t weights[OSW_CAMERAS]) {
     for (int32_t other = 0; other < array->count; other++) {
-        const osw_optics *optics = &array->cameras[other].optics;
-        double towards[3];
-        double point[3];
-        osw_subtract(array->poses[camera].position, array->poses[other].position, towards);
-        for (int32_t k = 0; k < 3; k++) {
-            towards[k] = ray[k] + towards[k] * inverse;
-        }
-        osw_rotate_back(array->poses[other].rotation, towards, point);
-        const double length = osw_length(point);
-        weights[other] = 0;
-        if (point[2] > optics->lens.min_cosine * length) {
-            float u;
-            float v;
-            osw_project_f(&optics->lens, point[0], point[1], point[2], length, &u, &v);
-            if (osw_clearance(&array->cameras[other], u, v) > 0) {
-                weights[other] =
-                    optics->weights[((int32_t)v >> optics->weight_shift) * optics->weight_pitch +
-                                    ((int32_t)u >> optics->weight_shift)];
-            }
-        }
+        weights[other] = weight_in(array, other, camera, ray, inverse);
     }
 }
 
-int32_t osw_rank(const osw_array *array, int32_t camera, const uint8_t weights[OSW_CAMERAS]) {
+int32_t osw_rank(const osw_array *array, int32_t camera, const double ray[3], double inverse,
+                 int32_t limit) {
+    const int32_t count = array->count;
+    const uint8_t own = weight_in(array, camera, camera, ray, inverse);
     int32_t rank = 0;
-    for (int32_t other = 0; other < array->count; other++) {
-        rank += weights[other] > weights[camera] ||
-                (weights[other] == weights[camera] && other < camera);
+    /* Outwards on both sides, since neighbours in the list are mostly neighbours in the rig. */
+    for (int32_t i = 1; i < count && rank < limit; i++) {
+        const int32_t other = (camera + (i % 2 != 0 ? (i + 1) / 2 : count - i / 2)) % count;
+        const uint8_t weight = weight_in(array, other, camera, ray, inverse);
+        rank += weight > own || (weight == own && other < camera);
     }
     return rank;
 }

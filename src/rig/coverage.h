@@ -51,8 +51,9 @@ bool osw_usable_ray(const osw_array *array, int32_t camera, double u, double v, 
 void osw_weigh_point(const osw_array *array, int32_t camera, const double ray[3], double inverse,
                      uint8_t weights[OSW_CAMERAS]);
 
-/* How many cameras come before this one by weight. */
-int32_t osw_rank(const osw_array *array, int32_t camera, const uint8_t weights[OSW_CAMERAS]);
+/* How many cameras come before this one by their weight for that point, counting up to `limit`. */
+int32_t osw_rank(const osw_array *array, int32_t camera, const double ray[3], double inverse,
+                 int32_t limit);
 
 /* Placements in `frame`, for a nearness of OSW_NEAR at `near` metres. */
 void osw_place_cameras(const osw_array *array, const osw_pose *frame, double near,

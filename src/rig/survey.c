@@ -60,17 +60,17 @@ static void sample_at(const osw_array *array, double inverse, samples *found) {
         for (int32_t i = 0; i < LATTICE * LATTICE; i++) {
             const int32_t row = i / LATTICE;
             double ray[3];
-            uint8_t weights[OSW_CAMERAS];
             if (!osw_usable_ray(array, camera, (i % LATTICE + 0.5) * cover->width / LATTICE - 0.5,
                                 (row + 0.5) * cover->height / LATTICE - 0.5, ray)) {
                 continue;
             }
-            osw_weigh_point(array, camera, ray, inverse, weights);
-            const int32_t rank = osw_rank(array, camera, weights);
+            const int32_t rank = osw_rank(array, camera, ray, inverse, 2);
             found->solid_angle += rank == 0 ? area : 0;
             found->shared_angle += rank == 1 ? area : 0;
             found->overlapping |= rank > 0;
             if (rank < 2) {
+                uint8_t weights[OSW_CAMERAS];
+                osw_weigh_point(array, camera, ray, inverse, weights);
                 add_baselines(array, camera, ray, weights, found);
             }
         }

@@ -13,7 +13,9 @@ static const float DEPTH_WORTH[DEPTHS] = {0.35F, 0.3F, 0.2F, 0.1F, 0.05F};
 
 /* A corner of the blocks. */
 typedef struct corner {
+    bool usable;
     bool wanted;
+    bool scored;
     double ray[3];
 } corner;
 
@@ -31,16 +33,32 @@ static float baseline_worth(double across, double typical) {
     return (float)(ratio <= 1 ? ratio : 1 / ratio);
 }
 
-static void try_corner(const share_job *job, int32_t camera, corner *at, float *scores) {
+static double trial_inverse(const share_job *job, int32_t depth) {
+    return osw_step_inverse(job->settings, DEPTH_SHARES[depth] * (job->settings->steps - 1));
+}
+
+static bool is_wanted(const share_job *job, int32_t camera, const double ray[3]) {
+    for (int32_t depth = 0; depth < DEPTHS; depth++) {
+        /* Very near points are rare, and one camera for each will do. */
+        const int32_t quota = depth < COMMON_DEPTHS ? job->settings->cameras_per_direction : 1;
+        if (osw_rank(job->array, camera, ray, trial_inverse(job, depth), quota) < quota) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Only for the corners of solved blocks, which are few in a rig of many cameras. */
+static void score_corner(const share_job *job, int32_t camera, corner *at, float *scores) {
+    if (at->scored || !at->usable) {
+        return;
+    }
+    at->scored = true;
     const osw_array *array = job->array;
     float seen[OSW_CAMERAS] = {0};
     for (int32_t depth = 0; depth < DEPTHS; depth++) {
         uint8_t weights[OSW_CAMERAS];
-        const double step = DEPTH_SHARES[depth] * (job->settings->steps - 1);
-        osw_weigh_point(array, camera, at->ray, osw_step_inverse(job->settings, step), weights);
-        /* Very near points are rare, and one camera for each will do. */
-        const int32_t quota = depth < COMMON_DEPTHS ? job->settings->cameras_per_direction : 1;
-        at->wanted |= osw_rank(array, camera, weights) < quota;
+        osw_weigh_point(array, camera, at->ray, trial_inverse(job, depth), weights);
         for (int32_t other = 0; other < array->count; other++) {
             seen[other] += DEPTH_WORTH[depth] * (float)osw_min(weights[other], 8) / 8;
         }
@@ -61,10 +79,9 @@ static void try_corners(const share_job *job, int32_t camera) {
         for (int32_t i = 0; i <= share->columns; i++) {
             const size_t index = (size_t)j * (share->columns + 1) + i;
             corner *at = &job->corners[camera][index];
-            if (osw_usable_ray(job->array, camera, fmin(i * side, cover->width - 1),
-                               fmin(j * side, cover->height - 1), at->ray)) {
-                try_corner(job, camera, at, job->scores[camera] + index * job->array->count);
-            }
+            at->usable = osw_usable_ray(job->array, camera, fmin(i * side, cover->width - 1),
+                                        fmin(j * side, cover->height - 1), at->ray);
+            at->wanted = at->usable && is_wanted(job, camera, at->ray);
         }
     }
 }
@@ -86,18 +103,27 @@ static void choose_partners(const share_job *job, int32_t camera, int32_t i, int
     const osw_share *share = &job->shares[camera];
     const int32_t count = job->array->count;
     osw_share_block *block = &share->blocks[j * share->columns + i];
-    float scores[OSW_CAMERAS] = {0};
+    corner *corners = job->corners[camera];
+    size_t indices[4];
     const double *ray = NULL;
     for (int32_t k = 0; k < 4; k++) {
-        const size_t index = (size_t)(j + k / 2) * (share->columns + 1) + i + k % 2;
-        ray = job->corners[camera][index].wanted ? job->corners[camera][index].ray : ray;
-        for (int32_t other = 0; other < count; other++) {
-            scores[other] += job->scores[camera][index * count + other];
-        }
+        indices[k] = (size_t)(j + k / 2) * (share->columns + 1) + i + k % 2;
+        ray = corners[indices[k]].wanted ? corners[indices[k]].ray : ray;
     }
     *block = (osw_share_block){.solved = ray != NULL, .partners = {-1, -1}};
+    if (ray == NULL) {
+        return;
+    }
+    float scores[OSW_CAMERAS] = {0};
+    for (int32_t k = 0; k < 4; k++) {
+        float *own = job->scores[camera] + indices[k] * count;
+        score_corner(job, camera, &corners[indices[k]], own);
+        for (int32_t other = 0; other < count; other++) {
+            scores[other] += own[other];
+        }
+    }
     const int8_t best = best_partner(scores, count, UINT32_MAX, 0);
-    if (ray == NULL || best < 0) {
+    if (best < 0) {
         return;
     }
     const int8_t favourite = best_partner(scores, count, favourites, 0.3F * scores[best]);

@@ -59,7 +59,7 @@ static void draw_readings(trial *t, int32_t cameras, int32_t probes, osw_reading
             }
             reading->rim = terrain_at(views, i, 0, same_rims ? 0 : camera, OSW_LOG_ONE);
             reading->weight = (uint16_t)draw(t, 1, 1024);
-            reading->is_own = (int16_t)(i % cameras == camera);
+            reading->owner = (int16_t)(i % cameras);
             for (int32_t c = 0; c < 3; c++) {
                 const int32_t light = terrain_at(scene, i, 0, c, INT16_MAX) + gain * (2 + c) / 3 -
                                       (int32_t)(darkening * reading->rim);

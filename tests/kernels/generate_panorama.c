@@ -135,8 +135,9 @@ void generate_sharpen(trial *t, osw_sharpen_args *args) {
     args->bend = draw_nearness_gap(t, 130);
     args->gap = draw_nearness_gap(t, 90);
     args->spread = draw_real(t, 5, 30);
-    args->doubt = draw_real(t, 0, 0.03);
-    args->colours = draw_colours(t, map);
+    args->quorum = draw_real(t, 0.3, 0.6);
+    args->doubt = draw_real(t, 0, 0.0005);
+    args->colours = one_in(t, 4) ? NULL : draw_colours(t, map);
     args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
     args->map = result_plane(t, "map", map, sizeof(int32_t));
 }

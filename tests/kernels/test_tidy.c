@@ -31,7 +31,8 @@ static void sharpen(int32_t stride, scene *tidied) {
                                    .bend = 100,
                                    .gap = 80,
                                    .spread = 10,
-                                   .doubt = 0.03F,
+                                   .quorum = 0.4F,
+                                   .doubt = 0.0003F,
                                    .colours = tidied->colours,
                                    .rough = memcpy(rough, tidied->map, sizeof rough),
                                    .map = tidied->map};

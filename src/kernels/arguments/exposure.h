@@ -13,9 +13,8 @@
 
 typedef struct osw_exposure {
     float gains[OSW_CAMERAS][3];
-    float rim[2]; /* in natural logarithms */
-    float
-        rim_level; /* the mean of the rim terms, taken off so that the frame keeps its brightness */
+    float rim[2];      /* in natural logarithms */
+    float rim_level;   /* the rim terms' mean, taken off so that the frame keeps its brightness */
     float normalising; /* 1 / the frame's typical pixel value */
 } osw_exposure;
 
@@ -29,7 +28,7 @@ typedef struct osw_reading {
     int16_t logs[3];
     int16_t rim;     /* s; negative where the camera has no usable value */
     uint16_t weight; /* 1 to 1024 */
-    int16_t is_own;  /* the probe is this camera's, which sees it best */
+    int16_t owner;   /* the probe's camera, which sees it best */
 } osw_reading;
 
 /* Extent: probes × 1 × cameras. */
@@ -44,9 +43,9 @@ typedef struct osw_probe_args {
     osw_reading *readings; /* [camera][probe] */
 } osw_probe_args;
 
-/* Sums over the probes that cameras a and b share, of d (b's logarithm less a's) and u (a's rim
- * terms less b's). All but the first are weighted. For a camera with itself they are over its own
- * probes, unweighted, of its logarithms and its rim terms. */
+/* Sums over the probes that cameras a and b share and one of them owns, of d (b's logarithm less
+ * a's) and u (a's rim terms less b's). All but the first are weighted. For a camera with itself
+ * they are over its own probes, unweighted, of its logarithms and its rim terms. */
 enum {
     OSW_SUM_COUNT,
     OSW_SUM_WEIGHT,

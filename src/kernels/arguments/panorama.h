@@ -83,7 +83,7 @@ typedef struct osw_smooth_args {
 } osw_smooth_args;
 
 /* Where the map bends, a pixel joins the neighbours of its own colour, `stride` away, if enough of
- * them are farther, or most are nearer. */
+ * them are farther or nearer. */
 typedef struct osw_sharpen_args {
     osw_extent extent;
     int32_t pitch;
@@ -91,8 +91,9 @@ typedef struct osw_sharpen_args {
     int32_t bend; /* the most that leaves a pixel alone */
     int32_t gap;  /* the most difference in nearness that is the same surface */
     float spread; /* of the colours that count as its own */
-    float doubt;  /* confidence is divided by 1 + (doubt × its bend)² */
-    const int32_t *colours;
+    float quorum; /* the share of the votes that takes it farther; the rest takes it nearer */
+    float doubt;  /* 1 / confidence rises by this times its bend */
+    const int32_t *colours; /* NULL: all are alike */
     const int32_t *rough;
     int32_t *map;
 } osw_sharpen_args;
@@ -108,7 +109,7 @@ typedef struct osw_render_args {
     /* But with the viewpoint's position in the camera's frame, for the camera's in its. */
     osw_placement placements[OSW_CAMERAS];
     int16_t margins[OSW_CAMERAS];  /* the weights that are clear of the mask from trial to trial */
-    float tolerances[OSW_CAMERAS]; /* how far an interpolated place may be off, in its pixels */
+    float tolerances[OSW_CAMERAS]; /* how far a sheet's mark may be off, in its pixels */
     float least_rating; /* a camera's weight over the best one's, below which it is idle */
     const osw_optics *optics;
     const osw_exposure *exposure;

@@ -88,7 +88,15 @@ OSW_INLINE osw_map_row osw_stretch_row(const osw_render_args *args, const osw_ma
     return stretched;
 }
 
-/* On an outline, interpolating would invent a surface between the two, so the nearer is taken. */
+/* On an outline, interpolating would invent a surface between the two. The nearer gets the benefit
+ * of the doubt, since osw_take_sides can still take it away. */
+OSW_INLINE vf osw_likely_side(const osw_pixels *pixels) {
+    const vf farthest = vf_from(OSW_NEARNESS_OF(pixels->farthest));
+    const vf nearest = vf_from(OSW_NEARNESS_OF(pixels->nearest));
+    return vf_if(vf_less(pixels->nearness, vf_between(farthest, nearest, vf_of(0.4F))), farthest,
+                 nearest);
+}
+
 OSW_INLINE void osw_enlarge(const osw_render_args *args, bool with_outlines, int32_t count,
                             osw_column *column) {
     const int32_t jump = args->colours != NULL ? args->jump : INT32_MAX;
@@ -117,7 +125,7 @@ OSW_INLINE void osw_enlarge(const osw_render_args *args, bool with_outlines, int
             pixels->nearest = vi_max(upper.nearest, lower.nearest);
             const vi nearest = OSW_NEARNESS_OF(pixels->nearest);
             pixels->outline = vi_less(vi_of(jump), nearest - OSW_NEARNESS_OF(pixels->farthest));
-            pixels->nearness = vf_if(pixels->outline, vf_from(nearest), pixels->nearness);
+            pixels->nearness = vf_if(pixels->outline, osw_likely_side(pixels), pixels->nearness);
         }
     }
 }

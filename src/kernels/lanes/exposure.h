@@ -10,7 +10,7 @@ OSW_INLINE void osw_compare_probe(const osw_compare_args *args, int32_t a, int32
                                   int64_t sums[OSW_SUMS]) {
     const osw_reading first = args->readings[a * args->probes + probe];
     const osw_reading second = args->readings[b * args->probes + probe];
-    if (first.rim < 0 || second.rim < 0 || (a == b && !first.is_own)) {
+    if (first.rim < 0 || second.rim < 0 || (first.owner != a && first.owner != b)) {
         return;
     }
     /* A product, unlike the lesser of the two, says nothing of which is the brighter. */

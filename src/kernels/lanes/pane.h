@@ -120,46 +120,49 @@ OSW_INLINE void osw_sum_up_trials(osw_pane *pane, int32_t camera) {
     pane->most[camera] = most;
 }
 
-OSW_INLINE int32_t osw_corner_weight(const osw_pane *pane, int32_t camera, int32_t corner) {
-    return pane->trials[camera][(corner & 1) * 3 + (corner >> 1) * 12] & 255;
+/* The most cameras that share a corner, however many see it. */
+#define OSW_MOST_BLENDED 3
+
+/* Its weight there, or 0. The first camera wins a tie. */
+OSW_INLINE int32_t osw_corner_rating(const osw_pane *pane, int32_t camera, int32_t corner) {
+    const int32_t weight = pane->trials[camera][(corner & 1) * 3 + (corner >> 1) * 12] & 255;
+    return osw_max(weight * OSW_CAMERAS - camera, 0);
 }
 
 /* What a camera is measured against. */
 typedef struct osw_field {
-    float per_best[4]; /* 1 / the highest weight at each corner */
+    float bars[4]; /* the rating to beat at each corner */
     float per_total[4];
     int32_t whole_views;
 } osw_field;
 
-OSW_INLINE float osw_corner_claim(const osw_render_args *args, const osw_field *field,
-                                  const osw_pane *pane, int32_t camera, int32_t corner) {
-    const float lead = (float)osw_corner_weight(pane, camera, corner) * field->per_best[corner] -
-                       args->least_rating;
-    return lead > 0 ? lead * lead : 0;
-}
+/* From 0 at the bar, so that a camera fades in. */
+OSW_INLINE float osw_claim(float lead) { return lead > 0 ? lead * lead : 0; }
 
 OSW_INLINE osw_field osw_survey_field(const osw_render_args *args, const osw_pane *pane) {
     osw_field field;
     field.whole_views = 0;
-    int32_t best[4] = {1, 1, 1, 1};
+    int32_t best[OSW_MOST_BLENDED + 1][4] = {{0}};
     for (int32_t camera = 0; camera < args->frame.cameras; camera++) {
         field.whole_views += pane->least[camera] >= args->margins[camera];
         for (int32_t corner = 0; corner < 4; corner++) {
-            best[corner] = osw_max(best[corner], osw_corner_weight(pane, camera, corner));
-        }
-    }
-    float totals[4];
-    for (int32_t corner = 0; corner < 4; corner++) {
-        field.per_best[corner] = 1.0F / (float)best[corner];
-        totals[corner] = 1e-9F;
-    }
-    for (int32_t camera = 0; camera < args->frame.cameras; camera++) {
-        for (int32_t corner = 0; pane->most[camera] > 0 && corner < 4; corner++) {
-            totals[corner] += osw_corner_claim(args, &field, pane, camera, corner);
+            int32_t rating = osw_corner_rating(pane, camera, corner);
+            for (int32_t rank = 0; rank <= OSW_MOST_BLENDED; rank++) {
+                const int32_t held = best[rank][corner];
+                best[rank][corner] = osw_max(held, rating);
+                rating = osw_min(held, rating);
+            }
         }
     }
     for (int32_t corner = 0; corner < 4; corner++) {
-        field.per_total[corner] = 1.0F / totals[corner];
+        const float least = args->least_rating * (float)best[0][corner];
+        const float left_out = (float)best[OSW_MOST_BLENDED][corner];
+        field.bars[corner] = least > left_out ? least : left_out;
+        float total = 1e-9F;
+        for (int32_t rank = 0; rank < OSW_MOST_BLENDED; rank++) {
+            total += osw_claim((float)best[rank][corner] - field.bars[corner]);
+        }
+        field.per_total[corner] = 1.0F / total;
     }
     return field;
 }
@@ -172,7 +175,8 @@ OSW_INLINE void osw_cast_camera(const osw_render_args *args, const osw_field *fi
     }
     bool has_share = false;
     for (int32_t corner = 0; corner < 4; corner++) {
-        const float claim = osw_corner_claim(args, field, pane, camera, corner);
+        const float claim =
+            osw_claim((float)osw_corner_rating(pane, camera, corner) - field->bars[corner]);
         pane->shares[camera][corner] = claim * field->per_total[corner];
         has_share |= claim > 0;
     }

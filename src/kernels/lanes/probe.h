@@ -70,7 +70,7 @@ OSW_INLINE void osw_probe_at(const osw_probe_args *args, int32_t x, int32_t y, i
             {(int16_t)members[0][i], (int16_t)members[1][i], (int16_t)members[2][i]},
             (int16_t)members[3][i],
             (uint16_t)members[4][i],
-            (int16_t)(args->probes[x + i].camera == camera)};
+            (int16_t)args->probes[x + i].camera};
         args->readings[camera * count + x + i] = reading.weight > 0 ? reading : none;
     }
 }

@@ -72,25 +72,39 @@ OSW_INLINE void osw_join_party(osw_party *party, vmask member, vi surfel, vf say
 
 OSW_INLINE vf osw_standing(vi surfel) { return vf_from(OSW_CONFIDENCE_OF(surfel) + 100); }
 
+OSW_INLINE void osw_liken_neighbours(const osw_sharpen_args *args, int32_t x, int32_t y,
+                                     vf *likenesses) {
+    if (args->colours == NULL) {
+        for (int32_t k = 0; k < OSW_NEIGHBOURS; k++) {
+            likenesses[k] = vf_of(1);
+        }
+        return;
+    }
+    vi colours[OSW_NEIGHBOURS];
+    osw_load_neighbours(args->colours, args->extent, args->pitch, args->stride, x, y, colours);
+    const vi own = vi_load(args->colours + y * args->pitch + x);
+    for (int32_t k = 0; k < OSW_NEIGHBOURS; k++) {
+        likenesses[k] = osw_likeness(own, colours[k], args->spread);
+    }
+}
+
 /* The surfel whose distance the pixel takes. */
 OSW_INLINE vi osw_hold_vote(const osw_sharpen_args *args, int32_t x, int32_t y, vi own,
                             const vi *others) {
-    vi colours[OSW_NEIGHBOURS];
-    osw_load_neighbours(args->colours, args->extent, args->pitch, args->stride, x, y, colours);
-    const vi colour = vi_load(args->colours + y * args->pitch + x);
+    vf likenesses[OSW_NEIGHBOURS];
+    osw_liken_neighbours(args, x, y, likenesses);
     osw_party far = {vf_of(0), vf_of(0), own};
     osw_party near = far;
     vf all = osw_standing(own);
     for (int32_t k = 0; k < OSW_NEIGHBOURS; k++) {
-        const vf say = osw_likeness(colour, colours[k], args->spread) * osw_standing(others[k]);
+        const vf say = likenesses[k] * osw_standing(others[k]);
         const vi lead = OSW_NEARNESS_OF(others[k]) - OSW_NEARNESS_OF(own);
         osw_join_party(&far, vi_less(lead, vi_of(-args->gap)), others[k], say);
         osw_join_party(&near, vi_less(vi_of(args->gap), lead), others[k], say);
         all += say;
     }
-    /* Matching spreads near surfaces over far ones, and seldom the reverse. */
-    return vi_if(vf_less(0.4F * all, far.votes), far.speaker,
-                 vi_if(vf_less(0.6F * all, near.votes), near.speaker, own));
+    return vi_if(vf_less(args->quorum * all, far.votes), far.speaker,
+                 vi_if(vf_less((1 - args->quorum) * all, near.votes), near.speaker, own));
 }
 
 OSW_INLINE void osw_sharpen_at(const osw_sharpen_args *args, int32_t x, int32_t y, int32_t layer) {
@@ -105,10 +119,9 @@ OSW_INLINE void osw_sharpen_at(const osw_sharpen_args *args, int32_t x, int32_t 
     }
     const vmask bent = vi_less(vi_of(args->bend), bend);
     const vi chosen = v_any(bent) ? vi_if(bent, osw_hold_vote(args, x, y, own, others), own) : own;
-    /* Rounded up, since 0 means a guess. */
-    const vf doubt = vf_from(bend) * args->doubt;
-    const vf kept = vf_from(vi_min(OSW_CONFIDENCE_OF(own), OSW_CONFIDENCE_OF(chosen))) /
-                    vf_fma(doubt, doubt, vf_of(1));
+    /* Doubts add up, as variances do. Rounded up, since 0 means a guess. */
+    const vf had = vf_from(vi_min(OSW_CONFIDENCE_OF(own), OSW_CONFIDENCE_OF(chosen)));
+    const vf kept = had / vf_fma(vf_from(bend) * args->doubt, had, vf_of(1));
     vi_store(args->map + y * args->pitch + x,
              OSW_SURFEL(OSW_NEARNESS_OF(chosen), vi_truncate(0.0F - vf_floor(0.0F - kept))));
 }

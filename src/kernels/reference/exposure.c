@@ -10,10 +10,12 @@ void osw_reference_compare(const void *arguments, int32_t item, void *scratch) {
     const osw_compare_args *args = arguments;
     int64_t sums[OSW_CAMERAS][OSW_SUMS] = {{0}};
     for (int32_t probe = 0; probe < args->probes; probe++) {
-        if (args->readings[item * args->probes + probe].rim < 0) {
+        const osw_reading *reading = &args->readings[item * args->probes + probe];
+        if (reading->rim < 0 || reading->owner < item) {
             continue;
         }
-        for (int32_t other = item; other < args->cameras; other++) {
+        const int32_t end = reading->owner == item ? args->cameras : reading->owner + 1;
+        for (int32_t other = reading->owner; other < end; other++) {
             osw_compare_probe(args, item, other, probe, sums[other]);
         }
     }
