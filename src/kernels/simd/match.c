@@ -10,9 +10,6 @@ static const uint16_t COUNTING[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10
                                       11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                                       22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
-/* Steps come in whole groups, so a tile's count of vectors is a multiple of this. */
-enum { GROUP_VECTORS = (OSW_GROUP + OSW_HALVES - 1) / OSW_HALVES };
-
 typedef struct tile_state {
     osw_match_args args;
     int32_t begin; /* the steps to write */
@@ -56,11 +53,21 @@ OSW_INLINE vh compare_steps(const tile_state *tile, const comparison *with, int3
     return cost;
 }
 
-OSW_INLINE vh within_reach(int32_t reach, int32_t partner, int32_t step) {
-    const vh steps = vh_load(COUNTING) + (uint16_t)step;
-    return (vh)(vh_min(vh_max(steps, vh_of(OSW_FIRST_OF(reach, partner))),
-                       vh_of(OSW_LAST_OF(reach, partner))) == steps) &
-           vh_of(OSW_FIRST_OF(reach, partner) <= OSW_LAST_OF(reach, partner) ? 65535 : 0);
+/* The steps that a partner sees. */
+typedef struct span {
+    vh first;
+    vh count;
+} span;
+
+OSW_INLINE span span_of(int32_t reach, int32_t partner) {
+    const int32_t first = OSW_FIRST_OF(reach, partner);
+    return (span){vh_of(first), vh_of(osw_max(OSW_LAST_OF(reach, partner) + 1 - first, 0))};
+}
+
+/* Steps before the span wrap round to large numbers. */
+OSW_INLINE vh beyond(span seen, int32_t step) {
+    const vh along = vh_load(COUNTING) + (uint16_t)step - seen.first;
+    return (vh)(vh_max(along, seen.count) == along);
 }
 
 OSW_INLINE vh either(vh test, vh then, vh otherwise) { return (then & test) | (otherwise & ~test); }
@@ -81,85 +88,97 @@ OSW_INLINE void cost_cell(const tile_state *tile, int32_t cell, int32_t vectors,
         return;
     }
     const comparison first = prepare(tile, &tile->args.links[cell], 0);
+    const bool alone = OSW_FIRST_OF(reach, 1) > OSW_LAST_OF(reach, 1);
     const bool first_sees_all = sees_all(tile, reach, 0);
-    const bool all_seen = first_sees_all || sees_all(tile, reach, 1);
-    const vh unseen = vh_of(all_seen ? 0 : osw_unseen_cost(&tile->args, cell));
-    if (OSW_FIRST_OF(reach, 1) > OSW_LAST_OF(reach, 1)) {
+    if (alone && first_sees_all) {
         for (int32_t i = 0, step = tile->first; i < vectors; i++, step += OSW_HALVES) {
-            const vh cost = compare_steps(tile, &first, step);
-            costs[i] =
-                (first_sees_all ? cost : either(within_reach(reach, 0, step), cost, unseen)) >> 2;
+            costs[i] = compare_steps(tile, &first, step) >> 2;
+        }
+        return;
+    }
+    const bool second_sees_all = sees_all(tile, reach, 1);
+    const vh unseen =
+        vh_of(first_sees_all || second_sees_all ? 0 : osw_unseen_cost(&tile->args, cell));
+    if (alone) {
+        const span seen = span_of(reach, 0);
+        for (int32_t i = 0, step = tile->first; i < vectors; i++, step += OSW_HALVES) {
+            costs[i] = either(beyond(seen, step), unseen, compare_steps(tile, &first, step)) >> 2;
         }
         return;
     }
     const comparison second = prepare(tile, &tile->args.links[cell], 1);
-    const bool both_see_all = first_sees_all && sees_all(tile, reach, 1);
-    for (int32_t i = 0, step = tile->first; i < vectors; i++, step += OSW_HALVES) {
-        vh a = compare_steps(tile, &first, step);
-        vh b = compare_steps(tile, &second, step);
-        if (!both_see_all) {
-            const vh b_sees = within_reach(reach, 1, step);
-            a = either(within_reach(reach, 0, step), a, either(b_sees, b, unseen));
-            b = either(b_sees, b, a);
+    if (first_sees_all && second_sees_all) {
+        for (int32_t i = 0, step = tile->first; i < vectors; i++, step += OSW_HALVES) {
+            costs[i] = joint(compare_steps(tile, &first, step), compare_steps(tile, &second, step));
         }
-        costs[i] = joint(a, b);
+        return;
+    }
+    const span seen[OSW_PARTNERS] = {span_of(reach, 0), span_of(reach, 1)};
+    for (int32_t i = 0, step = tile->first; i < vectors; i++, step += OSW_HALVES) {
+        const vh b_is_blind = beyond(seen[1], step);
+        const vh b = either(b_is_blind, unseen, compare_steps(tile, &second, step));
+        const vh a = either(beyond(seen[0], step), b, compare_steps(tile, &first, step));
+        costs[i] = joint(a, either(b_is_blind, a, b));
     }
 }
 
-/* Slides the window along sums of its columns. */
-OSW_INLINE void write_row(const tile_state *tile, int32_t cell, int32_t vectors,
-                          const vh *columns) {
+/* Slides the window along its rows, which `ring` holds in any order. */
+OSW_INLINE void write_row(const tile_state *tile, int32_t cell, int32_t radius, int32_t vectors,
+                          const vh *ring) {
     const osw_match_args *args = &tile->args;
+    const int32_t side = OSW_TILE + 2 * radius;
     const vh steep = vh_of(args->model.steep);
     const vh gentle = vh_of(args->model.gentle);
     const vh knee = vh_of(args->model.knee);
+    const size_t steps = args->steps;
+    uint8_t *const costs = args->costs + cell * steps;
     for (int32_t i = 0, step = tile->first; i < vectors; i++, step += OSW_HALVES) {
-        uint8_t *to = args->costs + (size_t)cell * args->steps + step;
+        vh columns[OSW_TILE + 2 * OSW_CELL_MARGIN];
         vh sum = vh_of(0);
-        for (int32_t x = 0; x < 2 * args->radius; x++) {
-            sum += columns[x * vectors + i];
-        }
-        for (int32_t x = 0; x < OSW_TILE; x++, to += args->steps) {
-            sum += columns[(x + 2 * args->radius) * vectors + i];
+#pragma GCC unroll 8
+        for (int32_t x = 0; x < side; x++) {
+            columns[x] = ring[x * vectors + i];
+            for (int32_t y = 1; y <= 2 * radius; y++) {
+                columns[x] += ring[(y * side + x) * vectors + i];
+            }
+            sum += columns[x];
+            if (x < 2 * radius) {
+                continue;
+            }
             const vh cost =
-                osw_is_linked(args->reaches[cell + x])
-                    ? vh_min(vh_multiply_high(sum, steep), vh_multiply_high(sum, gentle) + knee)
-                    : vh_of(0);
+                vh_min(vh_multiply_high(sum, steep), vh_multiply_high(sum, gentle) + knee);
             for (int32_t k = 0; k < OSW_HALVES; k += OSW_GROUP) {
                 if (OSW_HALVES <= OSW_GROUP || (step + k >= tile->begin && step + k < tile->end)) {
-                    vh_store_group(to + k, (whole)cost, k / OSW_GROUP);
+                    vh_store_group(costs + (x - 2 * radius) * steps + step + k, (whole)cost,
+                                   k / OSW_GROUP);
                 }
             }
-            sum -= columns[x * vectors + i];
+            sum -= columns[x - 2 * radius];
+        }
+    }
+    for (int32_t x = 0; x < OSW_TILE; x++) {
+        if (!osw_is_linked(args->reaches[cell + x])) {
+            memset(costs + x * steps + tile->begin, 0, tile->end - tile->begin);
         }
     }
 }
 
-OSW_INLINE void match_tile(const tile_state *tile, int32_t corner, int32_t vectors, vh *scratch) {
+OSW_INLINE void match_tile(const tile_state *tile, int32_t corner, int32_t radius, int32_t vectors,
+                           vh *ring) {
     const osw_match_args *args = &tile->args;
-    const int32_t radius = args->radius;
     const int32_t side = OSW_TILE + 2 * radius;
-    const int32_t length = side * vectors;
-    vh *columns = scratch;
-    vh *ring = columns + length; /* the window's rows */
-    memset(scratch, 0, (size_t)(2 * radius + 2) * length * sizeof(vh));
     for (int32_t y = 0; y < side; y++) {
         const int32_t left = corner + (y - radius) * args->cell_pitch - radius;
-        vh *row = ring + y % (2 * radius + 1) * length;
+        vh *row = ring + y % (2 * radius + 1) * side * vectors;
+        for (int32_t x = 0; x < side && y + 1 < side; x += 4) {
+            __builtin_prefetch(&args->links[left + args->cell_pitch + x]);
+            __builtin_prefetch(&args->reaches[left + args->cell_pitch + x]);
+        }
         for (int32_t x = 0; x < side; x++) {
-            vh costs[OSW_MAX_STEPS / OSW_HALVES];
-            if (x % 4 == 0 && y + 1 < side) {
-                __builtin_prefetch(&args->links[left + args->cell_pitch + x]);
-                __builtin_prefetch(&args->reaches[left + args->cell_pitch + x]);
-            }
-            cost_cell(tile, left + x, vectors, costs);
-            for (int32_t i = 0; i < vectors; i++) {
-                columns[x * vectors + i] += costs[i] - row[x * vectors + i];
-                row[x * vectors + i] = costs[i];
-            }
+            cost_cell(tile, left + x, vectors, row + x * vectors);
         }
         if (y >= 2 * radius) {
-            write_row(tile, corner + (y - 2 * radius) * args->cell_pitch, vectors, columns);
+            write_row(tile, corner + (y - 2 * radius) * args->cell_pitch, radius, vectors, ring);
         }
     }
 }
@@ -175,21 +194,16 @@ void OSW_TUNED(match)(const void *arguments, int32_t item, void *scratch) {
     for (int32_t feature = 0; feature < OSW_FEATURES; feature++) {
         tile.limits[feature] = vh_of(tile.args.model.limits[feature]);
     }
-    /* With a constant count, a cell's costs stay in registers. */
+    /* The usual sizes get loops of their own, which unroll. */
     const int32_t corner = tile.args.tiles[item];
     const int32_t vectors = osw_divide_up(tile.end - tile.first, OSW_HALVES);
-    switch (vectors) {
-    case GROUP_VECTORS:
-        match_tile(&tile, corner, GROUP_VECTORS, scratch);
-        break;
-    case 2 * GROUP_VECTORS:
-        match_tile(&tile, corner, 2 * GROUP_VECTORS, scratch);
-        break;
-    case 3 * GROUP_VECTORS:
-        match_tile(&tile, corner, 3 * GROUP_VECTORS, scratch);
-        break;
-    default:
-        match_tile(&tile, corner, vectors, scratch);
-        break;
+    if (tile.args.radius != 1) {
+        match_tile(&tile, corner, tile.args.radius, vectors, scratch);
+    } else if (vectors == 32 / OSW_HALVES) {
+        match_tile(&tile, corner, 1, 32 / OSW_HALVES, scratch);
+    } else if (vectors == 64 / OSW_HALVES) {
+        match_tile(&tile, corner, 1, 64 / OSW_HALVES, scratch);
+    } else {
+        match_tile(&tile, corner, 1, vectors, scratch);
     }
 }
