@@ -82,6 +82,9 @@ osw_status osw_diagnosis_measure(osw_diagnosis *diagnosis, osw_arena *arena,
             diagnosis->cameras[b].matches += pair->matches;
         }
     }
+    for (int32_t a = 0; a < evidence->cameras; a++) {
+        info->unchecked += diagnosis->cameras[a].matches < OSW_FEWEST_AGREEING;
+    }
     osw_measure_gains(diagnosis, evidence, fit, room);
     return OSW_OK;
 }

@@ -112,9 +112,13 @@ static void summarise(const check_job *job) {
     snprintf(done, sizeof done, "Checked %d cameras", osw_rig_camera_count(rig));
     job_say_computing(common, done);
     say_pairs(job->diagnosis, rig, console);
-    if (info.finding_count == 0) {
+    if (info.unchecked > 0) {
+        say(console, "Could not judge the geometry of %d of the %d cameras: too few matches",
+            info.unchecked, osw_rig_camera_count(rig));
+    } else if (info.finding_count == 0) {
         say(console, "No faults found");
-    } else {
+    }
+    if (info.finding_count > 0) {
         say(console, "%d finding%s:", info.finding_count, info.finding_count > 1 ? "s" : "");
         say_findings(job->diagnosis, console);
     }

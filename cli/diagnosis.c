@@ -73,8 +73,9 @@ static json_t *report_cameras(const osw_diagnosis *diagnosis, const osw_rig *rig
 
 json_t *report_diagnosis(const osw_diagnosis *diagnosis, const osw_rig *rig) {
     const osw_diagnosis_info info = describe_diagnosis(diagnosis);
-    return json_pack("{s:o, s:i, s:i, s:o, s:o, s:o, s:o}",          //
+    return json_pack("{s:o, s:i, s:i, s:i, s:o, s:o, s:o, s:o}",     //
                      "findings", report_findings(diagnosis),         //
+                     "unchecked", info.unchecked,                    //
                      "matches", info.matches,                        //
                      "held_out", info.held_out,                      //
                      "error_before", json_figure(info.error_before), //

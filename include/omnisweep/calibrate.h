@@ -26,6 +26,8 @@ typedef struct osw_diagnosis_info {
     int32_t held_out;    /* how many of them no fit has seen. The errors are theirs */
     double error_before; /* with the rig as it was given */
     double error_after;  /* with the fitted one */
+    int32_t unchecked;   /* cameras with too few matches for their geometry to be judged */
+    int32_t reserved;    /* zero */
 } osw_diagnosis_info;
 
 typedef struct osw_finding {
@@ -74,7 +76,8 @@ typedef struct osw_check_options {
     const osw_rig *calibrated;
 } osw_check_options;
 
-/* Examines 2 to 32 cameras on one frame. A sound rig has no findings. `options` may be NULL. */
+/* Examines 2 to 32 cameras on one frame. A sound rig has no findings, but neither has one whose
+ * cameras are `unchecked`. `options` may be NULL. */
 OSW_API osw_status osw_check(osw_context *context, const osw_rig *rig, const osw_image *images,
                              const osw_check_options *options, osw_diagnosis **diagnosis,
                              osw_error *error);

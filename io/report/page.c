@@ -35,7 +35,9 @@ static void put_finding(osw_staged *page, const osw_rig *rig, const osw_finding 
 static void put_findings(osw_staged *page, const osw_report *report) {
     const osw_diagnosis_info *info = &report->info;
     const int count = info->finding_count;
-    if (count == 0) {
+    if (count == 0 && info->unchecked > 0) {
+        osw_put_html(page, "<section id='findings'><h2>Could not judge the geometry</h2>\n");
+    } else if (count == 0) {
         osw_put_html(page, "<section id='findings' class='sound'><h2>No faults found</h2>\n");
     } else {
         osw_put_html(page, "<section id='findings' class='faulty'><h2>$d finding$m</h2>\n<ol>",

@@ -4,7 +4,9 @@
 #include "io/images/codecs.h"
 #include "io/output/output.h"
 
-enum { DEFAULT_WIDTH = 2048, LEAST_WIDTH = 16, FEWEST_MATCHES = 20 };
+#include <string.h>
+
+enum { DEFAULT_WIDTH = 2048, LEAST_WIDTH = 16 };
 
 static osw_status read_files(const osw_check_files *theirs, osw_report *report, osw_error *error) {
     osw_check_files *files = &report->files;
@@ -30,19 +32,24 @@ static osw_status read_files(const osw_check_files *theirs, osw_report *report, 
     return osw_diagnosis_describe(files->diagnosis, &report->info, error);
 }
 
+/* Findings of these two kinds say nothing about why matches are few. */
+static bool explains_few_matches(const osw_finding *finding) {
+    return strcmp(finding->kind, "exposure") != 0 && strcmp(finding->kind, "units") != 0;
+}
+
 /* Without it, blank overlaps would pass for a sound rig. */
 static void find_doubt(osw_report *report) {
-    osw_camera_figures figures = {.size = sizeof figures};
-    int32_t bare = 0;
-    for (int32_t i = 0; osw_diagnosis_camera(report->files.diagnosis, i, &figures, NULL) == OSW_OK;
+    bool explained = false;
+    osw_finding finding = {.size = sizeof finding};
+    for (int32_t i = 0; osw_diagnosis_finding(report->files.diagnosis, i, &finding, NULL) == OSW_OK;
          i++) {
-        bare += figures.matches < FEWEST_MATCHES;
+        explained |= explains_few_matches(&finding);
     }
-    if (bare > 0 && report->info.finding_count == 0) {
+    if (report->info.unchecked > 0 && !explained) {
         osw_set_message(&report->doubt,
                         "the geometry of %d of the %d cameras is unchecked, for lack of matches; "
-                        "check a frame with texture where their views overlap",
-                        bare, osw_rig_camera_count(report->files.rig));
+                        "check a larger frame, or one with texture where their views overlap",
+                        report->info.unchecked, osw_rig_camera_count(report->files.rig));
     }
 }
 

@@ -42,9 +42,9 @@ static PyObject *from_diagnosis(osw_diagnosis *diagnosis, int32_t cameras) {
     osw_diagnosis_info info = {.size = sizeof info};
     osw_diagnosis_describe(diagnosis, &info, NULL);
     PyObject *figures = Py_BuildValue(
-        "NNNidd", list_of(from_finding, diagnosis, info.finding_count),
+        "NNNiddi", list_of(from_finding, diagnosis, info.finding_count),
         list_of(from_pair, diagnosis, info.pair_count), list_of(from_camera, diagnosis, cameras),
-        info.matches, info.error_before, info.error_after);
+        info.matches, info.error_before, info.error_after, info.unchecked);
     osw_diagnosis_destroy(diagnosis);
     return figures;
 }

@@ -56,6 +56,8 @@ class Diagnosis:
     matches: int
     error_before: float
     error_after: float
+    unchecked: int = 0
+    """How many cameras have too few matches for their geometry to be judged."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def check(
     device: str = "auto",
     threads: int | None = None,
 ) -> Diagnosis:
-    """Examines a rig on one frame. A sound rig has no findings.
+    """Examines a rig on one frame. A sound rig has no findings and no camera `unchecked`.
 
     `report` is a folder for report.html and the overlap views, which are `width` pixels wide and
     compare the cameras that `pair` chooses.

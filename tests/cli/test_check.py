@@ -43,7 +43,7 @@ def flatten(capture, levels):
 def test_a_sound_rig_gets_figures_and_no_findings(original, out):
     report = check(original, "-o", out)
     assert report == json.loads((out / "result.json").read_text())
-    assert (report["findings"], report["notes"]) == ([], [])
+    assert (report["findings"], report["notes"], report["unchecked"]) == ([], [], 0)
     assert sorted(contents(out)) == FILES
     assert all(read(out / name).shape == (WIDTH // 2, WIDTH, 3) for name in VIEWS)
     pairs = {tuple(pair["cameras"]): pair for pair in report["pairs"]}
@@ -145,6 +145,29 @@ def test_a_frame_can_be_chosen(capture, out):
         done = run("check", capture, "-o", out, option)
         assert done.returncode == 2
         assert cause in done.stderr
+
+
+def test_tiny_footage_does_not_pass_for_a_sound_rig(capture, out):
+    def shrink(cameras):
+        for camera in cameras:
+            focal = camera["fx"] * 64 / camera["width"]
+            camera.update(width=64, height=64, fx=focal, fy=focal, cx=31.5, cy=31.5)
+
+    change_rig(capture, shrink)
+    rewrite_frames(capture, lambda image: cv2.resize(image, (64, 64), interpolation=cv2.INTER_AREA))
+    text = succeed("check", capture, "-o", out, "--width", 64).stdout
+    report = json.loads((out / "result.json").read_text())
+    assert (report["findings"], report["unchecked"]) == ([], 4)
+    for verdict in (text, (out / "report.html").read_text(encoding="utf-8")):
+        assert "Could not judge the geometry" in verdict
+        assert "No faults found" not in verdict
+
+
+def test_a_finding_on_exposure_does_not_hide_unchecked_geometry(capture, out):
+    flatten(capture, [100, 0, 100, 100])
+    report = check(capture, "-o", out)
+    assert (faults(report), report["unchecked"]) == ([("exposure", 1)], 4)
+    assert any("4 of the 4 cameras is unchecked" in note for note in report["notes"])
 
 
 def test_an_input_is_never_replaced_by_a_view(capture, tmp_path):

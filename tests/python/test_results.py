@@ -86,6 +86,12 @@ def test_a_pickled_rig_is_checked_alike(ring, tmp_path):
         assert ("units" in [finding.kind for finding in findings]) == (units is None)
 
 
+def test_blank_images_leave_every_camera_unchecked(ring):
+    images = rgb_frame(ring)
+    assert omnisweep.check(ring, images).unchecked == 0
+    assert omnisweep.check(ring, [np.full_like(image, 77) for image in images]).unchecked == 4
+
+
 def test_check_writes_the_commands_report(ring, tmp_path):
     succeed("check", ring, "-o", tmp_path / "wanted", "--width", 128, "--pair", "0,1")
     images = [read(path) for path in frames_of(ring)]
