@@ -13,21 +13,13 @@
 
 enum { LAYERS = 6, SIDE = 1600, WIDTH = 4096, HEIGHT = 2048, ROUNDS = 9, CALLS_ON_GPU = 50 };
 
-static osw_image create(osw_context *context, int32_t width, int32_t height, int32_t channels,
-                        osw_type type) {
-    osw_image image;
-    expect_ok(
-        osw_context_create_image(context, width, height, channels, type, &image, &call_error));
-    return image;
-}
-
 /* No byte is 0, so a mask hides nothing, which is the most work. */
 static osw_image noise(osw_context *context, int32_t channels, uint64_t seed) {
     osw_image host = blank_image(SIDE, SIDE, channels, OSW_U8);
     for (int64_t i = 0; i < host.stride * SIDE; i++) {
         ((uint8_t *)host.data)[i] = (uint8_t)osw_scramble(seed << 32 | i) | 1;
     }
-    const osw_image image = create(context, SIDE, SIDE, channels, OSW_U8);
+    const osw_image image = image_on(context, SIDE, SIDE, channels, OSW_U8);
     expect_ok(osw_context_copy_image(context, &host, &image, NULL, &call_error));
     expect_ok(osw_context_wait(context, NULL, &call_error));
     osw_image_free(&host);
@@ -64,12 +56,12 @@ int main(int count, char **words) {
     for (int32_t i = 0; i < LAYERS; i++) {
         layers[i] = (osw_layer){noise(context, 3, i), noise(context, 1, i), 683 * i, 224};
     }
-    osw_image valid = create(context, WIDTH, HEIGHT, 1, OSW_U8);
+    osw_image valid = image_on(context, WIDTH, HEIGHT, 1, OSW_U8);
     printf("| View | First two | With the valid mask | Worst pair |\n|---|---|---|---|\n");
     const char *const names[] = {"count", "error", "exposure", "checker", "pair"};
     for (osw_overlap_view view = OSW_OVERLAP_COUNT; view <= OSW_OVERLAP_PAIR; view++) {
-        osw_image result = create(context, WIDTH, HEIGHT, view > OSW_OVERLAP_ERROR ? 3 : 1,
-                                  view == OSW_OVERLAP_ERROR ? OSW_F32 : OSW_U8);
+        osw_image result = image_on(context, WIDTH, HEIGHT, view > OSW_OVERLAP_ERROR ? 3 : 1,
+                                    view == OSW_OVERLAP_ERROR ? OSW_F32 : OSW_U8);
         osw_overlap_options options = {.size = sizeof options, .view = view};
         printf("| %s | %.3f", names[view], median_ms(context, layers, &options, &result, NULL));
         printf(" | %.3f", median_ms(context, layers, &options, &result, &valid));

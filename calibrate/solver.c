@@ -108,3 +108,9 @@ void osw_solver_run(osw_solver *solver, double tolerance) {
     }
     osw_bundle_sum(&solver->bundle, solver->x, &solver->sums);
 }
+
+void osw_solver_hold(osw_solver *solver, int32_t camera, int32_t unknowns, bool held) {
+    for (int32_t k = 0; k < unknowns; k++) {
+        solver->held[solver->bundle.cameras[camera].first + k] = held;
+    }
+}

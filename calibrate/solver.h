@@ -19,6 +19,9 @@ typedef struct osw_solver {
 /* Begins with every unknown free, and 0. */
 osw_status osw_solver_create(osw_arena *arena, const osw_bundle *bundle, osw_solver *solver);
 
+/* Holds a camera's first so many unknowns, or lets them go. */
+void osw_solver_hold(osw_solver *solver, int32_t camera, int32_t unknowns, bool held);
+
 /* Moves x until the cost falls by less than `tolerance` of itself. `sums` are then those at x. */
 void osw_solver_run(osw_solver *solver, double tolerance);
 

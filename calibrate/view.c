@@ -26,7 +26,8 @@ osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, o
     return OSW_OK;
 }
 
-int32_t osw_view_reduction(const osw_rig *rig, int32_t camera) {
+/* The factor by which a camera's images are reduced. */
+static int32_t reduction_of(const osw_rig *rig, int32_t camera) {
     double coarsest = INFINITY;
     for (int32_t i = 0; i < rig->count; i++) {
         coarsest = fmin(coarsest, osw_lens_density(&rig->cameras[i].lens));
@@ -152,7 +153,7 @@ osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *image
     for (int32_t i = 0; i < rig->count; i++) {
         const osw_rig_camera *camera = &rig->cameras[i];
         OSW_TRY(check_image(&images[i], &camera->camera, arena->error));
-        const int32_t factor = osw_view_reduction(rig, i);
+        const int32_t factor = reduction_of(rig, i);
         osw_view *view = &views[i];
         *view = (osw_view){.image = &images[i],
                            .reduction = factor,

@@ -33,9 +33,6 @@ typedef struct osw_eye {
 /* Refuses a rig that cannot be checked or refined. */
 osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, osw_error *error);
 
-/* The factor by which a camera's images are reduced. */
-int32_t osw_view_reduction(const osw_rig *rig, int32_t camera);
-
 /* Makes a view and an eye of each camera's image. */
 osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images, osw_eye *eyes);
 

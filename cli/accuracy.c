@@ -1,8 +1,9 @@
 #include "cli/accuracy.h"
 
+#include "cli/files.h"
+
 #include <math.h>
 #include <omnisweep/io.h>
-#include <stdio.h>
 
 typedef struct view {
     osw_image panorama;
@@ -10,11 +11,8 @@ typedef struct view {
 } view;
 
 static osw_status read_view(const char *folder, view *loaded, osw_error *error) {
-    char path[8192];
-    snprintf(path, sizeof path, "%s/panorama.png", folder);
-    TRY(osw_image_read(path, &loaded->panorama, error));
-    snprintf(path, sizeof path, "%s/distance.pfm", folder);
-    return osw_image_read(path, &loaded->distance, error);
+    TRY(osw_image_read(path_of("%s/panorama.png", folder).text, &loaded->panorama, error));
+    return osw_image_read(path_of("%s/distance.pfm", folder).text, &loaded->distance, error);
 }
 
 static bool has_shape(const osw_image *image, const osw_image *like, int32_t channels,

@@ -1,13 +1,12 @@
 /* omnisweep check */
 #include "cli/diagnosis.h"
+#include "cli/files.h"
 #include "cli/job.h"
 
 #include <omnisweep/report.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { PATH_SIZE = 4200 };
 
 typedef struct check_job {
     cli_job common;
@@ -58,9 +57,8 @@ static osw_status spare_inputs(const cli_job *job) {
     static const char *const names[] = {"count.png", "error.png",   "exposure.png", "checker.png",
                                         "pair.png",  "report.html", "result.json"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        char path[PATH_SIZE];
-        snprintf(path, sizeof path, "%s/%s", job->settings->output, names[i]);
-        TRY(osw_capture_spare(job->capture, path, &job->console->error));
+        const cli_path path = path_of("%s/%s", job->settings->output, names[i]);
+        TRY(osw_capture_spare(job->capture, path.text, &job->console->error));
     }
     return OSW_OK;
 }
@@ -83,7 +81,7 @@ static osw_status add_files(check_job *job) {
     cli_job *common = &job->common;
     const osw_rig *rig = osw_capture_rig(common->capture);
     const text_list *inputs = &common->settings->operands;
-    char title[PATH_SIZE];
+    char title[PATH_MAX];
     const bool is_sequence = common->format.frame_count > 1;
     snprintf(title, sizeof title, "%s%s%s%s", inputs->items[0], inputs->count > 1 ? ", …" : "",
              is_sequence ? ", frame " : "", is_sequence ? job->frame.name : "");

@@ -1,12 +1,12 @@
 /* omnisweep demo */
 #include "cli/accuracy.h"
 #include "cli/commands.h"
+#include "cli/files.h"
 
 #include <math.h>
 #include <omnisweep/report.h>
-#include <stdio.h>
 
-enum { CAMERAS = 4, SIDE = 1024, FIELD_OF_VIEW = 200, PATH_SIZE = 4200 };
+enum { CAMERAS = 4, SIDE = 1024, FIELD_OF_VIEW = 200 };
 
 static const double ring_radius = 0.1;
 
@@ -50,9 +50,8 @@ static osw_status render_capture(cli_settings settings, const char *folder, cli_
 
 /* Its report joins the stitch's. */
 static osw_status check_capture(cli_settings settings, cli_console *console) {
-    char folder[PATH_SIZE];
-    snprintf(folder, sizeof folder, "%s/check", settings.output);
-    settings.output = folder;
+    const cli_path folder = path_of("%s/check", settings.output);
+    settings.output = folder.text;
     settings.width = settings.width < OSW_MAX_REPORT_WIDTH ? settings.width : OSW_MAX_REPORT_WIDTH;
     settings.repeat = 1;
     json_t *stitched = console->report;
@@ -68,19 +67,16 @@ osw_status run_demo(const cli_settings *settings, cli_console *console) {
         return MISUSE(console, "demo takes no input, but got %s", settings->operands.items[0]);
     }
     const char *folder = settings->output != NULL ? settings->output : "out/demo";
-    char capture[PATH_SIZE];
-    char truth[PATH_SIZE];
-    snprintf(capture, sizeof capture, "%s/capture", folder);
-    snprintf(truth, sizeof truth, "%s/capture/truth", folder);
-    TRY(render_capture(*settings, capture, console));
+    const cli_path capture = path_of("%s/capture", folder);
+    TRY(render_capture(*settings, capture.text, console));
 
     cli_settings stitching = *settings;
     stitching.output = folder;
-    stitching.operands = (text_list){{capture}, 1};
+    stitching.operands = (text_list){{capture.text}, 1};
     TRY(run_stitch(&stitching, console));
 
     stitch_accuracy accuracy = {0};
-    TRY(measure_accuracy(folder, truth, &accuracy, console));
+    TRY(measure_accuracy(folder, path_of("%s/truth", capture.text).text, &accuracy, console));
     json_object_set_new(console->report, "accuracy",
                         json_pack("{s:f, s:f}", "inverse_distance_error",
                                   accuracy.inverse_distance_error, "psnr", accuracy.psnr));

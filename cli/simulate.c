@@ -1,5 +1,6 @@
 /* omnisweep simulate */
 #include "cli/commands.h"
+#include "cli/files.h"
 #include "cli/signals.h"
 #include "cli/simulated_rig.h"
 
@@ -72,9 +73,7 @@ static void apply_gain(const osw_image *picture, uint64_t seed, int32_t camera) 
 }
 
 static bool is_in_output(const simulation *job, const char *name) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", job->settings->output, name);
-    return access(path, F_OK) == 0;
+    return access(path_of("%s/%s", job->settings->output, name).text, F_OK) == 0;
 }
 
 /* An earlier capture's mask is replaced even if this one needs none. */

@@ -5,7 +5,7 @@
 #ifndef OSW_CLI_FRAMES_CLAIM_H
 #define OSW_CLI_FRAMES_CLAIM_H
 
-#include "cli/frames/files.h"
+#include "cli/files.h"
 
 enum { TAG_LENGTH = 16 };
 

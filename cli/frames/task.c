@@ -1,6 +1,6 @@
 #include "cli/frames/task.h"
 
-#include "cli/frames/files.h"
+#include "cli/files.h"
 #include "cli/frames/sink.h"
 #include "cli/signals.h"
 

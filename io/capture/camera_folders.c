@@ -1,6 +1,6 @@
 /* Matching a capture's folders to its cameras: by name, or else by order. Order is trusted only
  * where a missing camera or a stray folder cannot have shifted the rest. */
-#include "io/capture/names.h"
+#include "io/capture/groups.h"
 
 #include "base/memory.h"
 #include "io/files/notes.h"

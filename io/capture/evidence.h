@@ -2,7 +2,7 @@
 #ifndef OSW_IO_CAPTURE_EVIDENCE_H
 #define OSW_IO_CAPTURE_EVIDENCE_H
 
-#include "io/capture/names.h"
+#include "io/capture/groups.h"
 
 /* Looks at each group's first picture, and keeps the groups that suit the cameras best: by shape,
  * then by image circles, then by size. Several that can only be frames of the cameras side by side

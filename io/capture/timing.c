@@ -2,6 +2,7 @@
  * its frames takes every other camera's nearest. */
 #include "io/capture/capture.h"
 
+#include "base/median.h"
 #include "io/capture/timestamps.h"
 #include "io/files/notes.h"
 
@@ -38,10 +39,6 @@ static double time_of(const osw_capture *capture, int32_t feed, int32_t frame) {
     return own_time(capture, feed, frame) + capture->feeds[feed].offset;
 }
 
-static int compare_steps(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median step between frames. */
 static double find_period(const osw_capture *capture, int32_t feed) {
     const int64_t all = count_of(capture, feed) - 1;
@@ -55,7 +52,7 @@ static double find_period(const osw_capture *capture, int32_t feed) {
         const osw_fraction rate = osw_decoder_clip(capture->feeds[feed].decoder)->rate;
         return (double)rate.denominator / rate.numerator;
     }
-    qsort(steps, (size_t)count, sizeof *steps, compare_steps);
+    qsort(steps, (size_t)count, sizeof *steps, osw_ascending);
     return fmax(slack, steps[(count - 1) / 2]);
 }
 

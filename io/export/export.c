@@ -2,11 +2,11 @@
 #include "io/export/export.h"
 
 #include "base/memory.h"
+#include "io/files/plain_locale.h"
 #include "io/formats/formats.h"
 #include "io/images/codecs.h"
 #include "io/output/output.h"
 
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,17 +92,12 @@ static osw_status refuse_lens(const char *path, const osw_rig *rig, const osw_ex
 
 static osw_status print_file(const osw_export_file *file, const osw_export *export, char **text,
                              osw_error *error) {
-    /* The host program may have asked for decimal commas. This switches only the calling thread. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return OSW_NO_MEMORY(error);
-    }
+    locale_t theirs = (locale_t)0;
+    OSW_TRY(osw_enter_plain_locale(&theirs, error));
     size_t length = 0;
     FILE *stream = open_memstream(text, &length);
-    locale_t theirs = uselocale(plain);
     const bool printed = stream != NULL && file->print(stream, export) && !ferror(stream);
-    uselocale(theirs);
-    freelocale(plain);
+    osw_leave_plain_locale(theirs);
     return stream != NULL && fclose(stream) == 0 && printed ? OSW_OK : OSW_NO_MEMORY(error);
 }
 

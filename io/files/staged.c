@@ -9,7 +9,7 @@
 
 enum { NAME_ATTEMPTS = 1000 };
 
-void osw_explain_write_failure(const char *path, int cause, osw_error *error) {
+osw_status osw_cannot_write(const char *path, int cause, osw_error *error) {
     const char *remedy = "choose another place to write to";
     if (cause == ENOSPC || cause == EDQUOT) {
         remedy = "free some disk space, or write to another disk";
@@ -19,10 +19,6 @@ void osw_explain_write_failure(const char *path, int cause, osw_error *error) {
         remedy = "check the permissions, or choose another place to write to";
     }
     osw_set_message(error, "%s: cannot write: %s; %s", path, strerror(cause), remedy);
-}
-
-static osw_status refuse(const char *path, int cause, osw_error *error) {
-    osw_explain_write_failure(path, cause, error);
     return cause == ENOMEM ? OSW_OUT_OF_MEMORY : OSW_FILE_ERROR;
 }
 
@@ -89,14 +85,15 @@ osw_status osw_staged_write(osw_staged *file, const char *path, const char *tag,
     }
     const int cause = osw_is_folder(path) ? EISDIR : open_temporary(file);
     if (cause != 0) {
-        return refuse(path, cause, error);
+        return osw_cannot_write(path, cause, error);
     }
     const osw_status status = encode(file, content, error);
     /* Network file systems report a full disk only now. */
     if (close(file->descriptor) != 0 && file->failure == 0) {
         file->failure = errno;
     }
-    return status == OSW_OK && file->failure != 0 ? refuse(path, file->failure, error) : status;
+    return status == OSW_OK && file->failure != 0 ? osw_cannot_write(path, file->failure, error)
+                                                  : status;
 }
 
 /* Returns an errno. The old file keeps a second name, where the file system has hard links. */
@@ -130,7 +127,7 @@ osw_status osw_staged_publish(osw_staged *files, int32_t count, osw_error *error
             for (int32_t earlier = i - 1; earlier >= 0; earlier--) {
                 withdraw(&files[earlier]);
             }
-            return refuse(files[i].path, cause, error);
+            return osw_cannot_write(files[i].path, cause, error);
         }
     }
     return OSW_OK;

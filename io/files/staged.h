@@ -38,6 +38,6 @@ osw_status osw_write_file(const char *path, osw_encoder *encode, const void *con
                           osw_error *error);
 
 /* Reports that `path` cannot be written, with the remedy that suits the errno. */
-void osw_explain_write_failure(const char *path, int cause, osw_error *error);
+osw_status osw_cannot_write(const char *path, int cause, osw_error *error);
 
 #endif

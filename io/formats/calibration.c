@@ -1,7 +1,7 @@
 /* Reading one rig from files and folders, in whichever formats. */
+#include "io/files/plain_locale.h"
 #include "io/formats/formats.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -213,18 +213,13 @@ osw_status osw_calibration_read(const char *const *paths, int32_t path_count,
                                 osw_error *error) {
     *calibration = (osw_calibration){0};
     OSW_TRY(check_options(options, error));
-    /* The host program may have asked for decimal commas. This switches only the calling thread. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return OSW_NO_MEMORY(error);
-    }
-    locale_t theirs = uselocale(plain);
+    locale_t theirs = (locale_t)0;
+    OSW_TRY(osw_enter_plain_locale(&theirs, error));
     osw_status status = list_files(paths, path_count, options, &calibration->files, error);
     if (status == OSW_OK) {
         status = read_files(options, calibration, error);
     }
-    uselocale(theirs);
-    freelocale(plain);
+    osw_leave_plain_locale(theirs);
     return status;
 }
 

@@ -1,7 +1,7 @@
 /* Writing the native rig file. */
+#include "io/files/plain_locale.h"
 #include "io/formats/native.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -118,20 +118,15 @@ osw_status osw_rig_to_json(const osw_rig *rig, char **text, osw_error *error) {
     if (osw_rig_camera_count(rig) == 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the rig has no cameras");
     }
-    /* The host program may have asked for decimal commas. This switches only the calling thread. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t theirs = (locale_t)0;
+    OSW_TRY(osw_enter_plain_locale(&theirs, error));
     size_t length = 0;
-    FILE *file = plain != (locale_t)0 ? open_memstream(text, &length) : NULL;
+    FILE *file = open_memstream(text, &length);
+    osw_status status = file != NULL ? put_rig(file, rig, error) : OSW_OK;
+    osw_leave_plain_locale(theirs);
     if (file == NULL) {
-        if (plain != (locale_t)0) {
-            freelocale(plain);
-        }
         return OSW_NO_MEMORY(error);
     }
-    locale_t theirs = uselocale(plain);
-    osw_status status = put_rig(file, rig, error);
-    uselocale(theirs);
-    freelocale(plain);
     const bool failed = ferror(file) != 0;
     if ((fclose(file) != 0 || failed) && status == OSW_OK) {
         status = OSW_NO_MEMORY(error);

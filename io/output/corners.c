@@ -1,8 +1,8 @@
 /* A list of corners as a CSV file. */
 #include "base/error.h"
+#include "io/files/plain_locale.h"
 #include "io/files/staged.h"
 
-#include <locale.h>
 #include <omnisweep/io.h>
 #include <stdio.h>
 
@@ -13,12 +13,8 @@ typedef struct corner_table {
 
 static osw_status encode(osw_staged *file, const void *content, osw_error *error) {
     const corner_table *table = content;
-    /* A decimal comma would split the columns. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return OSW_NO_MEMORY(error);
-    }
-    locale_t theirs = uselocale(plain);
+    locale_t theirs = (locale_t)0;
+    OSW_TRY(osw_enter_plain_locale(&theirs, error));
     enum { LONGEST_LINE = 64 };
     char text[256 * LONGEST_LINE];
     size_t length = snprintf(text, LONGEST_LINE, "x,y,score\n");
@@ -32,8 +28,7 @@ static osw_status encode(osw_staged *file, const void *content, osw_error *error
         }
     }
     osw_staged_put(file, text, length);
-    uselocale(theirs);
-    freelocale(plain);
+    osw_leave_plain_locale(theirs);
     return OSW_OK;
 }
 

@@ -26,8 +26,7 @@ static osw_status make_folder(osw_output *output, const char *path, osw_error *e
     if (osw_is_folder(path)) {
         return OSW_OK;
     }
-    osw_explain_write_failure(path, cause, error);
-    return OSW_FILE_ERROR;
+    return osw_cannot_write(path, cause, error);
 }
 
 /* Makes every folder up to the last slash of `name`. */

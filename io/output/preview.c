@@ -1,6 +1,7 @@
 /* A picture for a first look: the scene, above its nearness in colour. */
 #include "io/output/results.h"
 
+#include "base/median.h"
 #include "io/images/codecs.h"
 
 #include <math.h>
@@ -26,12 +27,6 @@ void osw_make_palette(uint8_t palette[OSW_SHADES][3]) {
                           OSW_SHADES);
         }
     }
-}
-
-static int compare_floats(const void *a, const void *b) {
-    const float first = *(const float *)a;
-    const float second = *(const float *)b;
-    return (first > second) - (first < second);
 }
 
 static void draw_picture(const osw_image *picture, int32_t step, const osw_image *preview) {
@@ -142,7 +137,7 @@ static size_t take_samples(const osw_image *values, bool distances, float sample
             }
         }
     }
-    qsort(samples, count, sizeof *samples, compare_floats);
+    qsort(samples, count, sizeof *samples, osw_ascending_floats);
     return count;
 }
 

@@ -3,8 +3,9 @@
 
 #include <stddef.h>
 
-/* For qsort, on doubles. */
+/* For qsort, on doubles and on floats. */
 int osw_ascending(const void *a, const void *b);
+int osw_ascending_floats(const void *a, const void *b);
 
 /* Sorts the values. NaN if there are none. */
 double osw_median_of(double *values, size_t count);

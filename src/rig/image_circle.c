@@ -5,6 +5,7 @@
 #include "rig/image_circle.h"
 
 #include "base/image.h"
+#include "base/median.h"
 #include "geometry/scalar.h"
 #include "rig/image_value.h"
 
@@ -46,12 +47,6 @@ static float mean_of_block(const osw_image *image, int32_t x, int32_t y, int32_t
     return isfinite(sum) ? sum / (float)(columns * rows * image->channels) : 0;
 }
 
-static int compare_floats(const void *a, const void *b) {
-    const float first = *(const float *)a;
-    const float second = *(const float *)b;
-    return (first > second) - (first < second);
-}
-
 /* Levels come from the image, since sensors add an offset and rarely fill 16 bits. False if the
  * corners are not dark. */
 static bool measure_levels(picture *in) {
@@ -66,8 +61,8 @@ static bool measure_levels(picture *in) {
         levels[i] = mean_of_block(image, (2 * (i % LEVEL_GRID) + 1) * image->width / LEVEL_GRID / 2,
                                   (2 * (i / LEVEL_GRID) + 1) * image->height / LEVEL_GRID / 2, 2);
     }
-    qsort(corners, 4, sizeof *corners, compare_floats);
-    qsort(levels, sizeof levels / sizeof *levels, sizeof *levels, compare_floats);
+    qsort(corners, 4, sizeof *corners, osw_ascending_floats);
+    qsort(levels, sizeof levels / sizeof *levels, sizeof *levels, osw_ascending_floats);
     const float bright = levels[LEVEL_GRID * LEVEL_GRID * 19 / 20];
     in->black = corners[1]; /* two corners may hold flare or a caption */
     in->contrast = fmaxf(0.03F * (bright - in->black), image->type == OSW_F32 ? 0 : 1.5F);

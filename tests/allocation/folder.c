@@ -2,6 +2,7 @@
 #include "folder.h"
 
 #include "failing.h"
+#include "support/tree.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -52,11 +53,4 @@ osw_status witness_folder(osw_status status) {
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
-void remove_folder(void) { require(nftw("out", remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0); }
+void remove_folder(void) { require(remove_tree("out") == 0); }

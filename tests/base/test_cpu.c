@@ -1,7 +1,7 @@
 #include "base/cpu.h"
 #include "support/check.h"
+#include "support/tree.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -55,13 +55,6 @@ static void write_limit(const char *mount, const char *group, const char *name, 
     assert_int_equal(fclose(file), 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
 static void the_quota_is_the_tightest_among_a_groups_ancestors(void **state) {
     (void)state;
     char mount[] = "/tmp/omnisweep-cgroup-XXXXXX";
@@ -83,7 +76,7 @@ static void the_quota_is_the_tightest_among_a_groups_ancestors(void **state) {
     /* A container may see its own group at the mount, while its path is the host's. */
     write_limit(mount, "", "cpu.max", "200000 100000\n");
     assert_int_equal(osw_cpu_quota(mount, "/docker/1234"), 2);
-    assert_int_equal(nftw(mount, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+    assert_int_equal(remove_tree(mount), 0);
 }
 
 int main(void) {

@@ -3,6 +3,7 @@
 #include "mock_fixture.h"
 #include "support/cameras.h"
 #include "support/expect.h"
+#include "support/pixels.h"
 
 #include <omnisweep/stereo.h>
 
@@ -21,28 +22,22 @@ typedef struct job {
     osw_stereo_outputs outputs;
 } job;
 
-static osw_image image_on(osw_context *context, osw_type type) {
-    osw_image image;
-    expect_ok(osw_context_create_image(context, WIDTH, HEIGHT, 1, type, &image, &call_error));
-    return image;
-}
-
 static job prepare(route way, osw_stereo_method method) {
     job j = {.context = open_context("cuda")};
     for (int32_t i = 0; i < 2; i++) {
-        j.images[i] = image_on(j.context, OSW_U8);
-        j.masks[i] = image_on(j.context, OSW_U8);
+        j.images[i] = image_on(j.context, WIDTH, HEIGHT, 1, OSW_U8);
+        j.masks[i] = image_on(j.context, WIDTH, HEIGHT, 1, OSW_U8);
     }
     j.outputs = (osw_stereo_outputs){.size = sizeof j.outputs,
-                                     .disparity = image_on(j.context, OSW_F32),
-                                     .confidence = image_on(j.context, OSW_U8)};
+                                     .disparity = image_on(j.context, WIDTH, HEIGHT, 1, OSW_F32),
+                                     .confidence = image_on(j.context, WIDTH, HEIGHT, 1, OSW_U8)};
     if (way != PLAIN) {
         osw_camera cameras[2] = {camera_with_field(OSW_LENS_PINHOLE, WIDTH, HEIGHT, 60)};
         cameras[0].parameter_count = way == RAW_RIG ? cameras[0].parameter_count : 4;
         cameras[1] = cameras[0];
         cameras[1].pose.position[0] = 0.1;
         j.rig = rig_of(cameras, 2);
-        j.outputs.depth = image_on(j.context, OSW_F32);
+        j.outputs.depth = image_on(j.context, WIDTH, HEIGHT, 1, OSW_F32);
     }
     j.options = (osw_stereo_options){
         .size = sizeof j.options, .width = WIDTH, .height = HEIGHT, .method = method, .rig = j.rig};

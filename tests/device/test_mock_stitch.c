@@ -4,6 +4,7 @@
 #include "mock_fixture.h"
 #include "support/cameras.h"
 #include "support/expect.h"
+#include "support/pixels.h"
 
 #include <omnisweep/sweep.h>
 #include <stdatomic.h>
@@ -49,14 +50,6 @@ typedef struct stitch {
     osw_image images[CAMERAS];
     osw_stitch_outputs outputs;
 } stitch;
-
-static osw_image image_on(osw_context *context, int32_t width, int32_t height, int32_t channels,
-                          osw_type type) {
-    osw_image image;
-    expect_ok(
-        osw_context_create_image(context, width, height, channels, type, &image, &call_error));
-    return image;
-}
 
 /* Everything but the stitcher. The first camera is large enough to be reduced. */
 static stitch prepare(const char *device, osw_stitch_options options) {

@@ -4,7 +4,8 @@
 #ifndef OSW_TESTS_IO_SAMPLE_H
 #define OSW_TESTS_IO_SAMPLE_H
 
-#include <ftw.h>
+#include "support/tree.h"
+
 #include <omnisweep/io.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -63,17 +64,9 @@ static inline void write_sample_file(const sample_file *file) {
     }
 }
 
-static inline int remove_sample_entry(const char *path, const struct stat *facts, int kind,
-                                      struct FTW *place) {
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 /* Replaces the sample folder in the working one. */
 static inline int unpack_sample(const char *bytes, size_t count, sample_file files[SAMPLE_FILES]) {
-    nftw(SAMPLE_FOLDER, remove_sample_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(SAMPLE_FOLDER);
     const int found = split_sample(bytes, count, files);
     for (int i = 0; i < found; i++) {
         write_sample_file(&files[i]);

@@ -1,7 +1,7 @@
 #include "scratch.h"
+#include "support/tree.h"
 
 #include <dirent.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,16 +27,9 @@ int enter_scratch(void **state) {
     return mkdtemp(scratch) == NULL ? -1 : chdir(scratch);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 int leave_scratch(void **state) {
     (void)state;
-    return chdir("/") != 0 ? -1 : nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return chdir("/") != 0 ? -1 : remove_tree(scratch);
 }
 
 void write_bytes(const char *path, const void *bytes, size_t count) {

@@ -13,7 +13,7 @@ osw_context *usual_context(void) {
     return context;
 }
 
-bool is_inside(region area, int32_t x, int32_t y) {
+static bool is_inside(region area, int32_t x, int32_t y) {
     return x >= area.left && x < area.right && y >= area.top && y < area.bottom;
 }
 

@@ -56,8 +56,6 @@ void mask_out(pair *taken, int32_t side, region unusable);
 void move_mask_to_rig(pair *taken, int32_t side);
 void free_pair(pair *taken);
 
-bool is_inside(region area, int32_t x, int32_t y);
-
 /* Two threads on the CPU, shared by all tests of a program. */
 osw_context *usual_context(void);
 

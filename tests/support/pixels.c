@@ -11,6 +11,14 @@ osw_image blank_image(int32_t width, int32_t height, int32_t channels, osw_type 
     return image;
 }
 
+osw_image image_on(osw_context *context, int32_t width, int32_t height, int32_t channels,
+                   osw_type type) {
+    osw_image image;
+    expect_ok(
+        osw_context_create_image(context, width, height, channels, type, &image, &call_error));
+    return image;
+}
+
 double sample_at(const osw_image *image, int32_t x, int32_t y, int32_t channel) {
     const void *row = osw_image_row(image, y);
     const int32_t at = x * image->channels + channel;

@@ -1,6 +1,5 @@
 #include "io/video/write/folder.h"
 
-#include "io/files/staged.h"
 #include "io/video/spawn.h"
 
 #include <dirent.h>
@@ -20,11 +19,6 @@
 /* Raise it when the layout or an encoder's settings change. */
 enum { VERSION = 1 };
 enum { LONGEST_NAME = 200, ABANDONED_SECONDS = 24 * 3600 };
-
-osw_status osw_cannot_write(const char *path, int cause, osw_error *error) {
-    osw_explain_write_failure(path, cause, error);
-    return cause == ENOMEM ? OSW_OUT_OF_MEMORY : OSW_FILE_ERROR;
-}
 
 osw_status osw_video_folder(const char *path, char *folder, size_t size, osw_error *error) {
     if (path == NULL || folder == NULL || osw_path_name(path)[0] == '\0') {

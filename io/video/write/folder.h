@@ -3,6 +3,7 @@
 #ifndef OSW_IO_VIDEO_WRITE_FOLDER_H
 #define OSW_IO_VIDEO_WRITE_FOLDER_H
 
+#include "io/files/staged.h"
 #include "io/video/write/coding.h"
 
 #include <sys/stat.h>
@@ -31,8 +32,5 @@ osw_status osw_draft_create(const osw_video_store *store, osw_draft *draft, osw_
 /* Puts it on the disk first, so that it is whole even after a power cut. */
 osw_status osw_draft_publish(osw_draft *draft, const char *path, osw_error *error);
 void osw_draft_discard(osw_draft *draft);
-
-/* Reports an errno met while writing `path`. */
-osw_status osw_cannot_write(const char *path, int cause, osw_error *error);
 
 #endif

@@ -2,12 +2,12 @@
  * on a thread, and the one after is started early, so the stream waits for neither. */
 #include "base/image.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "io/video/write/encoder.h"
 #include "io/video/write/join.h"
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 enum { ENCODINGS = 3 };
@@ -59,13 +59,7 @@ static osw_status hand_over(osw_video *video, osw_error *error) {
     OSW_TRY(await_finisher(work, error));
     work->encoding = in_hand(video);
     video->turn = (video->turn + 1) % ENCODINGS;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&work->thread, NULL, finish_piece, work) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!started) {
+    if (!osw_thread_start(&work->thread, finish_piece, work)) {
         finish_piece(work);
         work->encoding = NULL;
     }

@@ -1,6 +1,6 @@
-/* Paths and folders, for the bookkeeping of a job. */
-#ifndef OSW_CLI_FRAMES_FILES_H
-#define OSW_CLI_FRAMES_FILES_H
+/* Paths and folders. */
+#ifndef OSW_CLI_FILES_H
+#define OSW_CLI_FILES_H
 
 #include "cli/console.h"
 

@@ -1,4 +1,4 @@
-#include "cli/frames/files.h"
+#include "cli/files.h"
 
 #include <dirent.h>
 #include <errno.h>
