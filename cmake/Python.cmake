@@ -7,12 +7,12 @@ endif()
 
 find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
 if(NOT Python_FOUND)
-    string(CONCAT missing "The Python package needs Python 3.10 or later with its headers. On "
-                          "Debian and Ubuntu, install python3-dev")
     if(SKBUILD)
-        message(FATAL_ERROR "${missing}.")
+        message(FATAL_ERROR "The Python package needs Python 3.10 or later with its headers. On "
+                            "Debian and Ubuntu, install python3-dev.")
     endif()
-    message(STATUS "${missing}: it is not built")
+    message(STATUS "Python 3.10 or later with its headers (python3-dev) was not found: "
+                   "the Python package is not built")
     return()
 endif()
 

@@ -18,18 +18,24 @@ LAYERS = [
     ["src/panorama", "src/simulate"],
     ["src/sequence"],
     ["calibrate"],
-    ["io"],
+    ["io/files"],
+    ["io/images"],
+    ["io/video"],
+    ["io/formats"],
+    ["io/capture", "io/output"],
+    ["io/export", "io/report"],
     ["cli", "python"],
     ["tests"],
-    ["bench"],
+    ["bench", "examples"],
 ]
 RANK = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
 
 # These stand outside the core, and see less of it than their rank would allow.
 MAY_ONLY_USE = {
-    "io": {"include", "src/base", "src/geometry"},
+    "io": {"include", "src/base", "src/geometry", "io"},
     "cli": {"include"},
     "python": {"include"},
+    "examples": {"include"},
 }
 
 SEARCH_PATH = ["include", "src", "io", "tests", "."]
@@ -39,14 +45,19 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 def folder_of(path: Path, root: Path) -> str:
     parts = path.relative_to(root).parts
-    return "/".join(parts[:2]) if parts[0] == "src" else parts[0]
+    return "/".join(parts[:2]) if parts[0] in ("src", "io") else parts[0]
+
+
+def top_of(folder: str) -> str:
+    return folder.split("/", maxsplit=1)[0]
 
 
 def may_include(user: str, used: str) -> bool:
     if user == used:
         return True
-    if user in MAY_ONLY_USE:
-        return used in MAY_ONLY_USE[user]
+    allowed = MAY_ONLY_USE.get(top_of(user))
+    if allowed is not None and allowed.isdisjoint({used, top_of(used)}):
+        return False
     return used in RANK and RANK[used] < RANK[user]
 
 
@@ -62,7 +73,7 @@ def included_files(source: Path, root: Path) -> Iterator[tuple[int, Path]]:
 
 
 def violations(root: Path) -> Iterator[str]:
-    for top in sorted({folder.split("/")[0] for folder in RANK}):
+    for top in sorted({top_of(folder) for folder in RANK}):
         for source in sorted((root / top).rglob("*")):
             if source.suffix not in SOURCE_SUFFIXES:
                 continue

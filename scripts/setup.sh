@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for each purpose named: build, test, arm or lint.
+# Installs what is missing for each purpose named: build, python, test, arm or lint.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,8 +11,17 @@ need_program() {
     command -v "$1" >/dev/null || packages+=("$2")
 }
 
-need_python() {
+need_venv() {
     python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)
+}
+
+need_python_headers() {
+    python3 -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")' \
+        2>/dev/null || packages+=(python3-dev)
+}
+
+need_python() {
+    need_venv
     requirements+=("scripts/requirements-$1.txt")
 }
 
@@ -80,6 +89,10 @@ for purpose in "$@"; do
         packages+=(libyaml-dev libexpat1-dev libcminpack-dev)
         packages+=(libtiff-dev libopenexr-dev)
         ;;
+    python)
+        need_venv
+        need_python_headers
+        ;;
     test)
         packages+=(libcmocka-dev locales)
         need_program c++ g++
@@ -88,8 +101,7 @@ for purpose in "$@"; do
         if ! command -v chromium >/dev/null && grep -qx ID=debian /etc/os-release; then
             need_program chromium-headless-shell chromium-headless-shell
         fi
-        python3 -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")' \
-            2>/dev/null || packages+=(python3-dev)
+        need_python_headers
         need_python test
         ;;
     arm)
@@ -103,7 +115,7 @@ for purpose in "$@"; do
         need_python lint
         ;;
     *)
-        echo "usage: $0 [build] [test] [arm] [lint]" >&2
+        echo "usage: $0 [build] [python] [test] [arm] [lint]" >&2
         exit 2
         ;;
     esac

@@ -7,7 +7,13 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "check_layers.py"
-HEADERS = ["include/omnisweep/rig.h", "src/base/a.h", "src/rig/a.h", "src/stereo/a.h", "io/a.h"]
+HEADERS = [
+    "include/omnisweep/rig.h",
+    "src/base/a.h",
+    "src/rig/a.h",
+    "src/stereo/a.h",
+    "io/video/a.h",
+]
 
 
 @pytest.mark.parametrize(
@@ -21,8 +27,11 @@ HEADERS = ["include/omnisweep/rig.h", "src/base/a.h", "src/rig/a.h", "src/stereo
         ("src/base/x.c", '"rig/a.h"', "src/base/x.c:2: src/base may not include from src/rig"),
         ("src/base/x.c", '"../rig/a.h"', "src/base may not include from src/rig"),
         ("src/sweep/x.c", '"stereo/a.h"', "src/sweep may not include from src/stereo"),
-        ("io/x.c", '"rig/a.h"', "io may not include from src/rig"),
-        ("cli/x.c", '"io/a.h"', "cli may not include from io"),
+        ("io/capture/x.c", '"io/video/a.h"', None),
+        ("io/images/x.c", '"io/video/a.h"', "io/images may not include from io/video"),
+        ("io/images/x.c", '"rig/a.h"', "io/images may not include from src/rig"),
+        ("cli/x.c", '"io/video/a.h"', "cli may not include from io/video"),
+        ("examples/c/x.c", '"base/a.h"', "examples may not include from src/base"),
         ("src/new/x.c", "<stdio.h>", "src/new has no layer"),
     ],
 )
