@@ -99,10 +99,11 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
         .layers = osw_arena_device(arena, pixels * OSW_LAYERS, sizeof(int32_t)),
     };
     assign_layers(array, fusion->splat.layer_of);
+    /* A false occluder switches cameras, which leaves a blotch. Unverified ones must be surer. */
     fusion->thicken =
         (osw_thicken_args){.extent = cells->extent,
                            .layout = cells->layout,
-                           .confidence = 16,
+                           .confidence = fusion->polish->verifies ? 32 : 48,
                            .surfels = fusion->verify.surfels,
                            .occluders = osw_level_plane(arena, cells, sizeof(int32_t))};
 

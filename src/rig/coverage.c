@@ -15,6 +15,7 @@ typedef struct cover_job {
     const osw_rig *rig;
     osw_coverage *cameras;
     uint8_t *weights[OSW_CAMERAS];
+    uint16_t *softened[OSW_CAMERAS]; /* scratch */
     double sharpest; /* pixels per radian: the finest camera's, if that much is wanted */
     bool blank[OSW_CAMERAS];
 } cover_job;
@@ -127,6 +128,31 @@ static float sharpness(const cover_job *job, const osw_coverage *camera) {
     return (float)fmin(fmax(1.5 * osw_lens_density(&camera->lens) / job->sharpest, 0.1), 1);
 }
 
+/* Turns the blocks' mask values into weights. Shares rise as a square, so a soft mask enters by its
+ * root. Its edges are spread like a hard one's: rendering samples the weights sparsely, and would
+ * miss a narrow dip. */
+static void weigh_blocks(const osw_coverage *camera, float per_clearance, uint16_t *softened,
+                         uint8_t *blocks) {
+    const int32_t pitch = camera->optics.weight_pitch;
+    const int32_t rows = osw_weight_rows(camera);
+    float softness[256];
+    for (int32_t value = 0; value < 256; value++) {
+        softness[value] = sqrtf((float)value / 255);
+    }
+    bool is_soft = false;
+    for (int32_t i = 0; i < pitch * rows; i++) {
+        softened[i] = (uint16_t)(softness[blocks[i]] * (float)camera->clearances[i]);
+        is_soft |= softened[i] != camera->clearances[i];
+    }
+    if (is_soft) {
+        spread_clearances(softened, pitch, rows, 1);
+        spread_clearances(softened, pitch, rows, -1);
+    }
+    for (int32_t i = 0; i < pitch * rows; i++) {
+        blocks[i] = (blocks[i] != 0) + (int32_t)(per_clearance * (float)softened[i]);
+    }
+}
+
 static void cover_camera(void *argument, int32_t index, int32_t worker) {
     (void)worker;
     cover_job *job = argument;
@@ -153,15 +179,8 @@ static void cover_camera(void *argument, int32_t index, int32_t worker) {
     }
     job->blank[index] = deepest == 0;
 
-    /* The blend cubes a weight, so a soft mask enters by its cube root. */
-    float softness[256];
-    const float top = 254 * sharpness(job, camera);
-    for (int32_t value = 0; value < 256; value++) {
-        softness[value] = top * cbrtf((float)value / 255) / (float)osw_max(deepest, 1);
-    }
-    for (int32_t i = 0; i < pitch * rows; i++) {
-        weights[i] = (weights[i] != 0) + (int32_t)(softness[weights[i]] * camera->clearances[i]);
-    }
+    weigh_blocks(camera, 254 * sharpness(job, camera) / (float)osw_max(deepest, 1),
+                 job->softened[index], weights);
 
     const double on_axis = osw_lens_density(&camera->lens);
     const double mean = totals.radians > 0 ? sqrt(totals.pixels / totals.radians) : on_axis;
@@ -191,6 +210,7 @@ static void size_picture(const osw_rig_camera *source, double density, osw_cover
 osw_status osw_cover_cameras(osw_arena *arena, const osw_rig *rig, double density,
                              osw_coverage *cameras) {
     cover_job job = {.rig = rig, .cameras = cameras};
+    osw_arena temporary = {.context = arena->context, .error = arena->error};
     for (int32_t i = 0; i < rig->count; i++) {
         size_picture(&rig->cameras[i], density, &cameras[i]);
         job.sharpest = fmax(job.sharpest, fmin(osw_lens_density(&cameras[i].lens), density));
@@ -198,9 +218,14 @@ osw_status osw_cover_cameras(osw_arena *arena, const osw_rig *rig, double densit
         job.weights[i] = osw_arena_host(arena, blocks, 1);
         cameras[i].optics.weights = job.weights[i];
         cameras[i].clearances = osw_arena_host(arena, blocks, sizeof(uint16_t));
+        job.softened[i] = osw_arena_host(&temporary, blocks, sizeof(uint16_t));
     }
-    OSW_TRY(arena->status);
-    osw_pool_run(osw_context_pool(arena->context), rig->count, cover_camera, &job);
+    const osw_status status = arena->status != OSW_OK ? arena->status : temporary.status;
+    if (status == OSW_OK) {
+        osw_pool_run(osw_context_pool(arena->context), rig->count, cover_camera, &job);
+    }
+    osw_arena_release(&temporary);
+    OSW_TRY(status);
     for (int32_t i = 0; i < rig->count; i++) {
         if (job.blank[i]) {
             return OSW_FAIL(arena->error, OSW_INVALID_ARGUMENT,

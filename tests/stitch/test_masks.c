@@ -101,11 +101,52 @@ static void a_soft_mask_weighs_less_but_does_not_darken(void **state) {
     free_capture(sphere);
 }
 
+static double redness(const result *stitched, int32_t x, int32_t y) {
+    return sample_at(&stitched->out.panorama, x, y, 0) -
+           sample_at(&stitched->out.panorama, x, y, 1);
+}
+
+static double worst_reddening(const result *stitched, const result *clean) {
+    double worst = 0;
+    for (int32_t y = 0; y < PANORAMA_WIDTH / 2; y++) {
+        for (int32_t x = 0; x < PANORAMA_WIDTH; x++) {
+            worst = fmax(worst, redness(stitched, x, y) - redness(clean, x, y));
+        }
+    }
+    return worst;
+}
+
+/* Spots far smaller than a pane, at several places within one. */
+static void a_small_dark_spot_of_a_soft_mask_is_heeded(void **state) {
+    (void)state;
+    capture *sphere = shoot_four_fisheyes(256, (shooting){.scene = OSW_SCENE_SPHERE});
+    const osw_stitch_options options = {.radius = 2};
+    result clean = stitch(sphere, options);
+    for (int32_t spot = 0; spot < 5; spot++) {
+        for (int32_t i = 0; i < 25; i++) {
+            const int32_t x = 95 + 13 * spot + i % 5;
+            const int32_t y = 90 + 15 * spot + i / 5;
+            paint_magenta(&sphere->images[0], x, y);
+            set_sample(&sphere->masks[0], x, y, 0, 1);
+        }
+    }
+    result stained = stitch(sphere, options);
+    apply_mask(sphere, 0);
+    result softened = stitch(sphere, options);
+    expect_at_least(worst_reddening(&stained, &clean), 200);
+    expect_at_most(worst_reddening(&softened, &clean), 100);
+    free_result(&clean);
+    free_result(&stained);
+    free_result(&softened);
+    free_capture(sphere);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_outside_a_found_image_circle_is_used),
         cmocka_unit_test(other_cameras_fill_in_for_a_masked_obstacle),
         cmocka_unit_test(a_soft_mask_weighs_less_but_does_not_darken),
+        cmocka_unit_test(a_small_dark_spot_of_a_soft_mask_is_heeded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -106,7 +106,7 @@ typedef struct osw_sharpen_args {
 typedef struct osw_render_args {
     osw_extent extent;
     osw_pictures frame;
-    /* But with the viewpoint's position in the camera's frame, for the camera's in its. */
+    /* Unlike elsewhere, each `position` is the viewpoint's, in that camera's frame. */
     osw_placement placements[OSW_CAMERAS];
     int16_t margins[OSW_CAMERAS];  /* the weights that are clear of the mask from trial to trial */
     float tolerances[OSW_CAMERAS]; /* how far a sheet's mark may be off, in its pixels */
@@ -132,5 +132,9 @@ typedef struct osw_render_args {
     osw_picture confidence;
     int32_t *painted; /* packed colours, with the map's pitch; or NULL */
 } osw_render_args;
+
+OSW_INLINE float osw_map_scale(const osw_render_args *args) {
+    return (float)args->map_width / (float)args->extent.width;
+}
 
 #endif

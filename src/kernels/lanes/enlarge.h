@@ -40,10 +40,6 @@ typedef struct osw_column {
 /* Unlike floorf, compilers vectorise it. */
 OSW_INLINE int32_t osw_floor(float a) { return (int32_t)a - (a < (float)(int32_t)a); }
 
-OSW_INLINE float osw_map_scale(const osw_render_args *args) {
-    return (float)args->map_width / (float)args->extent.width;
-}
-
 OSW_INLINE osw_map_columns osw_place_columns(const osw_render_args *args, int32_t x) {
     const vi column = vi_min(vi_counting(x), vi_of(args->extent.width - 1));
     const vf u = (vf_from(column) + 0.5F) * osw_map_scale(args) - 0.5F;
@@ -156,7 +152,9 @@ OSW_INLINE void osw_take_sides(const osw_render_args *args, const osw_map_column
     }
     const vmask far = pixels->outline & vf_less(near, 0.6F * all);
     pixels->nearness = vf_if(far, vf_from(OSW_NEARNESS_OF(pixels->farthest)), pixels->nearness);
-    pixels->confidence = vi_if(pixels->outline, (pixels->confidence + 3) >> 2, pixels->confidence);
+    const vmask behind = vf_less(pixels->nearness, vf_from(OSW_NEARNESS_OF(middle)));
+    const vi own = OSW_CONFIDENCE_OF(vi_if(behind, pixels->farthest, pixels->nearest));
+    pixels->confidence = vi_if(pixels->outline, (own + 3) >> 2, pixels->confidence);
 }
 
 #endif

@@ -9,6 +9,7 @@
 #define OSW_PANE_TRIALS 16
 #define OSW_TRIAL_HIDDEN 256
 
+/* In order of the care that a camera needs. */
 typedef enum osw_role {
     OSW_IDLE,
     OSW_CLEAR,   /* it sees the whole pane, well inside its mask */
@@ -80,7 +81,7 @@ OSW_INLINE osw_trial_points osw_place_trials(const osw_render_args *args, int32_
     }
     points.nearness = vf_of((float)args->nearness);
     if (args->map != NULL) {
-        const float scale = (float)args->map_width / (float)args->extent.width;
+        const float scale = osw_map_scale(args);
         const vi column = vi_truncate((vf_from(x) + 0.5F) * scale);
         const vi row = vi_truncate((vf_from(y) + 0.5F) * scale);
         points.nearness =
