@@ -46,6 +46,23 @@ static osw_status create_stitcher(stitch_job *job) {
     return osw_stitcher_describe(job->task.stitcher, &job->info, error);
 }
 
+static void note_ignored_options(const cli_settings *settings, cli_console *console) {
+    const struct {
+        const char *name;
+        bool given;
+    } sweep_options[] = {{"--method", settings->method != 0},
+                         {"--near", settings->near_distance != 0},
+                         {"--far", settings->far_distance != 0},
+                         {"--steps", settings->steps != 0},
+                         {"--depth-scale", settings->depth_scale != 0},
+                         {"--cameras-per-direction", settings->cameras_per_direction != 0}};
+    for (size_t i = 0; i < sizeof sweep_options / sizeof *sweep_options; i++) {
+        if (settings->radius > 0 && sweep_options[i].given) {
+            notef(console, "%s is ignored with --radius", sweep_options[i].name);
+        }
+    }
+}
+
 static osw_status plan(cli_task *task) {
     const osw_stitch_info *info = &((stitch_job *)task)->info;
     TRY(create_stitcher((stitch_job *)task));
@@ -55,6 +72,7 @@ static osw_status plan(cli_task *task) {
     task->nearest = info->steps > 0 ? info->near_distance : 1;
     job_note_device(&task->job);
     note(task->job.console, info->note);
+    note_ignored_options(task->job.settings, task->job.console);
     return OSW_OK;
 }
 

@@ -83,6 +83,17 @@ def test_radius_assumes_one_distance(radius, original, out):
     np.testing.assert_allclose(read(out / "distance.pfm"), float(radius), rtol=2e-3)
 
 
+def test_options_that_a_radius_overrules_are_named(original, out):
+    options = ["--method=wta", "--near=3", "--far=9", "--steps=32", "--depth-scale=4"]
+    options.append("--cameras-per-direction=1")
+    assert stitch(original, "-o", out, *options)["notes"] == []
+    assert stitch(original, "-o", out, "--radius", 2)["notes"] == []
+    plain = (out / "panorama.png").read_bytes()
+    notes = stitch(original, "-o", out, "--radius", 2, *options)["notes"]
+    assert notes == [f"{option.split('=')[0]} is ignored with --radius" for option in options]
+    assert (out / "panorama.png").read_bytes() == plain
+
+
 def test_the_cloud_is_the_confident_distances_in_the_calibrations_frame(capture, out):
     rig = ring_rig()
     rig["cameras"] = rig["cameras"][1:] + rig["cameras"][:1]

@@ -22,6 +22,7 @@ osw_video *open_video(const char *path, osw_video_options options) {
     options = small_video(options);
     osw_video *video = NULL;
     expect_ok(osw_video_open(path, &options, &video, &call_error));
+    assert_int_equal(osw_video_piece_frames(video), options.piece_frames);
     return video;
 }
 
