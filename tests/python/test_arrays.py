@@ -210,6 +210,10 @@ def test_the_gil_is_released():
         sys.setswitchinterval(interval)
 
 
+@pytest.mark.skipif(
+    "libtsan" in os.environ.get("LD_PRELOAD", ""),
+    reason="the thread sanitizer allows no new threads after a fork",
+)
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_uses_a_plan_that_was_busy():
     plan = omnisweep.StereoMatcher(disparities=16, threads=2)

@@ -56,7 +56,8 @@ OSW_INLINE vi osw_dissent(const osw_check_args *args, int32_t x, int32_t y, vi m
     const int32_t pitch = osw_match_pitch(args->width);
     const int32_t *above = args->unchecked + osw_max(y - reach, 0) * pitch;
     const int32_t *below = args->unchecked + osw_min(y + reach, args->height - 1) * pitch;
-    const vi own = OSW_POSITION_OF(match);
+    /* Between two holes the gap would be INT32_MIN. */
+    const vi own = OSW_POSITION_OF(vi_max(match, vi_of(0)));
     if (osw_within_row(x - reach, args->width - 2 * reach)) {
         return osw_dissents(vi_load(above + x - reach), own) +
                osw_dissents(vi_load(above + x + reach), own) +
