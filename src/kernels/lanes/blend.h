@@ -23,7 +23,8 @@ OSW_INLINE vmask osw_meets_map(const osw_render_args *args, int32_t camera, vf3 
     vf column;
     vf row;
     osw_find_in_map(there, args->map_width, &column, &row);
-    const vi at = vi_round(vf_clamp(row, 0, (float)(args->map_width / 2 - 1))) * args->map_pitch +
+    const int32_t last_row = args->map_width / 2 - 1;
+    const vi at = vi_round(vf_clamp(row, 0, (float)last_row)) * args->map_pitch +
                   vi_round(vf_clamp(column, 0, (float)(args->map_width - 1)));
     return vi_less(vi_of(0), pixels->obstacle) &
            vf_less(pixels->nearness,

@@ -45,7 +45,7 @@ OSW_INLINE osw_map_columns osw_place_columns(const osw_render_args *args, int32_
     const vf u = (vf_from(column) + 0.5F) * osw_map_scale(args) - 0.5F;
     osw_map_columns place = {vi_truncate(vf_floor(u)), u - vf_floor(u), false};
     const int32_t first = vi_first(place.column);
-    place.compact = OSW_LANES > 1 && first >= 1 && first + 2 + OSW_LANES <= args->map_width &&
+    place.compact = first >= 1 && OSW_LANES > 1 && first + 2 + OSW_LANES <= args->map_width &&
                     !v_any(vi_less(vi_of(OSW_LANES - 1), place.column - first));
     return place;
 }

@@ -1,7 +1,7 @@
 /* Render, one pixel at a time. */
 #include "kernels/lanes/single.h"
 
-#include "kernels/lanes/panes.h"
+#include "kernels/lanes/render_rows.h"
 #include "kernels/variants.h"
 
 void osw_reference_render(const void *arguments, int32_t item, void *scratch) {

@@ -17,7 +17,7 @@
 
 #define NO_CANDIDATE 0x80000000U
 
-enum { CHUNK_SLOTS = OSW_BLOCKS_CHUNK * OSW_LANES, PLACE_BITS = 3, CACHE_LINE = 64 };
+enum { CHUNK_SLOTS = OSW_BLOCKS_CHUNK * OSW_LANES, PLACE_BITS = 3 };
 
 typedef enum row_goal { FILL_WINDOW, FIND_BEST, FIND_RIVAL_TOO } row_goal;
 
@@ -107,7 +107,7 @@ static void copy_clamped(const osw_picture *picture, int32_t x, int32_t y, int32
     memset(to + end, row[picture->width - 1], count - end);
     /* The processor sees no pattern in a tile's short rows. */
     const uint8_t *next = osw_nearest_row(picture, y + OSW_BLOCKS_STEPS);
-    for (int32_t i = before; i < end + CACHE_LINE; i += CACHE_LINE) {
+    for (int32_t i = before; i < end + OSW_CACHE_LINE; i += OSW_CACHE_LINE) {
         __builtin_prefetch(next + osw_clamp(x + i, 0, picture->width - 1));
     }
 }

@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { BYTES = sizeof(vb), MAX_VECTORS = OSW_MAX_DISPARITIES / BYTES, BATCH = 32 };
-enum { CACHE_LINE = 64, PIXELS_AHEAD = 24 };
+enum { PIXELS_AHEAD = 24 };
 
 typedef struct band {
     osw_pair_sgm_args args;
@@ -171,7 +171,7 @@ OSW_INLINE void run_row(int32_t vectors, bool eight, row_task task, const band *
     for (ptrdiff_t x = dx > 0 ? 0 : width - 1; x >= 0 && x < width; x += dx) {
         vb costs[MAX_VECTORS];
         vb sum[MAX_VECTORS];
-        for (int32_t g = 0; g < vectors && task != LEAD_IN; g += CACHE_LINE / BYTES) {
+        for (int32_t g = 0; g < vectors && task != LEAD_IN; g += OSW_CACHE_LINE / BYTES) {
             __builtin_prefetch(sums + osw_clamp(x + PIXELS_AHEAD * dx, 0, width - 1) * vectors + g);
         }
         find_costs(vectors, b, planes, entries - x, left + 4 * x, costs);

@@ -1,7 +1,7 @@
 /* Render, a vector of pixels at a time. */
 #include "kernels/simd/vector.h"
 
-#include "kernels/lanes/panes.h"
+#include "kernels/lanes/render_rows.h"
 #include "kernels/variants.h"
 
 void OSW_TUNED(render)(const void *arguments, int32_t item, void *scratch) {

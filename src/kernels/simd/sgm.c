@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_GROUPS = OSW_MAX_STEPS / OSW_GROUP, CACHE_LINE = 64, ROWS_AHEAD = 2 };
+enum { MAX_GROUPS = OSW_MAX_STEPS / OSW_GROUP, ROWS_AHEAD = 2 };
 
 /* With a constant number of groups, a path stays in registers. */
 #define WITH_CONSTANT_GROUPS(function, groups, ...)                                                \
@@ -55,7 +55,7 @@ OSW_INLINE void run_columns(int32_t groups, const osw_sgm_args *args, int32_t to
     for (int32_t y = 0; y < height; y++, first += onward) {
         const size_t ahead = (first + (y + ROWS_AHEAD < height ? ROWS_AHEAD * onward : 0)) * steps;
         for (int32_t x = 0; x < count; x += OSW_SEGMENTS) {
-            for (size_t byte = 0; byte < OSW_SEGMENTS * steps; byte += CACHE_LINE) {
+            for (size_t byte = 0; byte < OSW_SEGMENTS * steps; byte += OSW_CACHE_LINE) {
                 __builtin_prefetch(args->costs + ahead + x * steps + byte);
                 __builtin_prefetch(args->excess + ahead + x * steps + byte);
             }

@@ -27,6 +27,7 @@
 #endif
 
 #define OSW_BATCH 16
+#define OSW_CACHE_LINE 64
 #define OSW_HALVES (8 * OSW_SEGMENTS)
 
 OSW_INLINE vi vf_bits(vf a) { return (vi)a; }

@@ -1,6 +1,6 @@
 /* Render on a CPU: a row of panes, one after the other. */
-#ifndef OSW_KERNELS_LANES_PANES_H
-#define OSW_KERNELS_LANES_PANES_H
+#ifndef OSW_KERNELS_LANES_RENDER_ROWS_H
+#define OSW_KERNELS_LANES_RENDER_ROWS_H
 
 #include "kernels/lanes/render.h"
 
