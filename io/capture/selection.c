@@ -95,7 +95,7 @@ static void note_selection(const osw_capture_source *source, const osw_selection
 
 osw_status osw_select_cameras(const osw_capture_source *source, osw_selection *selection,
                               osw_error *error) {
-    selection->count = 0;
+    memset(selection, 0, sizeof *selection); /* names are copied whole */
     const osw_rig *rig = source->calibration.rig;
     const int32_t count = osw_rig_camera_count(rig);
     if (!source->calibration.cameras_optional || source->input_count >= count) {

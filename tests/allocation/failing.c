@@ -80,8 +80,6 @@ void witness_rig(const osw_rig *rig) {
         osw_image mask = {0};
         require(osw_rig_get_camera(rig, i, &camera, NULL) == OSW_OK);
         require(osw_rig_get_mask(rig, i, &mask, NULL) == OSW_OK);
-        const size_t length = strlen(camera.name);
-        memset(camera.name + length, 0, sizeof camera.name - length);
         witness(&camera, sizeof camera);
         witness_image(&mask);
     }
