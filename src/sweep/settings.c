@@ -7,7 +7,7 @@ typedef struct preset {
 } preset;
 
 static const preset PRESETS[] = {
-    [OSW_QUALITY_BALANCED] = {896, 1.05, 2},
+    [OSW_QUALITY_BALANCED] = {832, 1.0, 2},
     [OSW_QUALITY_FAST] = {512, 1.15, 2},
     [OSW_QUALITY_BEST] = {1408, 0.9, 3},
 };
