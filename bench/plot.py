@@ -76,12 +76,12 @@ def leading_numbers(rows: list[Row], column: str) -> dict[str, float]:
 
 def read_panels(page: str) -> Iterator[Panel]:
     jobs = [
-        ("Stitching", "Xeon", "Mean error, 1/m"),
-        ("Stereo", "Xeon, two threads", "Per cent wrong by over 2 pixels"),
+        ("Stitching", "Xeon", "H200", "Mean error, 1/m"),
+        ("Stereo", "Xeon, two threads", "H100", "Per cent wrong by over 2 pixels"),
     ]
-    for section, cpu, measure in jobs:
+    for section, cpu, gpu, measure in jobs:
         errors = leading_numbers(find_table(page, section, "Settings", "Mean"), "Mean")
-        for column, machine in ((cpu, "two Xeon threads"), ("H100", "the H100")):
+        for column, machine in ((cpu, "two Xeon threads"), (gpu, f"the {gpu}")):
             times = leading_numbers(find_table(page, section, "Settings", column), column)
             points = [Point(name, ms, errors[name]) for name, ms in times.items() if name in errors]
             if not points:
