@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-const osw_search osw_on_the_line = {.corners = 150, .pixels = 3};
+static const osw_search ON_THE_LINE = {.corners = 150, .pixels = 3};
 
 /* A merely turned camera still matches in this search, and a suspect must do nearly as well. */
-const osw_search osw_near_the_line = {
+static const osw_search NEAR_THE_LINE = {
     .corners = 150, .angle = OSW_USUAL_TURN * OSW_DEGREE, .pixels = 3};
 
 /* A camera matches poorly below this share of the corners that it tried. */
@@ -45,7 +45,7 @@ static int32_t sum_over(const osw_trial *t, const int32_t table[OSW_CAMERAS][OSW
 }
 
 void osw_recount(osw_trial *t, osw_camera_set changed) {
-    count_matches(t, t->eyes, changed, osw_on_the_line, &t->on_the_line);
+    count_matches(t, t->eyes, changed, ON_THE_LINE, &t->on_the_line);
 }
 
 osw_camera_set osw_poor_cameras(const osw_trial *t) {
@@ -71,7 +71,7 @@ osw_suspect osw_begin_suspect(const osw_trial *t, osw_camera_set changed) {
 
 bool osw_try_suspect(const osw_trial *t, osw_suspect *s, osw_suspect *best) {
     osw_tally counts;
-    count_matches(t, s->eyes, s->changed, osw_on_the_line, &counts);
+    count_matches(t, s->eyes, s->changed, ON_THE_LINE, &counts);
     const osw_tally *found = &counts;
     const int32_t after = sum_over(t, found->matches, s->changed);
     const int32_t before = sum_over(t, t->on_the_line.matches, s->changed);
@@ -80,7 +80,7 @@ bool osw_try_suspect(const osw_trial *t, osw_suspect *s, osw_suspect *best) {
         after < 0.08 * sum_over(t, found->tried, s->changed)) {
         return false;
     }
-    count_matches(t, t->eyes, s->changed, osw_near_the_line, &counts);
+    count_matches(t, t->eyes, s->changed, NEAR_THE_LINE, &counts);
     if (after < 0.8 * sum_over(t, found->matches, s->changed)) {
         return false;
     }
