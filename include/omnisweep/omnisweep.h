@@ -8,6 +8,7 @@
 #include <omnisweep/context.h>
 #include <omnisweep/corners.h>
 #include <omnisweep/filters.h>
+#include <omnisweep/health.h>
 #include <omnisweep/image.h>
 #include <omnisweep/overlap.h>
 #include <omnisweep/rays.h>

@@ -1,12 +1,18 @@
 /* A rig's images to a 360° panorama with distance.
  *
  * Pixel (x, y) of a W×H panorama looks along (cos φ sin λ, sin φ, cos φ cos λ) in the viewpoint's
- * axes, with λ = 2π(x + ½)/W − π and φ = π(y + ½)/H − π/2. Distance runs along the ray, in metres:
- * infinity at an infinite far limit, NaN where no camera sees. */
+ * axes, with λ = 2π(x + ½)/W − π and φ = π(y + ½)/H − π/2.
+ *
+ * Distance runs along the ray, in metres, with the meanings of ROS's REP 117:
+ *     finite      measured
+ *     +infinity   measured, and too far for parallax, or beyond the far limit
+ *     -infinity   something is there, nearer than the near limit
+ *     NaN         unknown: unseen, seen by one camera, or without enough evidence */
 #ifndef OMNISWEEP_STITCH_H
 #define OMNISWEEP_STITCH_H
 
 #include <omnisweep/context.h>
+#include <omnisweep/health.h>
 #include <omnisweep/rig.h>
 
 #ifdef __cplusplus
@@ -39,6 +45,12 @@ typedef struct osw_stitch_options {
     double depth_scale; /* resolution of distance over the panorama's, up to 1. Default: quality */
     double radius;      /* if set (infinity too), solve nothing and assume this distance */
     const osw_pose *viewpoint; /* default: osw_rig_viewpoint with OSW_AXES_LEVEL */
+    /* A distance whose confidence, as a share of 255, is below this is unknown. At most 1; any
+     * negative number keeps all that has evidence. Default: see osw_stitch_info. */
+    double min_confidence;
+    /* If 1, the best estimate takes the place of NaN wherever a camera sees, with confidence 0. */
+    int32_t fill;
+    int32_t reserved; /* zero */
 } osw_stitch_options;
 
 /* The settings that a stitcher arrived at. */
@@ -54,15 +66,17 @@ typedef struct osw_stitch_info {
     double depth_scale;
     osw_pose viewpoint;
     char note[256]; /* empty, or why this rig gives no distance */
+    double min_confidence;
 } osw_stitch_info;
 
-/* Each has the panorama's size, and may be left out. */
+/* Each may be left out. The first three have the panorama's size. */
 typedef struct osw_stitch_outputs {
     uint32_t size;
     int32_t reserved;     /* zero */
     osw_image panorama;   /* the options' channels and type; 0 where no camera sees */
     osw_image distance;   /* one channel of OSW_F32 */
-    osw_image confidence; /* one channel of OSW_U8; 0 where the distance is a guess or unknown */
+    osw_image confidence; /* one channel of OSW_U8; 0 where the distance is unknown or filled in */
+    osw_image states;     /* one row of OSW_U8: each camera's osw_camera_state in this frame */
 } osw_stitch_outputs;
 
 /* A plan for one rig and one set of options. One thread, and one stream, may use it at a time. */
