@@ -85,6 +85,8 @@ static const cli_option options[] = {
      .choices = stereo_method_names},
     {"--quality", NULL, DEMO | STITCH | STEREO, OPTION_CHOICE, AT(quality),
      "accuracy against time (balanced)", .choices = quality_names},
+    {"--align", NULL, STITCH | STEREO, OPTION_CHOICE, AT(align_off),
+     "first correct cameras that have turned a little (on)", .choices = switch_names},
     {"--center", "X,Y,Z", STITCH, OPTION_POINT, AT(center),
      .help = "the viewpoint, in the calibration's frame (the centroid)"},
     {"--axes", NULL, STITCH, OPTION_CHOICE, AT(axes),

@@ -89,6 +89,7 @@ typedef struct cli_settings {
     double far_distance;
     int32_t method;
     int32_t quality;
+    int32_t align_off;
     optional_point center;
     int32_t axes;
     double radius;
