@@ -239,6 +239,11 @@ static bool read_value(const cli_option *option, const char *text, void *target)
         return read_unsigned(text, target);
     case OPTION_REAL:
         return read_real(option, text, target);
+    case OPTION_AMOUNT: {
+        optional_real *real = target;
+        real->given = read_real(option, text, &real->value);
+        return real->given;
+    }
     case OPTION_SIZE:
         return read_size(option, text, target);
     case OPTION_POINT:
@@ -261,7 +266,7 @@ static void describe_wanted(const cli_option *option, osw_error *wanted) {
                 option->highest);
     } else if (option->kind == OPTION_SEED) {
         explain(wanted, "a whole number that is not negative");
-    } else if (option->kind == OPTION_REAL) {
+    } else if (option->kind == OPTION_REAL || option->kind == OPTION_AMOUNT) {
         explain(wanted, "a number from %g to %g", option->lowest, option->highest);
     } else if (option->kind == OPTION_REALS) {
         explain(wanted, "a number for each camera, such as 0,0.5,-0.1");

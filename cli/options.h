@@ -18,6 +18,7 @@ typedef enum option_kind {
     OPTION_BYTES,      /* int64_t */
     OPTION_SEED,       /* uint64_t */
     OPTION_REAL,       /* double; "inf" too, if that is the highest */
+    OPTION_AMOUNT,     /* optional_real: the same, where 0 is not the default */
     OPTION_REALS,      /* real_list */
     OPTION_RANGE,      /* frame_choice */
     OPTION_RATE,       /* frame_rate */

@@ -38,6 +38,10 @@ double metres_per_unit(const cli_settings *settings) {
     return lengths[settings->units];
 }
 
+double zero_as_none(optional_real number) {
+    return number.given && number.value == 0 ? -1 : number.value;
+}
+
 #define AT(field) offsetof(cli_settings, field)
 #define SHORTEST_DISTANCE 1e-6
 
@@ -77,6 +81,9 @@ static const cli_option options[] = {
      "the panorama's width, even (2048)", 16, .highest = OSW_MAX_PANORAMA_WIDTH},
     {"--near", "M", STITCH, OPTION_REAL, AT(near_distance),
      "the nearest distance to try (from the rig's baselines)", SHORTEST_DISTANCE, .highest = 1e6},
+    {"--near", "M", STEREO, OPTION_REAL, AT(near_distance),
+     "the nearest distance to try; needs a calibration (from the images)", SHORTEST_DISTANCE,
+     .highest = 1e6},
     {"--far", "M", STITCH, OPTION_REAL, AT(far_distance), "the farthest distance to try (inf)",
      SHORTEST_DISTANCE, .highest = INFINITY},
     {"--method", NULL, DEMO | STITCH, OPTION_CHOICE, AT(method), "how distance is solved (sgm)",
@@ -119,6 +126,10 @@ static const cli_option options[] = {
     {"--speckle-size", "PIXELS|off", STEREO, OPTION_SWITCHABLE, AT(stereo.speckle_size),
      "remove patches up to this size", 0, .highest = 100000},
     {"--no-subpixel", NULL, STEREO, OPTION_FLAG, AT(no_subpixel), .help = "give whole pixels"},
+    {"--min-confidence", "P", DEMO | STITCH | STEREO, OPTION_AMOUNT, AT(min_confidence),
+     "what is less sure than this, from 0 to 1, is unknown", 0, .highest = 1},
+    {"--fill", NULL, DEMO | STITCH, OPTION_FLAG, AT(fill),
+     .help = "guess the distance where it is unknown, with confidence 0"},
     {"--fill", NULL, STEREO, OPTION_FLAG, AT(fill),
      .help = "give holes the background's disparity, with confidence 0"},
     {"--raw", NULL, STEREO, OPTION_FLAG, AT(raw),
@@ -147,6 +158,8 @@ static const cli_option options[] = {
      "steady a sequence's results over time (on)", .choices = switch_names},
     {"--offsets", "S,S,...", STITCH | STEREO | CHECK | REFINE, OPTION_REALS, AT(offsets),
      .help = "seconds added to each camera's timestamps"},
+    {"--max-skew", "S", STITCH | STEREO, OPTION_AMOUNT, AT(max_skew),
+     "leave out a camera whose picture is more seconds off (half a frame)", 0, .highest = INFINITY},
     {"--raw-size", "WxH", STITCH | STEREO, OPTION_SIZE, AT(raw_size),
      "raw input: one camera's size (the calibration's)", 1, .highest = OSW_MAX_IMAGE_SIDE},
     {"--raw-format", "NAME", STITCH | STEREO, OPTION_CHOICE, AT(raw_format),

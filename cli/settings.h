@@ -40,6 +40,11 @@ typedef struct optional_integer {
     bool given;
 } optional_integer;
 
+typedef struct optional_real {
+    double value;
+    bool given;
+} optional_real;
+
 typedef struct real_list {
     double values[OSW_MAX_STITCH_CAMERAS];
     int32_t count;
@@ -96,13 +101,14 @@ typedef struct cli_settings {
     double depth_scale; /* a fraction, or above 1 a divisor */
     int32_t steps;
     int32_t cameras_per_direction;
+    optional_real min_confidence; /* for the library, through zero_as_none */
+    bool fill;
     bool ply;
 
     osw_stereo_options stereo; /* the numbers that go to the library as they are */
     optional_integer min_disparity;
     int32_t paths; /* in fours */
     bool no_subpixel;
-    bool fill;
     bool raw;
     const char *masks[2];
     int32_t formats; /* as osw_output_options takes them */
@@ -112,8 +118,9 @@ typedef struct cli_settings {
     int32_t temporal_off;
     int32_t files; /* OSW_FILE bits */
     real_list offsets;
-    image_size raw_size; /* these three describe raw frames */
-    int32_t raw_format;  /* an index into raw_format_names */
+    optional_real max_skew; /* likewise */
+    image_size raw_size;    /* these three describe raw frames */
+    int32_t raw_format;     /* an index into raw_format_names */
     bool side_by_side;
     frame_rate rate; /* these three describe a video that is written */
     int32_t codec;
@@ -161,6 +168,9 @@ extern const char *const lens_names[];
 extern const char *const rig_format_names[];
 
 double metres_per_unit(const cli_settings *settings);
+
+/* To the library zero asks for the default, so a zero that the user gave becomes negative. */
+double zero_as_none(optional_real number);
 
 /* Reads the program's name, the command's, and the arguments after them. After a mistake it returns
  * false, but still reads the rest, so that --json and --help hold wherever they stand. */

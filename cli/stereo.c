@@ -252,6 +252,10 @@ static osw_status check_usage(const cli_settings *settings, cli_console *console
     if ((settings->files & OSW_FILE_DEPTH) != 0 && !is_calibrated(settings)) {
         return MISUSE(console, "--write depth needs a calibration; pass --rig FILE");
     }
+    if (settings->near_distance != 0 && !is_calibrated(settings)) {
+        return MISUSE(console, "--near is in metres, which needs a calibration; pass --rig FILE, "
+                               "or give --disparities");
+    }
     if (settings->stereo.window != 0 && settings->stereo.window % 2 == 0) {
         return MISUSE(console, "--window must be odd, since it is centred on a pixel");
     }

@@ -40,7 +40,9 @@ static osw_status create_stitcher(stitch_job *job) {
                                         .far_distance = settings->far_distance,
                                         .depth_scale = scale > 1 ? 1 / scale : scale,
                                         .radius = settings->radius,
-                                        .viewpoint = &viewpoint};
+                                        .viewpoint = &viewpoint,
+                                        .min_confidence = zero_as_none(settings->min_confidence),
+                                        .fill = settings->fill};
     TRY(osw_stitcher_create(common->context, rig, &options, &job->task.stitcher, error));
     job->info.size = sizeof job->info;
     return osw_stitcher_describe(job->task.stitcher, &job->info, error);
@@ -54,6 +56,7 @@ static void note_ignored_options(const cli_settings *settings, cli_console *cons
                          {"--near", settings->near_distance != 0},
                          {"--far", settings->far_distance != 0},
                          {"--steps", settings->steps != 0},
+                         {"--min-confidence", settings->min_confidence.given},
                          {"--depth-scale", settings->depth_scale != 0},
                          {"--cameras-per-direction", settings->cameras_per_direction != 0}};
     for (size_t i = 0; i < sizeof sweep_options / sizeof *sweep_options; i++) {
@@ -80,21 +83,24 @@ static json_t *report_settings(const cli_task *task) {
     const cli_job *job = &task->job;
     const osw_stitch_info *info = &((const stitch_job *)task)->info;
     const cli_settings *settings = job->settings;
-    return json_pack("{s:i, s:i, s:i, s:i, s:s, s:s, s:s, s:i, s:o, s:o, s:f, s:o, s:o, s:i}", //
-                     "width", info->width,                                                     //
-                     "height", info->height,                                                   //
-                     "channels", job->format.channels,                                         //
-                     "bits", job->format.type == OSW_U16 ? 16 : 8,                             //
-                     "axes", axes_names[settings->axes],                                       //
-                     "method", method_names[settings->method],                                 //
-                     "quality", quality_names[settings->quality],                              //
-                     "steps", info->steps,                                                     //
-                     "near", json_distance(info->near_distance),                               //
-                     "far", json_distance(info->far_distance),                                 //
-                     "depth_scale", info->depth_scale,                                         //
-                     "cameras_per_direction", json_integer(info->cameras_per_direction), "radius",
-                     settings->radius > 0 ? json_distance(settings->radius) : json_null(), "repeat",
-                     settings->repeat);
+    return json_pack(
+        "{s:i, s:i, s:i, s:i, s:s, s:s, s:s, s:i, s:o, s:o, s:f, s:o, s:o, s:f, s:b, s:i}", //
+        "width", info->width,                                                               //
+        "height", info->height,                                                             //
+        "channels", job->format.channels,                                                   //
+        "bits", job->format.type == OSW_U16 ? 16 : 8,                                       //
+        "axes", axes_names[settings->axes],                                                 //
+        "method", method_names[settings->method],                                           //
+        "quality", quality_names[settings->quality],                                        //
+        "steps", info->steps,                                                               //
+        "near", json_distance(info->near_distance),                                         //
+        "far", json_distance(info->far_distance),                                           //
+        "depth_scale", info->depth_scale,                                                   //
+        "cameras_per_direction", json_integer(info->cameras_per_direction),                 //
+        "radius", settings->radius > 0 ? json_distance(settings->radius) : json_null(),     //
+        "min_confidence", fmax(info->min_confidence, 0),                                    //
+        "fill", settings->fill,                                                             //
+        "repeat", settings->repeat);
 }
 
 static json_t *report(cli_task *task) {
