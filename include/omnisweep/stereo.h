@@ -1,11 +1,18 @@
 /* Two images to disparity and depth.
  *
  * Disparity is in pixels: the left image's (x, y) appears at (x - disparity, y) in the right one.
- * It may be zero or negative, and is NaN where unknown. */
+ * It may be zero or negative. Depth and distance are in metres, with the meanings of ROS's REP 117:
+ *
+ *     depth, distance   disparity
+ *     finite            finite      measured
+ *     +infinity         finite      measured, and too far for parallax
+ *     -infinity         +infinity   something is there, nearer than the range
+ *     NaN               NaN         unknown: seen by one camera, or without enough evidence */
 #ifndef OMNISWEEP_STEREO_H
 #define OMNISWEEP_STEREO_H
 
 #include <omnisweep/context.h>
+#include <omnisweep/health.h>
 #include <omnisweep/rig.h>
 
 #ifdef __cplusplus
@@ -40,7 +47,7 @@ typedef struct osw_stereo_options {
     int32_t left_right;    /* pixels by which the two views may disagree, or OSW_OFF */
     int32_t speckle_size;  /* patches of at most this many pixels are removed, or OSW_OFF */
     int32_t subpixel;      /* OSW_OFF gives whole pixels */
-    int32_t fill;          /* if 1, holes take the background, with confidence 0 */
+    int32_t fill;          /* if 1, the best estimate in place of NaN, with confidence 0 */
     int32_t raw;           /* if 1, the bare integer winner: no prefilter, check or filter */
     int32_t reserved;      /* zero */
     /* The most bytes that the plan may hold, on the host and the device together, with the CPU
@@ -52,6 +59,20 @@ typedef struct osw_stereo_options {
      * unless the pair needs no rectifying. Not needed once the plan is made. NULL: the images are
      * rectified already. */
     const osw_rig *rig;
+    /* A match whose confidence, as a share of 255, is below this is unknown. At most 1; any
+     * negative number keeps all that has evidence. Default: by method and quality. */
+    double min_confidence;
+    /* The range reaches this many metres from the baseline. Needs a rig, and takes the place of
+     * `disparities`. */
+    double near_distance;
+    /* For a pair without a rig whose rows do not quite agree. What the left image shows in row y,
+     * the right one shows at its (x, y + [0] + [1] (x - cx) + [2] (y - cy)), where (cx, cy) is the
+     * image's middle. The right image is resampled to remove that. osw_stereo_fit measures it. */
+    double vertical_offset[3];
+    /* A coarse match looks four times nearer than the range. If 1, what it finds there gets its
+     * coarse disparity; if OSW_OFF, that is "too near". Default: 1 unless the range is given. */
+    int32_t extend_range;
+    int32_t reserved_2; /* zero */
 } osw_stereo_options;
 
 typedef enum osw_rectification {
@@ -72,19 +93,21 @@ typedef struct osw_stereo_info {
     double near_depth;
     double far_depth;
     /* With every default filled in, the size of the results, and no rig. What the method has no use
-     * for is 0 or OSW_OFF. The plan owns them. */
+     * for is 0 or OSW_OFF, and `near_distance` has become the range. The plan owns them. */
     const osw_stereo_options *options;
 } osw_stereo_info;
 
-/* Each has one channel and the first image's size, and may be left out. */
+/* Each has one channel, and may be left out. All but `states` have the first image's size. */
 typedef struct osw_stereo_outputs {
     uint32_t size;
     int32_t reserved;     /* zero */
     osw_image disparity;  /* OSW_F32 */
     osw_image confidence; /* OSW_U8; 0 where the disparity is unknown or filled in */
-    /* OSW_F32, metres along the first camera's z, so negative on rays past 90°. Infinite from zero
-     * parallax to two pixels beyond, and NaN further out. Needs a rig. */
+    /* OSW_F32, along the first camera's z. Needs a rig. A finite depth is negative on rays past
+     * 90°, but the infinities mean the same on every ray. */
     osw_image depth;
+    osw_image distance; /* OSW_F32, along the first camera's ray. Needs a rig */
+    osw_image states;   /* 2×1 of OSW_U8: each camera's osw_camera_state in this frame */
 } osw_stereo_outputs;
 
 /* A plan for one size and one set of options. One thread, and one stream, may use it at a time. */
@@ -109,6 +132,21 @@ OSW_API osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images,
  * limit. */
 OSW_API osw_status osw_stereo_set_temporal(osw_stereo *stereo, int32_t on, void *stream,
                                            osw_error *error);
+
+/* Marks cameras whose pictures are from another time, from the next run on: 1 for the first, 2 for
+ * the second, 3 for both and 0 for none. While either camera is left out, all is unknown. */
+OSW_API osw_status osw_stereo_set_late(osw_stereo *stereo, uint32_t cameras, osw_error *error);
+
+/* Fits the options to a pair of images, before a plan is made from them:
+ *   - If `align` is 1 and there is no rig, `vertical_offset` is measured. It is all zeros unless
+ * the rows clearly disagree.
+ *   - If `disparities` and `near_distance` are 0, the range is found, as by osw_stereo_find_range,
+ *     and `extend_range` becomes 1 if it was 0.
+ * If the images hold too little to match, the options stay as they are and `*fitted` is 0: try a
+ * later frame. Otherwise it is 1. `fitted` may be NULL. This allocates and blocks. */
+OSW_API osw_status osw_stereo_fit(osw_context *context, osw_stereo_options *options, int32_t align,
+                                  const osw_image *images, const osw_image *masks, int32_t *fitted,
+                                  osw_error *error);
 
 /* Finds the range that a pair needs, for the options of the same names, by matching a reduced copy.
  * The range and the memory limit in `options` are ignored. Images with nothing to match give the

@@ -56,6 +56,45 @@ static void choose_range(const osw_pair *pair, osw_stereo_options *options) {
     options->disparities = (int32_t)fmax(1, fmin(count, OSW_MAX_DISPARITIES));
 }
 
+static osw_status reach_near_distance(const osw_pair *pair, osw_stereo_options *options,
+                                      osw_error *error) {
+    const double near = options->near_distance;
+    if (!(near > 0 && isfinite(near))) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the near limit is %g, but must be a positive number of metres", near);
+    }
+    if (pair->rig == NULL || options->disparities != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        pair->rig == NULL
+                            ? "a near limit in metres needs a calibration; without one, give the "
+                              "number of disparities"
+                            : "give either the near limit or the number of disparities, not both");
+    }
+    const osw_interval plausible = osw_plausible_disparities(pair);
+    const double tangent = pair->baseline / near;
+    const double parallax = pair->form == OSW_RECTIFY_ANGLES ? atan(tangent) : tangent;
+    /* One more, since a match at the range's very end has no sub-pixel part. */
+    const double high = fmin(ceil(disparity_of(pair, parallax)) + 1, plausible.high);
+    if (options->min_disparity == 0) {
+        options->min_disparity = (int32_t)fmax(-INT32_MAX, fmin(plausible.low, INT32_MAX));
+    }
+    const double count = high - options->min_disparity + 1;
+    if (count < 1) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the near limit of %g m is farther than the least disparity, %d", near,
+                        options->min_disparity);
+    }
+    if (count > OSW_MAX_DISPARITIES) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "a near limit of %g m needs %.0f disparities, but at most %d are tried, "
+                        "which reach %.3g m",
+                        near, count, OSW_MAX_DISPARITIES,
+                        osw_pair_depth(pair, options->min_disparity + OSW_MAX_DISPARITIES - 3.0));
+    }
+    options->disparities = (int32_t)count;
+    return OSW_OK;
+}
+
 /* Returns the number of pixels. */
 static double lay_out(osw_canvas *canvas, int32_t axis, osw_interval needed, double anchor,
                       int32_t margin) {
@@ -108,7 +147,13 @@ osw_status osw_canvas_settle(const osw_pair *pair, int32_t coarseness, osw_stere
     *canvas = (osw_canvas){.width = pair->views[0].width / coarseness,
                            .height = pair->views[0].height / coarseness,
                            .coarseness = coarseness};
-    if (pair->rig != NULL && options->disparities == 0) {
+    if (options->extend_range == 0) {
+        options->extend_range =
+            options->disparities == 0 && options->near_distance == 0 ? 1 : OSW_OFF;
+    }
+    if (options->near_distance != 0) {
+        OSW_TRY(reach_near_distance(pair, options, error));
+    } else if (pair->rig != NULL && options->disparities == 0) {
         choose_range(pair, options);
     }
     if (pair->form != OSW_RECTIFY_NONE) {
@@ -120,6 +165,7 @@ osw_status osw_canvas_settle(const osw_pair *pair, int32_t coarseness, osw_stere
     settled.height = pair->views[0].height;
     settled.min_disparity = options->min_disparity;
     settled.rig = NULL;
+    settled.near_distance = 0;
     *options = settled;
     return OSW_OK;
 }

@@ -294,6 +294,8 @@ void osw_matcher_run(const osw_matcher *matcher, osw_queue *queue, const osw_pic
         .extent = matcher->extent,
         .min_disparity = matcher->options.min_disparity,
         .whole = raw || (matcher->temporal && matcher->options.subpixel == OSW_OFF),
+        .least_confidence = raw ? 0 : (int32_t)ceil(255 * fmax(matcher->options.min_confidence, 0)),
+        .fill = matcher->options.fill,
         .matches = raw ? matcher->planes[0] : check_and_filter(matcher, queue, greys[0], masks),
         .mask = raw || matcher->temporal ? masks[0] : (osw_picture){0},
         .disparity = disparity,

@@ -50,8 +50,16 @@ static osw_status check_method(const osw_stereo_options *options, osw_error *err
     OSW_TRY(osw_check_range("the speckle size", options->speckle_size, OSW_OFF, 100000, error));
     OSW_TRY(osw_check_range("the fill switch", options->fill, OSW_OFF, 1, error));
     OSW_TRY(osw_check_range("the raw switch", options->raw, OSW_OFF, 1, error));
-    if (options->reserved != 0) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_options.reserved must be zero");
+    OSW_TRY(osw_check_range("the switch that extends the range", options->extend_range, OSW_OFF, 1,
+                            error));
+    if (!(options->min_confidence <= 1)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the least confidence is %g, but must be at most 1",
+                        options->min_confidence);
+    }
+    if (options->reserved != 0 || options->reserved_2 != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_stereo_options.reserved and reserved_2 must be zero");
     }
     if (options->memory_limit < 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the memory limit is negative");

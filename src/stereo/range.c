@@ -1,6 +1,6 @@
 /* Finding a pair's range: a very coarse look over all that is plausible, then a finer one round
  * what that found, for the thin and the small. */
-#include "base/error.h"
+#include "base/range.h"
 #include "stereo/matcher.h"
 #include "stereo/planes.h"
 #include "stereo/rectifier.h"
@@ -151,7 +151,7 @@ static osw_interval widened(osw_interval extent, double share, double pixels, os
 }
 
 /* `range` stays as it is if nothing is found. */
-static osw_status find(const search *s, osw_interval *range) {
+static osw_status find(const search *s, osw_interval *range, bool *found) {
     const int32_t width = s->options.width;
     const int32_t height = s->options.height;
     const int32_t wanted = (int32_t)ceil(sqrt((double)width * height / FIRST_LOOK_PIXELS));
@@ -171,7 +171,8 @@ static osw_status find(const search *s, osw_interval *range) {
         }
         OSW_TRY(look(s, fine, around, &extent));
     }
-    if (!isnan(extent.low)) {
+    *found = !isnan(extent.low);
+    if (*found) {
         *range = widened(extent, RESULT_MARGIN, fine + 2, plausible);
         /* The matcher works in whole steps anyway, so the rest is more margin for near things. */
         const double count = ceil((osw_interval_length(*range) + 1) / RANGE_STEP) * RANGE_STEP;
@@ -191,6 +192,30 @@ static osw_status take_frame(search *s, osw_arena *arena, const osw_image *image
     return osw_queue_end(&queue);
 }
 
+/* Gives the default range if nothing is found. */
+static osw_status find_range(search *s, const osw_image *images, const osw_image *masks,
+                             int32_t *min_disparity, int32_t *disparities, bool *found) {
+    s->options.min_disparity = s->options.disparities = 0;
+    s->options.near_distance = 0;
+    osw_canvas canvas;
+    OSW_TRY(osw_pair_survey(&s->options, &s->pair, s->error));
+    OSW_TRY(osw_canvas_settle(&s->pair, 1, &s->options, &canvas, s->error));
+
+    osw_interval range = {s->options.min_disparity,
+                          s->options.min_disparity + s->options.disparities - 1.0};
+    osw_arena arena = {.context = s->context, .error = s->error};
+    osw_status status = take_frame(s, &arena, images, masks);
+    if (status == OSW_OK) {
+        status = find(s, &range, found);
+    }
+    osw_arena_release(&arena);
+    if (status == OSW_OK) {
+        *min_disparity = (int32_t)range.low;
+        *disparities = (int32_t)osw_interval_length(range) + 1;
+    }
+    return status;
+}
+
 osw_status osw_stereo_find_range(osw_context *context, const osw_stereo_options *options,
                                  const osw_image *images, const osw_image *masks,
                                  int32_t *min_disparity, int32_t *disparities, osw_error *error) {
@@ -200,22 +225,28 @@ osw_status osw_stereo_find_range(osw_context *context, const osw_stereo_options 
     }
     search s = {.context = context, .error = error};
     OSW_TRY(osw_read_struct(options, &s.options, sizeof s.options, "osw_stereo_options", error));
-    s.options.min_disparity = s.options.disparities = 0;
-    osw_canvas canvas;
-    OSW_TRY(osw_pair_survey(&s.options, &s.pair, error));
-    OSW_TRY(osw_canvas_settle(&s.pair, 1, &s.options, &canvas, error));
+    bool found = false;
+    return find_range(&s, images, masks, min_disparity, disparities, &found);
+}
 
-    osw_interval range = {s.options.min_disparity,
-                          s.options.min_disparity + s.options.disparities - 1.0};
-    osw_arena arena = {.context = context, .error = error};
-    osw_status status = take_frame(&s, &arena, images, masks);
-    if (status == OSW_OK) {
-        status = find(&s, &range);
+osw_status osw_stereo_fit(osw_context *context, osw_stereo_options *options, int32_t align,
+                          const osw_image *images, const osw_image *masks, int32_t *fitted,
+                          osw_error *error) {
+    if (context == NULL || options == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_fit needs a context and options");
     }
-    osw_arena_release(&arena);
-    if (status == OSW_OK) {
-        *min_disparity = (int32_t)range.low;
-        *disparities = (int32_t)osw_interval_length(range) + 1;
+    OSW_TRY(osw_check_range("the alignment switch", align, OSW_OFF, 1, error));
+    osw_stereo_options chosen;
+    OSW_TRY(osw_read_struct(options, &chosen, sizeof chosen, "osw_stereo_options", error));
+    search s = {.context = context, .options = chosen, .error = error};
+    bool found = true;
+    if (chosen.disparities == 0 && chosen.near_distance == 0) {
+        OSW_TRY(find_range(&s, images, masks, &chosen.min_disparity, &chosen.disparities, &found));
+        chosen.extend_range = chosen.extend_range != 0 ? chosen.extend_range : 1;
     }
-    return status;
+    if (fitted != NULL) {
+        *fitted = found;
+    }
+    return found ? osw_write_struct(options, &chosen, sizeof chosen, "osw_stereo_options", error)
+                 : OSW_OK;
 }

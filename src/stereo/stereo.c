@@ -7,13 +7,15 @@
 #include "stereo/rectifier.h"
 #include "stereo/way_back.h"
 
-enum { DISPARITY, CONFIDENCE, DEPTH, OUTPUTS };
+enum { DISPARITY, CONFIDENCE, DEPTH, DISTANCE, OUTPUTS };
 
 static const struct {
     const char *name;
     osw_type type;
-} output_kinds[OUTPUTS] = {
-    {"the disparity", OSW_F32}, {"the confidence", OSW_U8}, {"the depth", OSW_F32}};
+} output_kinds[OUTPUTS] = {{"the disparity", OSW_F32},
+                           {"the confidence", OSW_U8},
+                           {"the depth", OSW_F32},
+                           {"the distance", OSW_F32}};
 
 struct osw_stereo {
     osw_arena arena;
@@ -24,6 +26,8 @@ struct osw_stereo {
     osw_matcher *matcher;
     osw_way_back way_back;
     void *output_staging[OUTPUTS];
+    uint32_t late;
+    osw_image states; /* on the device */
 };
 
 static osw_stereo_info summarise(const osw_pair *pair, const osw_canvas *canvas,
@@ -56,6 +60,13 @@ static osw_status set_up(osw_stereo *stereo, osw_stereo_options options, osw_err
         stereo->output_staging[k] =
             osw_staging_create(arena, pixels * osw_type_size(output_kinds[k].type));
     }
+    stereo->states =
+        (osw_image){.data = osw_arena_device(arena, 2, 1),
+                    .stride = 2,
+                    .width = 2,
+                    .height = 1,
+                    .channels = 1,
+                    .memory = osw_context_is_gpu(arena->context) ? OSW_DEVICE : OSW_HOST};
     OSW_TRY(osw_rectifier_create(arena, &pair, &canvas, &options, &stereo->rectifier));
     OSW_TRY(osw_way_back_create(arena, &pair, &canvas, &options, &stereo->way_back));
     /* Last, since it takes what is left of the memory limit. */
@@ -116,8 +127,20 @@ osw_status osw_stereo_set_temporal(osw_stereo *stereo, int32_t on, void *stream,
     return status;
 }
 
+osw_status osw_stereo_set_late(osw_stereo *stereo, uint32_t cameras, osw_error *error) {
+    if (stereo == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_set_late needs a plan");
+    }
+    if (cameras > 3) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the late cameras are 0x%x, but a pair has only bits 0 and 1", cameras);
+    }
+    stereo->late = cameras;
+    return OSW_OK;
+}
+
 static osw_status read_outputs(const osw_stereo *stereo, const osw_stereo_outputs *theirs,
-                               osw_image outputs[OUTPUTS], osw_error *error) {
+                               osw_image outputs[OUTPUTS], osw_image *states, osw_error *error) {
     if (theirs == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the outputs are missing");
     }
@@ -126,13 +149,21 @@ static osw_status read_outputs(const osw_stereo *stereo, const osw_stereo_output
     if (given.reserved != 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_outputs.reserved must be zero");
     }
-    if (osw_image_given(&given.depth) && !stereo->intake.has_rig) {
+    if ((osw_image_given(&given.depth) || osw_image_given(&given.distance)) &&
+        !stereo->intake.has_rig) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "depth needs a rig in the options; without one, ask for disparity");
+                        "%s needs a rig in the options; without one, ask for disparity",
+                        osw_image_given(&given.depth) ? "depth" : "distance");
     }
     outputs[DISPARITY] = given.disparity;
     outputs[CONFIDENCE] = given.confidence;
     outputs[DEPTH] = given.depth;
+    outputs[DISTANCE] = given.distance;
+    *states = given.states;
+    if (osw_image_given(states)) {
+        OSW_TRY(osw_staging_check(stereo->arena.context, states, "the cameras' states", 2, 1, 1,
+                                  OSW_U8, error));
+    }
     for (int32_t k = 0; k < OUTPUTS; k++) {
         if (osw_image_given(&outputs[k])) {
             OSW_TRY(osw_staging_check(stereo->arena.context, &outputs[k], output_kinds[k].name,
@@ -149,12 +180,14 @@ osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images, const osw
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_run needs a plan");
     }
     osw_image given[OUTPUTS];
+    osw_image states;
     OSW_TRY(osw_intake_check(&stereo->intake, images, masks, error));
-    OSW_TRY(read_outputs(stereo, outputs, given, error));
+    OSW_TRY(read_outputs(stereo, outputs, given, &states, error));
     void *const *staging = stereo->output_staging;
     const osw_pair_results wanted = {osw_stage_output(&given[DISPARITY], staging[DISPARITY]),
                                      osw_stage_output(&given[CONFIDENCE], staging[CONFIDENCE]),
-                                     osw_stage_output(&given[DEPTH], staging[DEPTH])};
+                                     osw_stage_output(&given[DEPTH], staging[DEPTH]),
+                                     osw_stage_output(&given[DISTANCE], staging[DISTANCE])};
     const osw_pair_results matched = osw_way_back_start(&stereo->way_back, &wanted);
 
     osw_queue queue = osw_queue_begin(stereo->arena.context, stream, error);
@@ -165,6 +198,13 @@ osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images, const osw
     osw_way_back_run(&stereo->way_back, &queue, raw.masks[0], &wanted);
     for (int32_t k = 0; k < OUTPUTS; k++) {
         osw_deliver_output(&queue, &given[k], staging[k]);
+    }
+    for (int32_t i = 0; i < 2 && osw_image_given(&states); i++) {
+        osw_queue_fill(&queue, (uint8_t *)stereo->states.data + i,
+                       stereo->late >> i & 1 ? OSW_CAMERA_LATE : OSW_CAMERA_OK, 1);
+    }
+    if (osw_image_given(&states)) {
+        osw_queue_copy(&queue, &stereo->states, &states);
     }
     return osw_queue_end(&queue);
 }

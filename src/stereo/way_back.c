@@ -54,9 +54,12 @@ osw_status osw_way_back_create(osw_arena *arena, const osw_pair *pair, const osw
     const osw_picture disparity =
         osw_plane_create(arena, canvas->width, canvas->height, sizeof(float));
     if (!way->resamples) {
+        const osw_lens *lens = &pair->rig->cameras[0].lens;
         way->triangulate = (osw_triangulate_args){.extent = extent,
                                                   .scale = (float)(pair->focal * pair->baseline),
                                                   .offset = (float)pair->offset,
+                                                  .focal = {(float)lens->fx, (float)lens->fy},
+                                                  .centre = {(float)lens->cx, (float)lens->cy},
                                                   .disparity = disparity};
         return arena->status;
     }
@@ -76,14 +79,18 @@ osw_status osw_way_back_create(osw_arena *arena, const osw_pair *pair, const osw
     return tabulate_rays(arena, &pair->rig->cameras[0], &way->unwarp);
 }
 
+static bool wants_metres(const osw_pair_results *wanted) {
+    return wanted->depth.data != NULL || wanted->distance.data != NULL;
+}
+
 osw_pair_results osw_way_back_start(const osw_way_back *way, const osw_pair_results *wanted) {
-    osw_pair_results matched = {wanted->disparity, wanted->confidence, {0}};
+    osw_pair_results matched = {.disparity = wanted->disparity, .confidence = wanted->confidence};
     if (way->resamples) {
         matched.disparity = way->unwarp.rectified_disparity;
         if (wanted->confidence.data != NULL) {
             matched.confidence = way->unwarp.rectified_confidence;
         }
-    } else if (wanted->disparity.data == NULL && wanted->depth.data != NULL) {
+    } else if (wanted->disparity.data == NULL && wants_metres(wanted)) {
         matched.disparity = way->triangulate.disparity;
     }
     return matched;
@@ -97,11 +104,13 @@ void osw_way_back_run(const osw_way_back *way, osw_queue *queue, osw_picture mas
         unwarp.disparity = wanted->disparity;
         unwarp.confidence = wanted->confidence;
         unwarp.depth = wanted->depth;
+        unwarp.distance = wanted->distance;
         OSW_LAUNCH(queue, unwarp, &unwarp);
-    } else if (wanted->depth.data != NULL) {
+    } else if (wants_metres(wanted)) {
         osw_triangulate_args triangulate = way->triangulate;
         triangulate.disparity = osw_way_back_start(way, wanted).disparity;
         triangulate.depth = wanted->depth;
+        triangulate.distance = wanted->distance;
         OSW_LAUNCH(queue, triangulate, &triangulate);
     }
 }

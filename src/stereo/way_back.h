@@ -10,6 +10,7 @@ typedef struct osw_pair_results {
     osw_picture disparity;
     osw_picture confidence;
     osw_picture depth;
+    osw_picture distance;
 } osw_pair_results;
 
 typedef struct osw_way_back {

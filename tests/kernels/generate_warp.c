@@ -124,6 +124,7 @@ void generate_unwarp(trial *t, osw_unwarp_args *args) {
     args->disparity = optional_result_picture(t, "own disparity", args->extent, sizeof(float));
     args->confidence = optional_result_picture(t, "confidence", args->extent, 1);
     args->depth = optional_result_picture(t, "depth", args->extent, sizeof(float));
+    args->distance = optional_result_picture(t, "distance", args->extent, sizeof(float));
 }
 
 void generate_triangulate(trial *t, osw_triangulate_args *args) {
@@ -131,8 +132,12 @@ void generate_triangulate(trial *t, osw_triangulate_args *args) {
     args->scale = draw_real(t, 1, 1000);
     args->offset = one_in(t, 2) ? draw_real(t, -20, 500) : 0;
     args->disparity = draw_disparities(t, args->extent);
-    args->depth =
-        result_picture(t, "depth", args->extent.width, args->extent.height, sizeof(float));
+    for (int32_t k = 0; k < 2; k++) {
+        args->focal[k] = draw_real(t, 10, 1000);
+        args->centre[k] = draw_real(t, -10, 100);
+    }
+    args->depth = optional_result_picture(t, "depth", args->extent, sizeof(float));
+    args->distance = optional_result_picture(t, "distance", args->extent, sizeof(float));
 }
 
 void generate_intersect(trial *t, osw_intersect_args *args) {

@@ -165,6 +165,8 @@ typedef struct osw_finish_args {
     osw_extent extent;
     int32_t min_disparity;
     int32_t whole;
+    int32_t least_confidence; /* a match with less is unknown, or with `fill` a guess */
+    int32_t fill;
     const int32_t *matches;
     osw_picture mask;
     osw_picture disparity;

@@ -49,6 +49,7 @@ typedef struct osw_unwarp_args {
     osw_picture disparity;            /* each of these may have no data */
     osw_picture confidence;
     osw_picture depth;
+    osw_picture distance;
 } osw_unwarp_args;
 
 /* depth = scale / (disparity + offset), for a pair that was not resampled. */
@@ -56,8 +57,11 @@ typedef struct osw_triangulate_args {
     osw_extent extent;
     float scale;
     float offset;
+    float focal[2]; /* of the first camera, a pinhole */
+    float centre[2];
     osw_picture disparity;
-    osw_picture depth;
+    osw_picture depth; /* either of these may have no data */
+    osw_picture distance;
 } osw_triangulate_args;
 
 /* The lower of two masks, which are at least 2×2. */

@@ -82,13 +82,15 @@ OSW_INLINE void osw_align_at(const osw_align_args *args, int32_t x, int32_t y, i
 OSW_INLINE void osw_finish_at(const osw_finish_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
     const vi match = vi_load(args->matches + y * osw_match_pitch(args->extent.width) + x);
-    const vmask unknown = vi_less(match, vi_of(0)) | osw_masked(&args->mask, x, y);
+    const vmask missing = vi_less(match, vi_of(0)) | osw_masked(&args->mask, x, y);
+    const vmask unknown = missing | vi_less(OSW_CERTAINTY_OF(match), vi_of(args->least_confidence));
     if (args->disparity.data != NULL) {
         const vi position =
             args->whole ? osw_step_of(match) * OSW_SUBSTEPS : OSW_POSITION_OF(match);
         const vf disparity =
             vf_from(position + args->min_disparity * OSW_SUBSTEPS) * (1.0F / OSW_SUBSTEPS);
-        osw_write_floats(&args->disparity, x, y, vf_if(unknown, vf_of(NAN), disparity));
+        osw_write_floats(&args->disparity, x, y,
+                         vf_if(args->fill ? missing : unknown, vf_of(NAN), disparity));
     }
     if (args->confidence.data != NULL) {
         osw_write_bytes(&args->confidence, x, y, vi_if(unknown, vi_of(0), OSW_CERTAINTY_OF(match)));

@@ -113,24 +113,33 @@ OSW_INLINE vf osw_cotangent(vf angle) {
     return (cosine * cosine - sine * sine) / (2.0F * sine * cosine);
 }
 
-/* `depth` holds where the parallax, in pixels, is positive. */
-OSW_INLINE vf osw_depth_or_limit(vf parallax, vf depth, vf infinity) {
+/* Gives a length its meaning. `length` holds where the parallax, in pixels, is positive and finite.
+ */
+OSW_INLINE vf osw_length_or_limit(vf parallax, vf length) {
     const vmask absurd = vf_less(parallax, vf_of(-OSW_BEYOND_INFINITY));
-    const vf limit = vf_if(osw_is_number(parallax) & v_not(absurd), infinity, vf_of(NAN));
-    return vf_if(vf_less(vf_of(0), parallax), depth, limit);
+    const vf far = vf_if(osw_is_number(parallax) & v_not(absurd), vf_of(INFINITY), vf_of(NAN));
+    const vf near = vf_if(vf_less(parallax, vf_of(INFINITY)), length, vf_of(-INFINITY));
+    return vf_if(vf_less(vf_of(0), parallax), near, far);
 }
 
 /* `ray` is in the rectified frame, and `forward` is its z in the camera's. */
-OSW_INLINE vf osw_depth_on_ray(const osw_unwarp_args *args, vf3 ray, vf across, vf forward,
-                               vf disparity) {
+OSW_INLINE void osw_write_lengths(const osw_unwarp_args *args, int32_t x, int32_t y, vf3 ray,
+                                  vf across, vf forward, vf disparity) {
     const vf parallax = disparity / args->focal[0];
-    /* In baselines; with angles, by the law of sines. */
-    const vf distance =
+    /* With angles, by the law of sines. */
+    const vf baselines =
         args->angular ? across * osw_cotangent(parallax) + ray.x : 1.0F / (parallax * ray.z);
-    const vmask meets = vf_less(vf_of(0), distance) & vf_less(distance, vf_of(INFINITY));
-    const vf depth = vf_if(meets, distance * args->baseline * forward, vf_of(NAN));
-    const vf infinity = vf_if(vf_less(forward, vf_of(0)), vf_of(-INFINITY), vf_of(INFINITY));
-    return osw_depth_or_limit(disparity, depth, infinity);
+    const vmask meets = vf_less(vf_of(0), baselines) & vf_less(baselines, vf_of(INFINITY));
+    const vf distance = baselines * args->baseline;
+    if (args->depth.data != NULL) {
+        osw_write_floats(
+            &args->depth, x, y,
+            osw_length_or_limit(disparity, vf_if(meets, distance * forward, vf_of(NAN))));
+    }
+    if (args->distance.data != NULL) {
+        osw_write_floats(&args->distance, x, y,
+                         osw_length_or_limit(disparity, vf_if(meets, distance, vf_of(NAN))));
+    }
 }
 
 OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y, int32_t layer) {
@@ -167,8 +176,8 @@ OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y,
     if (args->disparity.data != NULL) {
         osw_write_floats(&args->disparity, x, y, disparity);
     }
-    if (args->depth.data != NULL) {
-        osw_write_floats(&args->depth, x, y, osw_depth_on_ray(args, ray, across, own.z, disparity));
+    if (args->depth.data != NULL || args->distance.data != NULL) {
+        osw_write_lengths(args, x, y, ray, across, own.z, disparity);
     }
     if (args->confidence.data != NULL) {
         const osw_picture *matched = &args->rectified_confidence;
@@ -198,8 +207,16 @@ OSW_INLINE void osw_triangulate_at(const osw_triangulate_args *args, int32_t x, 
                                    int32_t layer) {
     (void)layer;
     const vf parallax = osw_read_floats(&args->disparity, x, y) + args->offset;
-    osw_write_floats(&args->depth, x, y,
-                     osw_depth_or_limit(parallax, args->scale / parallax, vf_of(INFINITY)));
+    const vf depth = args->scale / parallax;
+    if (args->depth.data != NULL) {
+        osw_write_floats(&args->depth, x, y, osw_length_or_limit(parallax, depth));
+    }
+    if (args->distance.data != NULL) {
+        const vf right = (vf_from(vi_counting(x)) - args->centre[0]) * (1.0F / args->focal[0]);
+        const float down = ((float)y - args->centre[1]) * (1.0F / args->focal[1]);
+        const vf distance = depth * vf_sqrt(right * right + (down * down + 1.0F));
+        osw_write_floats(&args->distance, x, y, osw_length_or_limit(parallax, distance));
+    }
 }
 
 OSW_INLINE void osw_intersect_at(const osw_intersect_args *args, int32_t x, int32_t y,
