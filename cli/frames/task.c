@@ -8,7 +8,8 @@
 
 osw_status task_read_first(cli_task *task) {
     osw_frame frame;
-    TRY(job_read_frame(&task->job, 0, &frame));
+    TRY(job_read_frame(&task->job, task->job.format.key_frame, &frame));
+    task->late = frame.late;
     task->camera_count = frame.image_count;
     memcpy(task->first, frame.images, (size_t)frame.image_count * sizeof *frame.images);
     return OSW_OK;

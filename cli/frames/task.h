@@ -13,7 +13,8 @@ typedef struct task_steps {
     /* Opens the inputs, and sets `first`. */
     osw_status (*load)(cli_task *task);
     /* Sets the rest of the task. What it takes from the pictures comes from `first` alone, so that
-     * every range of a sequence arrives at the same plan. */
+     * every range of a sequence arrives at the same plan. A pipe that opens on black is planned
+     * again, with another `first`, once the last plan has been destroyed. */
     osw_status (*plan)(cli_task *task);
     /* Computes `first` with the job's runner, and points `frame` at the results. */
     osw_status (*run_first)(cli_task *task, osw_sequence_frame *frame);
@@ -31,8 +32,10 @@ typedef struct task_steps {
 struct cli_task {
     cli_job job;
     const task_steps *steps;
-    /* The first frame's pictures, which are valid until another frame is read. */
+    /* The pictures of the first frame that shows something: the capture's key frame. They are valid
+     * until another frame is read. */
     osw_image first[MOST_INPUTS];
+    uint32_t late; /* a bit for each camera that is late in it */
     int32_t camera_count;
 
     osw_stitcher *stitcher; /* one of these two */

@@ -58,6 +58,15 @@ typedef struct osw_read_options {
     /* If not NULL, asked with `user`, on any thread, while a capture waits for standard input or
      * lists a video's frames. Anything but zero makes that call fail. */
     int32_t (*cancelled)(void *user);
+    /* A camera whose picture is more than this many seconds from its frame's time is late. Default:
+     * half the first camera's step. Any negative number allows no skew, and infinity any. */
+    double max_skew;
+    /* If not zero, a capture has no frames where the first camera has none. By default the others
+     * go on through its gaps, and it is late. */
+    int32_t skip_gaps;
+    /* A calibration that states no unit, and that metres would make larger than any usual rig, is
+     * refused. If this is not zero it is taken as metres, with a note: for describing a rig. */
+    int32_t any_size;
 } osw_read_options;
 
 /* Reads a rectified pair into `images[0]` and `images[1]`, which must be of one size. Both get the
@@ -147,6 +156,10 @@ typedef struct osw_capture_info {
     double sound_start; /* seconds from that file's start to frame 0, as ffmpeg's -ss counts */
     /* Tells captures apart, on any machine and under any path: see docs/files.md. */
     uint64_t fingerprint;
+    /* The first frame that shows something, in as many cameras as any does. Whatever is chosen from
+     * the pictures once for all frames should come from it. It is 0 unless the capture opens on
+     * black, fades in or has a camera covered. For raw frames, see osw_capture_renew_key. */
+    int64_t key_frame;
 } osw_capture_info;
 
 /* How a camera's frames go with the first camera's. Without timestamps all but `frames` is 0. */
@@ -174,13 +187,16 @@ typedef struct osw_frame {
     int32_t image_count;     /* 0 past the end of raw frames */
     const osw_image *images; /* in the rig's order */
     const char *name; /* the stem of the first camera's file, or its frame's number in six digits */
+    uint32_t late;    /* a bit for each late camera, as osw_stitcher_set_late takes them */
+    int32_t shows_more; /* for raw frames: not zero if it would be a better key frame */
 } osw_frame;
 
 /* `inputs` is a capture folder (see docs/files.md), or an image, video or folder per camera, or one
  * image or video with the cameras side by side, or "-" for raw frames on standard input.
  * `rig_paths` are as for osw_rig_read; with none, the capture folder's calibration is used. This
- * decodes the masks and frame 0, which can then be read at no cost. Videos need the programs ffmpeg
- * and ffprobe. `options` may be NULL. */
+ * decodes the masks and frame 0, which can then be read at no cost; if that shows too little, also
+ * frames 1, 2, 4, 8 and so on. Videos need the programs ffmpeg and ffprobe. `options` may be NULL.
+ */
 OSW_API osw_status osw_capture_open(const char *const *inputs, int32_t input_count,
                                     const char *const *rig_paths, int32_t rig_path_count,
                                     const osw_read_options *options, osw_capture **capture,
@@ -229,6 +245,11 @@ OSW_API osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_fra
 OSW_API osw_status osw_capture_read_into(osw_capture *capture, int64_t index,
                                          const osw_image *images, osw_frame *frame,
                                          osw_error *error);
+
+/* Raw frames cannot be searched ahead. Call this after reading one that `shows_more`: it becomes
+ * the key frame, the rig takes its image circles, and osw_capture_read gives it once more. Plans
+ * should then be made again. Nothing may read the capture's rig meanwhile. */
+OSW_API osw_status osw_capture_renew_key(osw_capture *capture, osw_error *error);
 
 /* Another handle on a capture of image files, so that another thread can read another frame
  * meanwhile. It decodes on `threads` of its own, and must be destroyed first. Gives NULL for videos

@@ -124,7 +124,9 @@ osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_
     OSW_TRY(fit_rig(capture, error));
     note_if_rectified(capture);
     OSW_TRY(choose_format(capture, error));
-    return osw_capture_mask(capture, source, error);
+    OSW_TRY(osw_capture_mask(capture, source, error));
+    osw_finish_fingerprint(capture);
+    return osw_find_key_frame(capture, error);
 }
 
 static osw_status finish_opening(osw_status status, osw_capture **capture) {
@@ -133,7 +135,6 @@ static osw_status finish_opening(osw_status status, osw_capture **capture) {
         *capture = NULL;
         return status;
     }
-    osw_finish_fingerprint(*capture);
 #ifdef __GLIBC__
     /* Long folders' listings would otherwise stay in the heap for the whole job. */
     if ((*capture)->layout.tracks[0].frames.count > 1000) {
@@ -171,7 +172,9 @@ static osw_status load_pair(osw_capture *capture, const char *const *inputs, int
         capture->cameras[i].width = first->width / osw_cameras_per_track(capture);
         capture->cameras[i].height = first->height;
     }
-    return choose_format(capture, error);
+    OSW_TRY(choose_format(capture, error));
+    osw_finish_fingerprint(capture);
+    return osw_find_key_frame(capture, error);
 }
 
 osw_status osw_capture_open_pair(const char *const *inputs, int32_t input_count,
@@ -228,6 +231,7 @@ static void free_shared_parts(osw_capture *capture) {
         osw_decoder_destroy(capture->feeds[i].decoder);
         osw_packed_free(&capture->feeds[i].picks.list);
     }
+    osw_packed_free(&capture->held.list);
     osw_paths_free(&capture->first_paths);
     osw_paths_free(&capture->masks);
     osw_layout_free(&capture->layout);

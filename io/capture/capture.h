@@ -13,9 +13,16 @@ enum { OSW_NO_FRAME = -1 };
 typedef struct osw_feed {
     osw_decoder *decoder; /* for a video */
     double offset;        /* seconds */
-    osw_series picks;     /* empty where they are the first camera's */
+    osw_series picks;     /* empty where they are the first camera's, one after another */
     osw_pairing pairing;
 } osw_feed;
+
+/* What the frames that were looked at have shown. */
+typedef struct osw_key_search {
+    float detail[OSW_MAX_STITCH_CAMERAS];  /* of each camera's picture that gave its circle */
+    int64_t since[OSW_MAX_STITCH_CAMERAS]; /* that picture's frame */
+    int32_t showing;                       /* how many cameras show something in the key frame */
+} osw_key_search;
 
 struct osw_capture {
     osw_read_options options;
@@ -32,6 +39,9 @@ struct osw_capture {
     osw_feed feeds[OSW_MAX_STITCH_CAMERAS];
     int32_t feed_count;  /* one for each track, or one for all */
     int32_t first_frame; /* the first camera's number for frame 0 */
+    double period;       /* its usual step in seconds, if frames are paired by time */
+    osw_series held;     /* for each frame, how many steps old its picture is; empty without gaps */
+    osw_key_search key;
     osw_raw_input raw;
     osw_paths first_paths; /* each track's file for frame 0 */
 
@@ -64,10 +74,19 @@ const char *osw_frame_path(const osw_capture *capture, int32_t track, int64_t in
                            char path[OSW_PATH_SIZE]);
 double osw_frame_time(const osw_capture *capture, int64_t index);
 
+/* How many steps into a gap of the first camera the frame is; and a bit for each late camera. */
+int32_t osw_steps_held(const osw_capture *capture, int64_t index);
+uint32_t osw_late_cameras(const osw_capture *capture, int64_t index);
+
 /* Leaves a video that has the capture's format in its decoder's planes. */
 osw_status osw_decode_pictures(osw_capture *capture, int64_t index, osw_error *error);
 osw_status osw_read_raw(osw_capture *capture, int64_t index, const osw_image *images,
                         osw_error *error);
+
+/* Fills an image for each camera, which may be the capture's own views. `found` is false past the
+ * end of raw frames. */
+osw_status osw_read_images(osw_capture *capture, int64_t index, const osw_image *images,
+                           bool *found, osw_error *error);
 
 /* Gives the pictures the capture's format, and each camera its part of them. */
 osw_status osw_make_views(osw_capture *capture, osw_error *error);
@@ -118,5 +137,14 @@ osw_status osw_capture_load(osw_capture_source *source, osw_capture **made, osw_
 /* Gives each camera of the rig its mask's file, or else its image circle. */
 osw_status osw_capture_mask(osw_capture *capture, const osw_capture_source *source,
                             osw_error *error);
+
+/* Given frame 0 in the views, finds the key frame and takes better image circles on the way. */
+osw_status osw_find_key_frame(osw_capture *capture, osw_error *error);
+
+/* Whether a frame's images are better than the key frame's. */
+bool osw_shows_more(const osw_capture *capture, int64_t index, const osw_image *images);
+
+/* Makes the frame in the views the key frame. */
+osw_status osw_take_key_frame(osw_capture *capture, osw_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "io/images/codecs.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static osw_status open_video(void *argument, int32_t feed, osw_error *error) {
     osw_capture *capture = argument;
@@ -116,7 +117,14 @@ osw_status osw_capture_label(const osw_capture *capture, int64_t index, osw_fram
         osw_stem_of(osw_frame_path(capture, 0, index, path), ours.name);
     } else {
         (void)snprintf(ours.name, sizeof ours.name, "%06lld",
-                       (long long)index + capture->first_frame);
+                       capture->info.kind == OSW_CAPTURE_RAW ? (long long)index
+                                                             : osw_frame_of(capture, 0, index));
+    }
+    const int32_t held = osw_steps_held(capture, index);
+    if (held > 0) {
+        enum { ENDING = 16 };
+        (void)snprintf(ours.name + strnlen(ours.name, sizeof ours.name - ENDING), ENDING, "_%04d",
+                       held);
     }
     return osw_write_struct(label, &ours, sizeof ours, "osw_frame_label", error);
 }

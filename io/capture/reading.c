@@ -168,51 +168,20 @@ osw_status osw_read_raw(osw_capture *capture, int64_t index, const osw_image *im
     return OSW_OK;
 }
 
-static osw_status read_frame(reading *work, osw_frame *frame, osw_error *error) {
-    osw_capture *capture = work->capture;
+osw_status osw_read_images(osw_capture *capture, int64_t index, const osw_image *images,
+                           bool *found, osw_error *error) {
     const bool raw = capture->info.kind == OSW_CAPTURE_RAW;
-    osw_frame_label label = {.size = sizeof label};
-    OSW_TRY(osw_capture_label(capture, work->index, &label, error));
-    memcpy(capture->name, label.name, sizeof capture->name);
-    work->decoded = work->index != capture->frame;
-    if (work->decoded) {
+    reading work = {capture, index, images, index != capture->frame};
+    if (work.decoded) {
         capture->frame = OSW_NO_FRAME;
-        OSW_TRY(raw ? osw_read_raw(capture, work->index, work->images, error)
-                    : read_files(work, error));
+        OSW_TRY(raw ? osw_read_raw(capture, index, images, error) : read_files(&work, error));
     }
-    const bool past_end = raw && capture->raw.next <= work->index;
-    if (!raw || !work->decoded) {
-        osw_pool_run(capture->pool, capture->camera_count * BANDS, fill_band, work);
+    *found = !raw || capture->raw.next > index;
+    if (!raw || !work.decoded) {
+        osw_pool_run(capture->pool, capture->camera_count * BANDS, fill_band, &work);
     }
-    if (work->images == capture->views && !past_end) {
-        capture->frame = work->index;
+    if (images == capture->views && *found) {
+        capture->frame = index;
     }
-    const osw_frame ours = {sizeof ours, past_end ? 0 : capture->camera_count, work->images,
-                            capture->name};
-    return osw_write_struct(frame, &ours, sizeof ours, "osw_frame", error);
-}
-
-osw_status osw_capture_read(osw_capture *capture, int64_t index, osw_frame *frame,
-                            osw_error *error) {
-    if (capture == NULL) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the capture is NULL");
-    }
-    return read_frame(&(reading){capture, index, capture->views, false}, frame, error);
-}
-
-osw_status osw_capture_read_into(osw_capture *capture, int64_t index, const osw_image *images,
-                                 osw_frame *frame, osw_error *error) {
-    if (capture == NULL || images == NULL) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the capture or the images are NULL");
-    }
-    for (int32_t i = 0; i < capture->camera_count; i++) {
-        const osw_camera *camera = &capture->cameras[i];
-        OSW_TRY(osw_image_check(&images[i], camera->name, camera->width, camera->height,
-                                capture->info.channels, capture->info.type, error));
-        if (images[i].memory != OSW_HOST) {
-            return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                            "%s: a capture decodes only into host memory", camera->name);
-        }
-    }
-    return read_frame(&(reading){capture, index, images, false}, frame, error);
+    return OSW_OK;
 }

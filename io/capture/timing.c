@@ -1,5 +1,6 @@
 /* Pairing frames by time. The first camera leads, from when all record until one stops, and each of
- * its frames takes every other camera's nearest. */
+ * its frames takes every other camera's nearest. Where it has a gap, frames go on at its usual rate
+ * for as long as another camera has pictures. */
 #include "io/capture/capture.h"
 
 #include "base/median.h"
@@ -10,6 +11,13 @@
 #include <stdlib.h>
 
 enum { SAMPLED_STEPS = 255 };
+
+/* Dropped frames in a row. One is routine, and skipping it hides nothing for long. */
+enum { SHORTEST_GAP = 2 };
+
+/* The default limit on skew, in frames. Free-running cameras may be half a frame apart for good,
+ * and the rounding of their timestamps must not make them late now and then. */
+static const double usual_skew = 0.55;
 
 /* Seconds. It settles ties for the earlier frame, whatever the rounding of times since 1970. */
 static const double slack = 2e-6;
@@ -102,6 +110,96 @@ static osw_status overlap(osw_capture *capture, int32_t feed, double period, int
     return OSW_OK;
 }
 
+static double skew_limit(const osw_capture *capture) {
+    const double given = capture->options.max_skew;
+    return (given == 0 ? usual_skew * capture->period : fmax(given, 0)) + slack;
+}
+
+/* The time from the first camera's frame to its next, cut into steps of about the usual length. */
+typedef struct interval {
+    double start;
+    double step;
+    double steps;
+} interval;
+
+static interval interval_after(const osw_capture *capture, int32_t frame) {
+    const double length = own_time(capture, 0, frame + 1) - own_time(capture, 0, frame);
+    const double steps = fmin(fmax(1, round(length / capture->period)), INT32_MAX);
+    return (interval){time_of(capture, 0, frame), length / steps, steps};
+}
+
+/* The earliest picture of any other camera after a time. `cursors` only move on. */
+static double next_picture(const osw_capture *capture, double time, int32_t *cursors) {
+    double next = INFINITY;
+    for (int32_t i = 1; i < capture->feed_count; i++) {
+        while (cursors[i] < count_of(capture, i) && time_of(capture, i, cursors[i]) <= time) {
+            cursors[i]++;
+        }
+        if (cursors[i] < count_of(capture, i)) {
+            next = fmin(next, time_of(capture, i, cursors[i]));
+        }
+    }
+    return next;
+}
+
+static osw_status add_frame(osw_capture *capture, int32_t frame, double steps, osw_error *error) {
+    OSW_TRY(osw_series_add(&capture->feeds[0].picks, frame, error));
+    return osw_series_add(&capture->held, (int64_t)steps, error);
+}
+
+static osw_status bridge_gap(osw_capture *capture, int32_t frame, int32_t *cursors,
+                             osw_error *error) {
+    const interval gap = interval_after(capture, frame);
+    if (gap.steps <= SHORTEST_GAP || (gap.steps - 1) * gap.step <= skew_limit(capture)) {
+        return OSW_OK;
+    }
+    for (double steps = 0;;) {
+        const double next = next_picture(capture, gap.start + (steps + 0.5) * gap.step, cursors);
+        steps = fmax(steps + 1, round((next - gap.start) / gap.step));
+        if (steps >= gap.steps) {
+            return OSW_OK;
+        }
+        OSW_TRY(add_frame(capture, frame, steps, error));
+    }
+}
+
+/* Lists the capture's frames, unless they are just the first camera's in the span. */
+static osw_status lead(osw_capture *capture, const int32_t span[2], osw_error *error) {
+    osw_feed *own = &capture->feeds[0];
+    capture->first_frame = span[0];
+    capture->info.frame_count = span[1] - span[0];
+    if (own->pairing.dropped < SHORTEST_GAP || capture->options.skip_gaps != 0) {
+        return OSW_OK;
+    }
+    int32_t cursors[OSW_MAX_STITCH_CAMERAS] = {0};
+    for (int32_t frame = span[0]; frame < span[1]; frame++) {
+        OSW_TRY(add_frame(capture, frame, 0, error));
+        OSW_TRY(frame + 1 < span[1] ? bridge_gap(capture, frame, cursors, error) : OSW_OK);
+    }
+    own->pairing.repeated = capture->held.list.count - capture->info.frame_count;
+    capture->info.frame_count = capture->held.list.count;
+    if (own->pairing.repeated == 0) {
+        osw_packed_free(&own->picks.list);
+        osw_packed_free(&capture->held.list);
+    }
+    return OSW_OK;
+}
+
+/* Seconds from the first camera's picture to the frame's time. */
+static double time_held(const osw_capture *capture, int64_t index) {
+    const int32_t steps = osw_steps_held(capture, index);
+    return steps > 0 ? steps * interval_after(capture, osw_frame_of(capture, 0, index)).step : 0;
+}
+
+static double time_at(const osw_capture *capture, int64_t index) {
+    return time_of(capture, 0, osw_frame_of(capture, 0, index)) + time_held(capture, index);
+}
+
+static void add_skew(osw_pairing *pairing, double skew, int64_t frame_count) {
+    pairing->mean_skew += skew / (double)frame_count;
+    pairing->worst_skew = fmax(pairing->worst_skew, skew);
+}
+
 static osw_status follow(osw_capture *capture, int32_t feed, osw_error *error) {
     osw_feed *own = &capture->feeds[feed];
     const int32_t count = count_of(capture, feed);
@@ -109,15 +207,14 @@ static osw_status follow(osw_capture *capture, int32_t feed, osw_error *error) {
     double here = time_of(capture, feed, 0);
     double next = count > 1 ? time_of(capture, feed, 1) : INFINITY;
     for (int32_t i = 0; i < capture->info.frame_count; i++) {
-        const double time = time_of(capture, 0, capture->first_frame + i);
+        const double time = time_at(capture, i);
         while (next - time < time - here - slack) {
             frame++;
             here = next;
             next = frame + 1 < count ? time_of(capture, feed, frame + 1) : INFINITY;
         }
         own->pairing.repeated += i > 0 && own->picks.last == frame;
-        own->pairing.mean_skew += fabs(here - time) / (double)capture->info.frame_count;
-        own->pairing.worst_skew = fmax(own->pairing.worst_skew, fabs(here - time));
+        add_skew(&own->pairing, fabs(here - time), capture->info.frame_count);
         OSW_TRY(osw_series_add(&own->picks, frame, error));
     }
     return OSW_OK;
@@ -127,11 +224,14 @@ static osw_status pair_by_time(osw_capture *capture, osw_error *error) {
     int32_t span[2] = {0, count_of(capture, 0)};
     for (int32_t i = 0; i < capture->feed_count; i++) {
         const double period = find_period(capture, i);
+        capture->period = i == 0 ? period : capture->period;
         capture->feeds[i].pairing.dropped = count_dropped(capture, i, period);
         OSW_TRY(i > 0 ? overlap(capture, i, period, span, error) : OSW_OK);
     }
-    capture->first_frame = span[0];
-    capture->info.frame_count = span[1] - span[0];
+    OSW_TRY(lead(capture, span, error));
+    for (int32_t i = 0; i < capture->held.list.count; i++) {
+        add_skew(&capture->feeds[0].pairing, time_held(capture, i), capture->info.frame_count);
+    }
     for (int32_t i = 0; i < capture->feed_count; i++) {
         OSW_TRY(i > 0 ? follow(capture, i, error) : OSW_OK);
         osw_pairing *pairing = &capture->feeds[i].pairing;
@@ -221,6 +321,9 @@ osw_status osw_pair_feeds(osw_capture *capture, osw_error *error) {
         capture->feeds[i].pairing =
             (osw_pairing){.size = sizeof(osw_pairing), .frames = raw ? -1 : count_of(capture, i)};
     }
+    if (isnan(capture->options.max_skew)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "max_skew is NaN; give seconds");
+    }
     OSW_TRY(take_offsets(capture, timed, error));
     OSW_TRY(timed ? pair_by_time(capture, error) : pair_by_order(capture, error));
     capture->info.frame_count = raw ? -1 : capture->info.frame_count;
@@ -245,7 +348,26 @@ int32_t osw_frame_of(const osw_capture *capture, int32_t track, int64_t index) {
 }
 
 double osw_frame_time(const osw_capture *capture, int64_t index) {
-    return is_timed(capture, 0) ? own_time(capture, 0, osw_frame_of(capture, 0, index)) -
-                                      own_time(capture, 0, capture->first_frame)
-                                : NAN;
+    return is_timed(capture, 0)
+               ? own_time(capture, 0, osw_frame_of(capture, 0, index)) -
+                     own_time(capture, 0, capture->first_frame) + time_held(capture, index)
+               : NAN;
+}
+
+int32_t osw_steps_held(const osw_capture *capture, int64_t index) {
+    return capture->held.list.count > 0 ? (int32_t)osw_series_at(&capture->held, (int32_t)index)
+                                        : 0;
+}
+
+uint32_t osw_late_cameras(const osw_capture *capture, int64_t index) {
+    if (capture->period == 0) {
+        return 0;
+    }
+    const double time = time_at(capture, index);
+    uint32_t late = 0;
+    for (int32_t i = 0; i < capture->feed_count; i++) {
+        const double skew = fabs(time_of(capture, i, osw_frame_of(capture, i, index)) - time);
+        late |= (uint32_t)(skew > skew_limit(capture)) << i;
+    }
+    return late;
 }
