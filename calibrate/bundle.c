@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* Stands for the error of a point that cannot be projected. */
-static const double LOST_PIXELS = 1000;
-
 /* One observation's derivatives by its camera's unknowns, and what the point's own absorb of them.
  */
 typedef struct camera_slopes {
@@ -98,11 +95,10 @@ static bool is_ignored(const osw_bundle *bundle, const osw_observation *run) {
     return ignored;
 }
 
-static double freedom_of(const osw_observation *run) { return 2 * run->count - 3; }
-
 double osw_bundle_loss(const osw_bundle *bundle, const osw_observation *run, double error) {
     const double scale2 = bundle->robust_scale * bundle->robust_scale;
-    return is_ignored(bundle, run) ? 0 : scale2 * freedom_of(run) * log1p(error * error / scale2);
+    return is_ignored(bundle, run) ? 0
+                                   : scale2 * osw_freedom_of(run) * log1p(error * error / scale2);
 }
 
 void osw_bundle_sum(const osw_bundle *bundle, const double *x, osw_bundle_sums *sums) {
@@ -117,8 +113,7 @@ void osw_bundle_sum(const osw_bundle *bundle, const double *x, osw_bundle_sums *
             continue;
         }
         const bool found = osw_settle_point(evidence, eyes, &p);
-        const double freedom = freedom_of(p.run);
-        const double error = sqrt((found ? p.square : LOST_PIXELS * LOST_PIXELS) / freedom);
+        const double error = osw_point_error(&p, found);
         if (sums->errors != NULL) {
             sums->errors[i] = error;
         }
@@ -126,7 +121,7 @@ void osw_bundle_sum(const osw_bundle *bundle, const double *x, osw_bundle_sums *
             continue;
         }
         sums->cost += osw_bundle_loss(bundle, p.run, error);
-        sums->freedom += freedom;
+        sums->freedom += osw_freedom_of(p.run);
         if (found && sums->gradient != NULL) {
             const double scaled = error / bundle->robust_scale;
             add_equations(bundle, x, &p, 1 / (1 + scaled * scaled), sums);

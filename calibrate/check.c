@@ -18,14 +18,14 @@ static osw_status undo_gross_faults(osw_checking *c, const osw_rig *calibrated) 
 
 static osw_status examine(osw_checking *c, const osw_image *images,
                           const osw_check_options *options) {
-    OSW_TRY(osw_look(&c->arena, c->rig, images, c->eyes));
+    OSW_TRY(osw_look(&c->arena, c->rig, images, &OSW_FULL_EFFORT, c->eyes));
     OSW_TRY(undo_gross_faults(c, options->calibrated));
     if (!options->units_confirmed) {
         osw_find_units(c);
     }
     bool explained = c->diagnosis->info.finding_count > 0;
     OSW_TRY(osw_evidence_add(&c->evidence, &c->arena, c->eyes, c->rig->count,
-                             OSW_USUAL_TURN * OSW_DEGREE));
+                             OSW_USUAL_TURN * OSW_DEGREE, &OSW_FULL_EFFORT));
     OSW_TRY(osw_fit_evidence(&c->arena, &c->evidence, (osw_freedom){0}, &c->fit));
     OSW_TRY(osw_diagnosis_measure(c->diagnosis, &c->arena, &c->evidence, &c->fit));
     osw_find_gaps(c);

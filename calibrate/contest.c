@@ -7,7 +7,7 @@ static const double WIDEST_TURN = 15 * OSW_DEGREE;
 static bool match_and_fit(osw_arena *arena, const osw_eye eyes[2], osw_fit *fit) {
     osw_evidence evidence = {0};
     if (arena->status == OSW_OK) {
-        arena->status = osw_evidence_add(&evidence, arena, eyes, 2, WIDEST_TURN);
+        arena->status = osw_evidence_add(&evidence, arena, eyes, 2, WIDEST_TURN, &OSW_FULL_EFFORT);
     }
     if (arena->status == OSW_OK) {
         arena->status = osw_fit_evidence(arena, &evidence, (osw_freedom){0}, fit);

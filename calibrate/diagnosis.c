@@ -1,7 +1,6 @@
 #include "calibrate/diagnosis.h"
 
 #include "base/error.h"
-#include "base/median.h"
 #include "base/memory.h"
 #include "geometry/pose.h"
 
@@ -29,22 +28,6 @@ void osw_find(osw_diagnosis *diagnosis, const char *kind, int32_t camera, const 
     va_end(arguments);
 }
 
-/* Over one pair's matches, or with NULL over all that are held out. Returns how many there are. */
-static int32_t median_error(const osw_evidence *evidence, const osw_eye *eyes, const int32_t *pair,
-                            double *room, double *degrees) {
-    int32_t count = 0;
-    for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
-        const osw_observation *run = &evidence->observations[i];
-        for (int32_t k = 1; k < run->count; k++) {
-            if (pair != NULL ? run->camera == pair[0] && run[k].camera == pair[1] : run->held_out) {
-                room[count++] = osw_epipolar_error(eyes, run, &run[k]);
-            }
-        }
-    }
-    *degrees = osw_median_of(room, count) / OSW_DEGREE;
-    return count;
-}
-
 osw_status osw_diagnosis_measure(osw_diagnosis *diagnosis, osw_arena *arena,
                                  const osw_evidence *evidence, const osw_fit *fit) {
     double *room = osw_arena_host(arena, (size_t)evidence->count + 1, sizeof *room);
@@ -52,8 +35,8 @@ osw_status osw_diagnosis_measure(osw_diagnosis *diagnosis, osw_arena *arena,
     osw_diagnosis_info *info = &diagnosis->info;
     *info = (osw_diagnosis_info){
         .size = sizeof *info, .finding_count = info->finding_count, .frames = evidence->frames};
-    info->held_out = median_error(evidence, evidence->eyes, NULL, room, &info->error_before);
-    median_error(evidence, fit->eyes, NULL, room, &info->error_after);
+    info->held_out = osw_median_error(evidence, evidence->eyes, NULL, room, &info->error_before);
+    osw_median_error(evidence, fit->eyes, NULL, room, &info->error_after);
     diagnosis->camera_count = evidence->cameras;
     for (int32_t a = 0; a < evidence->cameras; a++) {
         const double *covariance = fit->cameras[a].covariance;
@@ -74,9 +57,9 @@ osw_status osw_diagnosis_measure(osw_diagnosis *diagnosis, osw_arena *arena,
                 .cameras = {a, b},
                 .overlap = evidence->overlaps[a][b],
                 .baseline = osw_pose_distance(&evidence->eyes[a].pose, &evidence->eyes[b].pose)};
-            pair->matches =
-                median_error(evidence, evidence->eyes, pair->cameras, room, &pair->error_before);
-            median_error(evidence, fit->eyes, pair->cameras, room, &pair->error_after);
+            pair->matches = osw_median_error(evidence, evidence->eyes, pair->cameras, room,
+                                             &pair->error_before);
+            osw_median_error(evidence, fit->eyes, pair->cameras, room, &pair->error_after);
             info->matches += pair->matches;
             diagnosis->cameras[a].matches += pair->matches;
             diagnosis->cameras[b].matches += pair->matches;

@@ -19,6 +19,8 @@ static const double AGREEING[2] = {0.75, 2.5};
 static const double PRIOR_MEDIANS = 5;
 static const double PRIOR_PIXELS[2] = {0.1, 1};
 
+double osw_robust_scale(double median_error) { return fmax(3 * median_error, FINEST_SCALE); }
+
 static double median_error(const osw_solver *solver, double *room) {
     const osw_evidence *evidence = solver->bundle.evidence;
     size_t count = 0;
@@ -38,7 +40,7 @@ static void solve_gradually(osw_solver *solver, double least_prior, double *room
     for (bool last = false; !last;) {
         osw_solver_run(solver, 1e-3);
         const double median = median_error(solver, room);
-        const double finest = fmax(3 * median, FINEST_SCALE);
+        const double finest = osw_robust_scale(median);
         solver->bundle.prior_scale =
             fmin(fmax(PRIOR_MEDIANS * median, least_prior), PRIOR_PIXELS[1]);
         last = *scale / 3 <= finest;
@@ -175,5 +177,16 @@ osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, osw_
     osw_bundle_sums before = {.held_out = true};
     osw_bundle_sum(&solver.bundle, memset(room, 0, bundle.count * sizeof *room), &before);
     fit->held_out_costs[0] = before.cost;
+    return OSW_OK;
+}
+
+osw_status osw_fit_roughly(osw_arena *arena, const osw_evidence *evidence, osw_eye *eyes) {
+    osw_bundle bundle = osw_bundle_of(evidence, false, false);
+    bundle.robust_scale = 0.5;
+    bundle.prior_scale = 0.3;
+    osw_solver solver;
+    OSW_TRY(osw_solver_create(arena, &bundle, &solver));
+    osw_solver_run(&solver, 0.02);
+    osw_bundle_eyes(&bundle, solver.x, eyes);
     return OSW_OK;
 }

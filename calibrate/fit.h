@@ -35,4 +35,10 @@ typedef struct osw_freedom {
 osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, osw_freedom freedom,
                             osw_fit *fit);
 
+/* Turns every camera to suit the evidence, quickly and with no regard to which of them need it. */
+osw_status osw_fit_roughly(osw_arena *arena, const osw_evidence *evidence, osw_eye *eyes);
+
+/* The scale of Cauchy's loss for points with this median error. Both are in pixels. */
+double osw_robust_scale(double median_error);
+
 #endif

@@ -40,6 +40,7 @@ typedef struct workspace {
     double spacing;  /* of a swatch's samples, in radians */
     double parallax;
     double tolerance;
+    bool colours;
     side sides[2];
 } workspace;
 
@@ -173,7 +174,7 @@ static void confirm(const workspace *work, int32_t index, osw_pairing *pairing) 
     }
     if (pairing->matches != NULL) {
         double colours[2][3];
-        const bool lit = osw_swatch_colour(views[0], &swatches[0], colours[0]) &&
+        const bool lit = work->colours && osw_swatch_colour(views[0], &swatches[0], colours[0]) &&
                          osw_swatch_colour(views[1], &swatches[1], colours[1]);
         osw_match *match = &pairing->matches[pairing->count];
         *match = (osw_match){{sides[0].features[suitor].corner, sides[1].features[index].corner},
@@ -226,6 +227,7 @@ static void match_pair(void *argument, int32_t item, int32_t worker) {
     const osw_eye *first = work->sides[0].eye = &job->eyes[pairing->cameras[0]];
     const osw_eye *second = work->sides[1].eye = &job->eyes[pairing->cameras[1]];
     aim(first, second, work);
+    work->colours = job->search.colours;
     work->spacing = 1 / fmin(osw_eye_density(first), osw_eye_density(second));
     work->tolerance = job->search.angle + job->search.pixels * work->spacing;
     gather(work, 0, job->search.corners);

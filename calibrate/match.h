@@ -27,6 +27,7 @@ typedef struct osw_search {
     /* A pair is searched with this angle instead, if that is wider and many of its matches lie
      * beyond the first. Those that lie within it would give only part of the turn, or none. */
     double wider_angle;
+    bool colours; /* without them, every gain is NaN */
 } osw_search;
 
 osw_status osw_match_pairs(osw_context *context, const osw_eye *eyes, osw_search search,

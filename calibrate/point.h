@@ -30,4 +30,13 @@ typedef struct osw_point {
  * that last step would leave. Only `run` need be set. False if it cannot be projected. */
 bool osw_settle_point(const osw_evidence *evidence, const osw_eye *eyes, osw_point *p);
 
+/* How many of a point's errors its own place cannot take up. */
+static inline double osw_freedom_of(const osw_observation *run) { return 2 * run->count - 3; }
+
+/* The root mean square of those, in pixels. It is huge unless the point was `settled`. */
+static inline double osw_point_error(const osw_point *p, bool settled) {
+    const double lost_pixels = 1000;
+    return sqrt((settled ? p->square : lost_pixels * lost_pixels) / osw_freedom_of(p->run));
+}
+
 #endif

@@ -1,6 +1,7 @@
 /* The public calls for refining a calibration. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "calibrate/copy_rig.h"
 #include "calibrate/diagnosis.h"
 #include "calibrate/doubt.h"
 
@@ -18,40 +19,6 @@ struct osw_refiner {
     osw_rig *rig;
     osw_evidence evidence;
 };
-
-/* With the fit's lenses and poses, if there is one. */
-static osw_status copy_cameras(const osw_rig *from, const osw_fit *fit, osw_rig *to,
-                               osw_error *error) {
-    for (int32_t i = 0; i < from->count; i++) {
-        osw_camera camera = from->cameras[i].camera;
-        if (fit != NULL) {
-            osw_lens lens = fit->eyes[i].lens;
-            camera.pose = fit->eyes[i].pose;
-            for (int32_t k = 0; k < camera.parameter_count; k++) {
-                camera.parameters[k] = *osw_lens_parameter(&lens, k);
-            }
-        }
-        OSW_TRY(osw_rig_add_camera(to, &camera, error));
-        const osw_image mask = {.data = from->cameras[i].mask,
-                                .stride = camera.width,
-                                .width = camera.width,
-                                .height = camera.height,
-                                .channels = 1};
-        OSW_TRY(osw_rig_set_mask(to, i, &mask, error));
-    }
-    return OSW_OK;
-}
-
-static osw_status copy_rig(const osw_rig *from, const osw_fit *fit, osw_rig **to,
-                           osw_error *error) {
-    OSW_TRY(osw_rig_create(to, error));
-    const osw_status status = copy_cameras(from, fit, *to, error);
-    if (status != OSW_OK) {
-        osw_rig_destroy(*to);
-        *to = NULL;
-    }
-    return status;
-}
 
 osw_status osw_refiner_create(osw_context *context, const osw_rig *rig,
                               const osw_refine_options *options, osw_refiner **refiner,
@@ -75,7 +42,7 @@ osw_status osw_refiner_create(osw_context *context, const osw_rig *rig,
     }
     made->context = context;
     made->options = ours;
-    const osw_status status = copy_rig(rig, NULL, &made->rig, error);
+    const osw_status status = osw_copy_rig(rig, NULL, &made->rig, error);
     if (status == OSW_OK) {
         *refiner = made;
     } else {
@@ -98,10 +65,10 @@ osw_status osw_refiner_add_frame(osw_refiner *refiner, const osw_image *images, 
     }
     osw_arena arena = {.context = refiner->context, .error = error};
     osw_eye eyes[OSW_CAMERAS];
-    osw_status status = osw_look(&arena, refiner->rig, images, eyes);
+    osw_status status = osw_look(&arena, refiner->rig, images, &OSW_FULL_EFFORT, eyes);
     if (status == OSW_OK) {
         status = osw_evidence_add(&refiner->evidence, &arena, eyes, refiner->rig->count,
-                                  refiner->options.max_turn * OSW_DEGREE);
+                                  refiner->options.max_turn * OSW_DEGREE, &OSW_FULL_EFFORT);
     }
     osw_arena_release(&arena);
     return status;
@@ -215,7 +182,7 @@ static osw_status solve(const osw_refiner *refiner, osw_arena *arena, osw_rig **
     warn_of_unseen_turns(refiner, &fit, turns_help, diagnosis);
     if (turns_help) {
         osw_error cause;
-        const osw_status status = copy_rig(refiner->rig, &fit, refined, &cause);
+        const osw_status status = osw_copy_rig(refiner->rig, fit.eyes, refined, &cause);
         if (status == OSW_INVALID_ARGUMENT) {
             osw_find(diagnosis, "evidence", -1,
                      "The fit gives no possible rig (%.800s). Refine without --lenses, or give "
@@ -230,7 +197,7 @@ static osw_status solve(const osw_refiner *refiner, osw_arena *arena, osw_rig **
         memset(fit.cameras[i].turn, 0, sizeof fit.cameras[i].turn);
     }
     OSW_TRY(osw_diagnosis_measure(diagnosis, arena, evidence, &fit));
-    return copy_rig(refiner->rig, NULL, refined, arena->error);
+    return osw_copy_rig(refiner->rig, NULL, refined, arena->error);
 }
 
 osw_status osw_refiner_solve(const osw_refiner *refiner, osw_rig **refined,

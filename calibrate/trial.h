@@ -4,10 +4,6 @@
 
 #include "calibrate/diagnosis.h"
 
-typedef uint32_t osw_camera_set;
-
-static inline osw_camera_set osw_only(int32_t camera) { return UINT32_C(1) << camera; }
-
 typedef struct osw_tally {
     int32_t matches[OSW_CAMERAS][OSW_CAMERAS];
     int32_t tried[OSW_CAMERAS][OSW_CAMERAS];
@@ -23,7 +19,7 @@ typedef struct osw_trial {
 } osw_trial;
 
 static inline osw_camera_set osw_everyone(const osw_trial *t) {
-    return UINT32_MAX >> (32 - t->count);
+    return osw_first_cameras(t->count);
 }
 
 /* Brings `on_the_line` up to date for the pairs that have a camera in the set. */

@@ -3,13 +3,11 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "geometry/pose.h"
-#include "rig/image_value.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* Finer pictures are seldom sharp enough to add precision, and a swatch shows less of them. */
-enum { LONGEST_SIDE = 2048, LEAST_SIDE = 32, ZONES = 12 };
+enum { ZONES = 12 };
 
 osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, osw_error *error) {
     if (context == NULL || rig == NULL) {
@@ -21,13 +19,14 @@ osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, o
                         OSW_CAMERAS, rig->count);
     }
     for (int32_t i = 0; i < rig->count; i++) {
-        OSW_TRY(osw_check_camera_size(&rig->cameras[i].camera, LEAST_SIDE, "matching", error));
+        OSW_TRY(osw_check_camera_size(&rig->cameras[i].camera, OSW_LEAST_MATCHED_SIDE, "matching",
+                                      error));
     }
     return OSW_OK;
 }
 
 /* The factor by which a camera's images are reduced. */
-static int32_t reduction_of(const osw_rig *rig, int32_t camera) {
+static int32_t reduction_of(const osw_rig *rig, int32_t camera, int32_t longest_side) {
     double coarsest = INFINITY;
     for (int32_t i = 0; i < rig->count; i++) {
         coarsest = fmin(coarsest, osw_lens_density(&rig->cameras[i].lens));
@@ -35,53 +34,76 @@ static int32_t reduction_of(const osw_rig *rig, int32_t camera) {
     const osw_rig_camera *own = &rig->cameras[camera];
     const int32_t shorter = osw_min(own->camera.width, own->camera.height);
     const int32_t to_fit =
-        osw_divide_up(osw_max(own->camera.width, own->camera.height), LONGEST_SIDE);
+        osw_divide_up(osw_max(own->camera.width, own->camera.height), longest_side);
     const double to_match = fmin(osw_lens_density(&own->lens) / coarsest + 0.3, shorter / 200.0);
-    return osw_clamp(osw_max(to_fit, (int32_t)to_match), 1, shorter / LEAST_SIDE);
+    return osw_clamp(osw_max(to_fit, (int32_t)to_match), 1, shorter / OSW_LEAST_MATCHED_SIDE);
 }
 
 /* A 16-bit picture may use little of its range. */
 static float find_white(const osw_image *image) {
-    float white = 1;
+    uint16_t white = 1;
     for (int32_t y = 0; y < image->height && image->type == OSW_U16; y++) {
         const uint16_t *row = osw_image_row(image, y);
         for (int32_t x = 0; x < image->width * image->channels; x++) {
-            white = (float)row[x] > white ? (float)row[x] : white;
+            white = row[x] > white ? row[x] : white;
         }
     }
-    return image->type == OSW_U16 ? white : 255;
+    return image->type == OSW_U16 ? (float)white : 255;
 }
 
 typedef struct reducing {
+    const osw_pool *pool; /* whose scratch holds a row of sums */
     const osw_rig_camera *camera;
     osw_view *view;
     float scale;
 } reducing;
 
-static void reduce_row(void *argument, int32_t y, int32_t worker) {
-    (void)worker;
-    const reducing *job = argument;
-    const osw_view *view = job->view;
-    const osw_image *image = view->image;
+/* A reduced pixel is usable if the four corners of its block are. */
+static void reduce_mask(const osw_rig_camera *camera, const osw_view *view, int32_t y) {
     const int32_t factor = view->reduction;
-    const int32_t run = factor * image->channels;
-    uint8_t *usable = view->usable + (size_t)y * view->width;
-    memset(usable, 1, view->width);
-    for (int32_t j = y * factor; j < (y + 1) * factor && osw_is_masked(job->camera); j++) {
+    const int32_t width = view->width;
+    uint8_t *usable = memset(view->usable + (size_t)y * width, 1, width);
+    for (int32_t j = 0; j < factor && osw_is_masked(camera); j += osw_max(factor - 1, 1)) {
         uint8_t mask[OSW_MAX_IMAGE_SIDE];
-        osw_mask_span(job->camera, 0, j, image->width, mask);
-        for (int32_t x = 0; x < view->width; x++) {
-            usable[x] &= mask[x * factor] != 0 && mask[(x + 1) * factor - 1] != 0;
+        osw_mask_span(camera, 0, y * factor + j, view->image->width, mask);
+        for (int32_t x = 0; x < width; x++) {
+            usable[x] &= (mask[x * factor] != 0) & (mask[(x + 1) * factor - 1] != 0);
         }
     }
-    for (int32_t x = 0; x < view->width; x++) {
-        float sum = 0;
-        for (int32_t j = y * factor; j < (y + 1) * factor; j++) {
-            for (int32_t i = x * run; i < (x + 1) * run; i++) {
-                sum += osw_image_value(osw_image_row(image, j), image->type, i);
-            }
+}
+
+static void add_row(const osw_image *image, int32_t y, int32_t count, uint32_t *restrict sums) {
+    if (image->type == OSW_U16) {
+        const uint16_t *row = osw_image_row(image, y);
+        for (int32_t i = 0; i < count; i++) {
+            sums[i] += row[i];
         }
-        view->grey[(size_t)y * view->width + x] = (uint8_t)(sum * job->scale + 0.5F);
+    } else {
+        const uint8_t *row = osw_image_row(image, y);
+        for (int32_t i = 0; i < count; i++) {
+            sums[i] += row[i];
+        }
+    }
+}
+
+static void reduce_row(void *argument, int32_t y, int32_t worker) {
+    const reducing *job = argument;
+    const osw_view *view = job->view;
+    const int32_t width = view->width;
+    const int32_t run = view->reduction * view->image->channels;
+    reduce_mask(job->camera, view, y);
+    uint32_t *sums =
+        memset(osw_pool_scratch(job->pool, worker), 0, (size_t)width * run * sizeof *sums);
+    for (int32_t j = 0; j < view->reduction; j++) {
+        add_row(view->image, y * view->reduction + j, width * run, sums);
+    }
+    uint8_t *grey = view->grey + (size_t)y * width;
+    for (int32_t x = 0; x < width; x++) {
+        int64_t sum = 0;
+        for (int32_t i = 0; i < run; i++) {
+            sum += sums[x * run + i];
+        }
+        grey[x] = (uint8_t)((float)sum * job->scale + 0.5F);
     }
 }
 
@@ -109,15 +131,13 @@ static void spread_corners(osw_view *view, const osw_corner *found, int32_t coun
     }
 }
 
-static osw_status find_corners(osw_arena *arena, osw_view *view) {
-    osw_corner *found = osw_arena_host(arena, OSW_MAX_VIEW_CORNERS, sizeof *found);
-    int32_t *ranks = osw_arena_host(arena, OSW_MAX_VIEW_CORNERS, sizeof *ranks);
-    view->corners = osw_arena_host(arena, OSW_MAX_VIEW_CORNERS, sizeof *view->corners);
+static osw_status find_corners(osw_arena *arena, int32_t most, osw_view *view) {
+    osw_corner *found = osw_arena_host(arena, most, sizeof *found);
+    int32_t *ranks = osw_arena_host(arena, most, sizeof *ranks);
+    view->corners = osw_arena_host(arena, most, sizeof *view->corners);
     OSW_TRY(arena->status);
-    const osw_corners_options options = {.size = sizeof options,
-                                         .width = view->width,
-                                         .height = view->height,
-                                         .max_corners = OSW_MAX_VIEW_CORNERS};
+    const osw_corners_options options = {
+        .size = sizeof options, .width = view->width, .height = view->height, .max_corners = most};
     osw_corners *detector = NULL;
     OSW_TRY(osw_corners_create(arena->context, &options, &detector, arena->error));
     const osw_image grey = {.data = view->grey,
@@ -129,7 +149,7 @@ static osw_status find_corners(osw_arena *arena, osw_view *view) {
     mask.data = view->usable;
     int32_t count = 0;
     const osw_corner_list list = {
-        .size = sizeof list, .corners = found, .count = &count, .capacity = OSW_MAX_VIEW_CORNERS};
+        .size = sizeof list, .corners = found, .count = &count, .capacity = most};
     const osw_status status = osw_corners_run(detector, &grey, &mask, &list, NULL, arena->error);
     osw_corners_destroy(detector);
     spread_corners(view, found, status == OSW_OK ? count : 0, ranks);
@@ -144,7 +164,8 @@ static osw_status check_image(const osw_image *image, const osw_camera *camera, 
                                 image->type == OSW_U16 ? OSW_U16 : OSW_U8, error);
 }
 
-osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images, osw_eye *eyes) {
+osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images,
+                    const osw_effort *effort, osw_eye *eyes) {
     if (images == NULL) {
         return OSW_FAIL(arena->error, OSW_INVALID_ARGUMENT, "the images are missing");
     }
@@ -153,7 +174,7 @@ osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *image
     for (int32_t i = 0; i < rig->count; i++) {
         const osw_rig_camera *camera = &rig->cameras[i];
         OSW_TRY(check_image(&images[i], &camera->camera, arena->error));
-        const int32_t factor = reduction_of(rig, i);
+        const int32_t factor = reduction_of(rig, i, effort->longest_side);
         osw_view *view = &views[i];
         *view = (osw_view){.image = &images[i],
                            .reduction = factor,
@@ -162,11 +183,14 @@ osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *image
         view->grey = osw_arena_host(arena, view->height, view->width);
         view->usable = osw_arena_host(arena, view->height, view->width);
         OSW_TRY(arena->status);
+        osw_pool *pool = osw_context_pool(arena->context);
+        OSW_TRY(osw_pool_reserve_scratch(
+            pool, (size_t)images[i].width * images[i].channels * sizeof(uint32_t), arena->error));
         reducing job = {
-            camera, view,
+            pool, camera, view,
             255 / (find_white(&images[i]) * (float)(factor * factor * images[i].channels))};
-        osw_pool_run(osw_context_pool(arena->context), view->height, reduce_row, &job);
-        OSW_TRY(find_corners(arena, view));
+        osw_pool_run(pool, view->height, reduce_row, &job);
+        OSW_TRY(find_corners(arena, effort->view_corners, view));
         eyes[i] = (osw_eye){view, camera->lens, camera->camera.pose};
     }
     return OSW_OK;
@@ -212,17 +236,18 @@ bool osw_also_sees(const osw_eye *eye, const osw_eye *other, const double ray[3]
     return osw_lens_project(&other->lens, point, pixel) && osw_view_shows(other->view, pixel);
 }
 
-double osw_shared_view(const osw_eye *eye, const osw_eye *other) {
-    enum { LATTICE = 32, DISTANCES = 4 };
+void osw_shared_views(const osw_eye *eye, const osw_eye *others, int32_t count, int32_t lattice,
+                      double *shares) {
+    enum { DISTANCES = 4 };
     const osw_image *image = eye->view->image;
     double whole = 0;
-    double shared[DISTANCES] = {0};
-    for (int32_t i = 0; i < LATTICE * LATTICE; i++) {
+    double shared[OSW_CAMERAS][DISTANCES] = {{0}};
+    for (int32_t i = 0; i < lattice * lattice; i++) {
         /* Staggered, so that a thin overlap along an edge is not missed. */
-        const int32_t row = i / LATTICE;
+        const int32_t row = i / lattice;
         const double pixel[2] = {
-            (i % LATTICE + (row + 0.5) / LATTICE) * image->width / LATTICE - 0.5,
-            (row + (i % LATTICE + 0.5) / LATTICE) * image->height / LATTICE - 0.5};
+            (i % lattice + (row + 0.5) / lattice) * image->width / lattice - 0.5,
+            (row + (i % lattice + 0.5) / lattice) * image->height / lattice - 0.5};
         double own[3];
         double jacobian[6];
         if (!osw_view_shows(eye->view, pixel) || !osw_lens_unproject(&eye->lens, pixel, own) ||
@@ -236,9 +261,14 @@ double osw_shared_view(const osw_eye *eye, const osw_eye *other) {
         /* By a fold, one sample would stand for any solid angle. */
         const double area = 1 / fmax(osw_length(normal), 0.02 * eye->lens.fx * eye->lens.fy);
         whole += area;
-        for (int32_t k = 0; k < DISTANCES; k++) {
-            shared[k] += osw_also_sees(eye, other, ray, 0.12 * k) ? area : 0;
+        for (int32_t other = 0; other < count; other++) {
+            for (int32_t k = 0; k < DISTANCES && &others[other] != eye; k++) {
+                shared[other][k] += osw_also_sees(eye, &others[other], ray, 0.12 * k) ? area : 0;
+            }
         }
     }
-    return whole > 0 ? fmax(fmax(shared[0], shared[1]), fmax(shared[2], shared[3])) / whole : 0;
+    for (int32_t other = 0; other < count; other++) {
+        const double *at = shared[other];
+        shares[other] = whole > 0 ? fmax(fmax(at[0], at[1]), fmax(at[2], at[3])) / whole : 0;
+    }
 }

@@ -9,7 +9,30 @@
 
 #define OSW_DEGREE (OSW_PI / 180)
 
-enum { OSW_MAX_VIEW_CORNERS = 4000 };
+enum { OSW_MAX_VIEW_CORNERS = 4000, OSW_LEAST_MATCHED_SIDE = 32 };
+
+/* How closely a frame is examined. */
+typedef struct osw_effort {
+    int32_t longest_side;  /* larger images are reduced */
+    int32_t view_corners;  /* found in each */
+    int32_t frame_corners; /* tried in all the pairs together, */
+    int32_t fewest_tried;  /* but within these bounds in each */
+    int32_t most_tried;
+    int32_t partners; /* a pair is matched if it is among either camera's so many widest overlaps */
+    int32_t lattice;  /* points a side, at which overlaps are measured */
+    bool colours;     /* whether matches get their gains */
+} osw_effort;
+
+/* For checking and refining. Finer pictures are seldom sharp enough to add precision, and a swatch
+ * shows less of them. */
+static const osw_effort OSW_FULL_EFFORT = {2048, OSW_MAX_VIEW_CORNERS, 30000, 200,
+                                           2000, OSW_CAMERAS,          32,    true};
+
+typedef uint32_t osw_camera_set;
+
+static inline osw_camera_set osw_only(int32_t camera) { return UINT32_C(1) << camera; }
+
+static inline osw_camera_set osw_first_cameras(int32_t count) { return UINT32_MAX >> (32 - count); }
 
 typedef struct osw_view {
     const osw_image *image;
@@ -34,7 +57,8 @@ typedef struct osw_eye {
 osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, osw_error *error);
 
 /* Makes a view and an eye of each camera's image. */
-osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images, osw_eye *eyes);
+osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images,
+                    const osw_effort *effort, osw_eye *eyes);
 
 /* Metres to the nearest of the other eyes. */
 double osw_nearest_neighbour(const osw_eye *eyes, int32_t count, int32_t index);
@@ -51,7 +75,9 @@ bool osw_eye_ray(const osw_eye *eye, const double pixel[2], double ray[3]);
  * baseline across the ray. */
 bool osw_also_sees(const osw_eye *eye, const osw_eye *other, const double ray[3], double parallax);
 
-/* The share of the eye's view, by solid angle, that `other` sees at the best of a few distances. */
-double osw_shared_view(const osw_eye *eye, const osw_eye *other);
+/* The share of the eye's view, by solid angle, that each of `others` sees at the best of a few
+ * distances. It is sampled at `lattice` points a side. */
+void osw_shared_views(const osw_eye *eye, const osw_eye *others, int32_t count, int32_t lattice,
+                      double *shares);
 
 #endif

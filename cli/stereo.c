@@ -73,7 +73,7 @@ static osw_stereo_options options_for(const stereo_job *job) {
     cli_console *console = job->task.job.console;
     osw_stereo_options options = settings->stereo;
     options.size = sizeof options;
-    options.rig = osw_capture_rig(job->task.job.capture);
+    options.rig = aligned_rig(&job->task.job, &job->task.alignment);
     options.width = job->inputs[LEFT].width;
     options.height = job->inputs[LEFT].height;
     options.channels = job->task.job.format.channels;
@@ -146,6 +146,7 @@ static osw_status find_range(stereo_job *job, osw_stereo_options *options) {
 static osw_status plan(cli_task *task) {
     stereo_job *job = (stereo_job *)task;
     osw_error *error = &task->job.console->error;
+    TRY(align_job(&task->job, task->first, &task->alignment));
     osw_stereo_options options = options_for(job);
     if (options.disparities == 0) {
         TRY(find_range(job, &options));
@@ -215,7 +216,7 @@ static osw_status add_files(const cli_task *task, osw_output *output, const char
                                     .min_disparity = task->min_disparity,
                                     .images = &outputs,
                                     .picture = &frame->images[LEFT],
-                                    .rig = osw_capture_rig(task->job.capture),
+                                    .rig = aligned_rig(&task->job, &task->alignment),
                                     .disparities = name != NULL ? task->disparities : 0};
     return osw_output_add_stereo(output, name, &files, error);
 }
@@ -230,6 +231,7 @@ static json_t *report(cli_task *task) {
 
 static void summarise(const cli_task *task) {
     summarise_stereo(&task->job, &((const stereo_job *)task)->findings);
+    summarise_alignment(&task->job, &task->alignment);
 }
 
 static osw_status check_usage(const cli_settings *settings, cli_console *console) {

@@ -43,7 +43,8 @@ static osw_status create_stitcher(stitch_job *job) {
                                         .viewpoint = &viewpoint,
                                         .min_confidence = zero_as_none(settings->min_confidence),
                                         .fill = settings->fill};
-    TRY(osw_stitcher_create(common->context, rig, &options, &job->task.stitcher, error));
+    TRY(osw_stitcher_create(common->context, aligned_rig(common, &job->task.alignment), &options,
+                            &job->task.stitcher, error));
     job->info.size = sizeof job->info;
     return osw_stitcher_describe(job->task.stitcher, &job->info, error);
 }
@@ -68,6 +69,7 @@ static void note_ignored_options(const cli_settings *settings, cli_console *cons
 
 static osw_status plan(cli_task *task) {
     const osw_stitch_info *info = &((stitch_job *)task)->info;
+    TRY(align_job(&task->job, task->first, &task->alignment));
     TRY(create_stitcher((stitch_job *)task));
     task->width = info->width;
     task->height = info->height;
@@ -153,6 +155,7 @@ static void summarise(const cli_task *task) {
     snprintf(done, sizeof done, "Stitched %d cameras into %dx%d",
              osw_rig_camera_count(osw_capture_rig(job->capture)), info->width, info->height);
     job_say_times(job, done);
+    summarise_alignment(job, &task->alignment);
     if (info->steps > 0) {
         char far[32] = "infinity";
         if (isfinite(info->far_distance)) {

@@ -78,6 +78,7 @@ osw_status task_spare_frame(const cli_task *task, const char *name) {
 json_t *task_report(cli_task *task) {
     json_t *details = json_pack("{s:o}", "settings", task->steps->report_settings(task));
     json_object_update_new(details, task->steps->report(task));
+    json_object_update_new(details, report_alignment(&task->job, &task->alignment));
     return details;
 }
 
@@ -127,6 +128,7 @@ osw_status run_task(cli_task *task, const task_steps *steps, const cli_settings 
     }
     osw_stitcher_destroy(task->stitcher);
     osw_stereo_destroy(task->stereo);
+    osw_rig_destroy(task->alignment.rig);
     job_release(&task->job);
     return status;
 }

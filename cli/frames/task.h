@@ -3,7 +3,7 @@
 #ifndef OSW_CLI_FRAMES_TASK_H
 #define OSW_CLI_FRAMES_TASK_H
 
-#include "cli/job.h"
+#include "cli/alignment.h"
 
 #include <omnisweep/sequence.h>
 
@@ -38,6 +38,7 @@ struct cli_task {
     uint32_t late; /* a bit for each camera that is late in it */
     int32_t camera_count;
 
+    cli_alignment alignment;
     osw_stitcher *stitcher; /* one of these two */
     osw_stereo *stereo;
     const osw_image *masks; /* a pair's two, or NULL */

@@ -1,5 +1,5 @@
-/* Finding a rig's faults, and repairing its calibration from ordinary footage. Link
- * libomnisweep_calibrate.
+/* Aligning a rig before a job, finding its faults, and repairing its calibration, all from ordinary
+ * footage. Link libomnisweep_calibrate.
  *
  * A frame is one host image for each camera, in the rig's order and of its size, with 1 or 3
  * channels of OSW_U8 or OSW_U16. Angles are degrees. */
@@ -12,6 +12,49 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+#define OSW_MAX_ALIGNED_CAMERAS 32
+
+typedef enum osw_alignment_outcome {
+    OSW_ALIGNMENT_UNCHECKED = 0, /* the pictures hold too little to tell: try a later frame */
+    OSW_ALIGNMENT_FITS = 1,      /* the calibration needs no correction */
+    OSW_ALIGNMENT_ALIGNED = 2,   /* cameras were turned, or a pair's rows were moved */
+    OSW_ALIGNMENT_RECTIFIED = 3, /* a pair's images are rectified, so those cameras are used */
+    OSW_ALIGNMENT_MISFIT = 4     /* it does not fit, and no turn mends that: see osw_check */
+} osw_alignment_outcome;
+
+/* "unchecked", "fits", "aligned", "rectified" or "misfit"; "unknown" for any other number. */
+OSW_API const char *osw_alignment_outcome_name(osw_alignment_outcome outcome);
+
+/* What osw_align measured and did. The errors are as in osw_diagnosis_info. */
+typedef struct osw_alignment {
+    uint32_t size;
+    osw_alignment_outcome outcome;
+    int32_t matches;
+    uint32_t left_out; /* a bit for each camera whose picture was not believed */
+    double error_before;
+    double error_after;
+    double rows;                           /* by which a pair's second principal point was moved */
+    double turns[OSW_MAX_ALIGNED_CAMERAS]; /* by which each camera was turned */
+    char message[512];                     /* one sentence for the user */
+} osw_alignment;
+
+/* Measures whether the calibration fits the pictures, and corrects small turns of its cameras where
+ * matches that the fit has not seen clearly improve. Call it once, before making a plan.
+ *
+ * `images` holds `frame_count` frames, one after another. One will do. With a second from another
+ * moment, a camera that is frozen or late is not mistaken for a turned one. The images may be in
+ * device memory too, and must be complete. This allocates and blocks.
+ *
+ * `aligned` gets a new rig with the masks, or NULL if the given one is to be used. For results in
+ * the same axes either way, take osw_rig_viewpoint of the given rig. Neither depends on the device
+ * or the threads. `alignment` may be NULL.
+ *
+ * Weak evidence is no failure, nor is a rig of one camera. It does fail for a pair whose images are
+ * rectified while the rig has only the raw cameras, since every distance would be wrong. */
+OSW_API osw_status osw_align(osw_context *context, const osw_rig *rig, const osw_image *images,
+                             int32_t frame_count, osw_rig **aligned, osw_alignment *alignment,
+                             osw_error *error);
 
 /* What a check or a refinement found. */
 typedef struct osw_diagnosis osw_diagnosis;
