@@ -13,7 +13,7 @@ LAYERS = [
     ["src/kernels"],
     ["src/device"],
     ["src/rig"],
-    ["src/temporal"],
+    ["src/health", "src/temporal"],
     ["src/stereo", "src/sweep", "src/corners", "src/rays", "src/overlap"],
     ["src/panorama", "src/simulate"],
     ["src/sequence"],

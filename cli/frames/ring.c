@@ -35,7 +35,7 @@ osw_status create_ring(cli_source *source, cli_sink *sink, osw_sequence **sequen
     const osw_sequence_options options = {.size = sizeof options,
                                           .results = sink->results,
                                           .slots = source->readers + sink->writers + SPARE_SLOTS,
-                                          .temporal = source->look_back > 0 ? 0 : OSW_OFF,
+                                          .temporal = source->filters ? 0 : OSW_OFF,
                                           .stitcher = sink->task->stitcher,
                                           .stereo = sink->task->stereo,
                                           .masks = sink->task->masks};

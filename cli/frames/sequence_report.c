@@ -77,7 +77,7 @@ osw_status set_sequence_report(cli_pipeline *pipeline, json_t *missing, int64_t 
     TRY(collect_times(pipeline, &task->job));
     json_t *details = task_report(task);
     json_object_set_new(json_object_get(details, "settings"), "temporal",
-                        json_boolean(sink->source->look_back > 0));
+                        json_boolean(sink->source->filters));
     json_object_update_new(details, report_layout(sink));
     json_object_update_new(details,
                            json_pack("{s:I, s:I, s:O, s:f, s:i, s:i, s:o}",                       //

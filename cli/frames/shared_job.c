@@ -66,9 +66,9 @@ static json_t *describe_settings(const cli_sink *sink, int32_t files) {
     json_object_del(described, "repeat");
     json_object_del(described, "memory");
     json_object_update_new(
-        described, json_pack("{s:s, s:o, s:o, s:b}",                                 //
-                             "temporal", sink->source->look_back > 0 ? "on" : "off", //
-                             "write", json_names(file_names, files),                 //
+        described, json_pack("{s:s, s:o, s:o, s:b}",                           //
+                             "temporal", sink->source->filters ? "on" : "off", //
+                             "write", json_names(file_names, files),           //
                              "format",
                              json_names(task->stereo != NULL ? stereo_formats : stitch_formats,
                                         settings->formats), //

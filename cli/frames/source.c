@@ -7,7 +7,8 @@ cli_source source_of(const cli_task *task) {
     cli_source source = {.capture = job->capture,
                          .count = is_stream ? OPEN_END : job->format.frame_count,
                          .is_stream = is_stream,
-                         .look_back = filters ? OSW_TEMPORAL_FRAMES : 0,
+                         .filters = filters,
+                         .look_back = filters ? OSW_TEMPORAL_FRAMES : job->format.frame_count != 1,
                          .threads = job->runner.device.threads};
     for (int32_t i = 0; i < task->camera_count; i++) {
         source.frame_bytes += (double)row_bytes(&task->first[i]) * task->first[i].height;

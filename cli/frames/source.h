@@ -10,6 +10,7 @@ typedef struct cli_source {
     osw_capture *capture; /* borrowed */
     int64_t count;        /* OPEN_END for a stream */
     bool is_stream;       /* standard input, which cannot be read again */
+    bool filters;         /* with the temporal filter */
     int64_t look_back;    /* the frames before its own that a result depends on */
     double frame_bytes;
     int32_t threads;

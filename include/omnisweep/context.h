@@ -15,7 +15,8 @@ typedef enum osw_quality {
     OSW_QUALITY_BEST = 2
 } osw_quality;
 
-/* With the temporal filter, a result depends on its own frame and on at most this many before. */
+/* With the temporal filter, a result depends on its own frame and on at most this many before.
+ * Without it, on one before, which is what shows a frozen camera. */
 #define OSW_TEMPORAL_FRAMES 5
 
 /* May be shared between threads. It must outlive everything created from it. */

@@ -20,7 +20,7 @@ extern "C" {
 
 typedef enum osw_result {
     OSW_RESULT_PANORAMA = 1,   /* a stitcher's */
-    OSW_RESULT_DISTANCE = 2,   /* a stitcher's */
+    OSW_RESULT_DISTANCE = 2,   /* a stitcher's, or a stereo plan's with a rig */
     OSW_RESULT_CONFIDENCE = 4, /* either plan's */
     OSW_RESULT_DISPARITY = 8,  /* a stereo plan's */
     OSW_RESULT_DEPTH = 16      /* a stereo plan's, with a rig */
@@ -32,7 +32,7 @@ typedef struct osw_sequence_options {
     int32_t slots;    /* frames in the ring. Default 4 */
     int32_t temporal; /* OSW_OFF switches the temporal filter off */
     /* Exactly one plan. Nothing else may run or change it until the sequence is destroyed, which
-     * leaves its temporal filter off. */
+     * leaves its temporal filter off and no camera late. */
     osw_stitcher *stitcher;
     osw_stereo *stereo;
     const osw_image *masks; /* for every frame, as osw_stereo_run takes them. They are copied */
@@ -50,6 +50,7 @@ typedef struct osw_sequence_frame {
     osw_image confidence;
     osw_image disparity;
     osw_image depth;
+    osw_image states; /* always there: one row of OSW_U8, each camera's osw_camera_state */
 } osw_sequence_frame;
 
 /* Totals since creation. The stages overlap, so their seconds add up to more than has passed. */
@@ -78,9 +79,14 @@ OSW_API osw_status osw_sequence_describe(osw_sequence *sequence, osw_sequence_in
 OSW_API osw_status osw_sequence_borrow(osw_sequence *sequence, const osw_sequence_frame **frame,
                                        osw_error *error);
 
+/* Marks the cameras whose pictures in a borrowed frame are from another time, with bit i for camera
+ * i. They are left out of that frame alone. */
+OSW_API osw_status osw_sequence_set_late(osw_sequence *sequence, const osw_sequence_frame *frame,
+                                         uint32_t cameras, osw_error *error);
+
 /* Hands a borrowed frame in. `images` is NULL, or one host image per camera to copy into it first;
- * if they are refused, the frame stays borrowed. With `wanted` 0 the frame only feeds the temporal
- * filter, and is never taken: see OSW_TEMPORAL_FRAMES. */
+ * if they are refused, the frame stays borrowed. With `wanted` 0 the frame only gives later ones
+ * their past, and is never taken: see OSW_TEMPORAL_FRAMES. */
 OSW_API osw_status osw_sequence_submit(osw_sequence *sequence, const osw_sequence_frame *frame,
                                        const osw_image *images, int32_t wanted, osw_error *error);
 

@@ -102,6 +102,11 @@ OSW_API osw_status osw_stitcher_run(osw_stitcher *stitcher, const osw_image *ima
 OSW_API osw_status osw_stitcher_set_temporal(osw_stitcher *stitcher, int32_t on, void *stream,
                                              osw_error *error);
 
+/* Marks the cameras whose pictures are from another time, with bit i for camera i. They are left
+ * out of every run until the next call. A CUDA graph keeps those that it was captured with. */
+OSW_API osw_status osw_stitcher_set_late(osw_stitcher *stitcher, uint32_t cameras,
+                                         osw_error *error);
+
 /* Moves the viewpoint for later calls. The last sweep stays, so osw_stitcher_fuse can draw it again
  * from there. */
 OSW_API osw_status osw_stitcher_set_viewpoint(osw_stitcher *stitcher, const osw_pose *viewpoint,

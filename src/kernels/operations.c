@@ -91,6 +91,7 @@ const osw_operation osw_operations[OSW_OP_COUNT] = {
     BLOCK(gauge, pixels)
     OSW_BLOCKS_TABLE
     OSW_CORNERS_TABLE
+    OSW_HEALTH_TABLE
     OSW_RAYS_TABLE
     OSW_OVERLAP_TABLE
     OSW_SPECKLE_TABLE

@@ -5,6 +5,7 @@
 
 #include "kernels/arguments/blocks.h"
 #include "kernels/arguments/corners.h"
+#include "kernels/arguments/health.h"
 #include "kernels/arguments/overlap.h"
 #include "kernels/arguments/panorama.h"
 #include "kernels/arguments/rays.h"
@@ -37,6 +38,7 @@
     X(compare) X(balance) X(rectify) X(match) X(sgm_columns) X(sgm_rows) X(render) X(gauge) \
     OSW_BLOCKS_BLOCK_OPERATIONS(X) \
     OSW_CORNERS_BLOCK_OPERATIONS(X) \
+    OSW_HEALTH_BLOCK_OPERATIONS(X) \
     OSW_RAYS_BLOCK_OPERATIONS(X) \
     OSW_OVERLAP_BLOCK_OPERATIONS(X) \
     OSW_SPECKLE_BLOCK_OPERATIONS(X) \

@@ -9,7 +9,7 @@
 enum { SWEEP = 1, FUSE = 2 };
 
 static osw_status read_outputs(const osw_stitcher *stitcher, const osw_stitch_outputs *theirs,
-                               osw_image outputs[3], osw_error *error) {
+                               osw_image outputs[3], osw_image *states, osw_error *error) {
     if (theirs == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the outputs are missing");
     }
@@ -28,19 +28,25 @@ static osw_status read_outputs(const osw_stitcher *stitcher, const osw_stitch_ou
                                       k == 0 ? options->channels : 1, types[k], error));
         }
     }
-    return OSW_OK;
+    *states = given.states;
+    return osw_monitor_check_states(&stitcher->plan->monitor, stitcher->arena.context, states,
+                                    error);
 }
 
 /* It follows the metering, which would otherwise look twice as far back. */
 static void steady(const osw_stitch_plan *plan, osw_queue *queue) {
-    const osw_settle_args settle = {
-        {1, 1, 1}, plan->array.count, plan->meter.balance.exposure, plan->exposures};
+    const osw_settle_args settle = {{1, 1, 1},
+                                    plan->array.count,
+                                    plan->meter.balance.exposure,
+                                    plan->exposures,
+                                    plan->monitor.health};
     OSW_LAUNCH(queue, settle, &settle);
     if (plan->sweeps) {
         const osw_level *cells = &plan->sweep.levels[0];
         const osw_extent extent = plan->history.args.extent;
         const osw_picture tones = {cells->tones, cells->layout.pitch, extent.width, extent.height};
-        osw_history_steady(&plan->history, queue, tones, plan->sweep.surfels, cells->layout.pitch);
+        osw_history_steady(&plan->history, queue, plan->monitor.health, tones, plan->sweep.surfels,
+                           cells->layout.pitch);
     }
 }
 
@@ -50,13 +56,17 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the stitcher or the images are missing");
     }
     osw_image outputs[3] = {0};
+    osw_image states = {0};
     OSW_TRY(osw_feed_check(&stitcher->feed, stitcher->arena.context, images, error));
     if ((stages & FUSE) != 0) {
-        OSW_TRY(read_outputs(stitcher, given, outputs, error));
+        OSW_TRY(read_outputs(stitcher, given, outputs, &states, error));
     }
     const osw_stitch_plan *plan = stitcher->plan;
     osw_queue queue = osw_queue_begin(stitcher->arena.context, stream, error);
     const osw_pictures frame = osw_feed_take(&stitcher->feed, &queue, images);
+    const osw_monitored_frame monitored = {
+        .pictures = &frame, .late = stitcher->late, .again = stages == FUSE, .states = &states};
+    osw_monitor_run(&plan->monitor, &queue, &monitored);
     const osw_exposed_pictures input = {&frame, stitcher->feed.optics,
                                         plan->meter.balance.exposure};
 

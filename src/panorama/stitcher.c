@@ -58,6 +58,7 @@ static osw_status fill_plan(const osw_stitcher *stitcher, osw_stitch_plan *plan)
     double radius = stitcher->options.radius;
     osw_survey survey;
     OSW_TRY(osw_survey_rig(&plan->array, &survey, plan->arena.error));
+    OSW_TRY(osw_monitor_create(&plan->arena, &plan->array, &plan->monitor));
     plan->sweeps = radius == 0 && survey.baseline > 0;
     if (plan->sweeps) {
         OSW_TRY(plan_sweep(stitcher, &survey, plan));
@@ -86,7 +87,8 @@ static osw_status create_history(osw_stitch_plan *plan) {
                                            OSW_STEADY_SURFELS, plan->fusion.render.jump);
     }
     if (plan->exposures == NULL) {
-        plan->exposures = osw_arena_device(&plan->arena, OSW_TEMPORAL_FRAMES, sizeof(osw_exposure));
+        plan->exposures =
+            osw_arena_device(&plan->arena, OSW_REMEMBERED_FRAMES, sizeof(osw_exposure));
     }
     return plan->arena.status;
 }
@@ -245,17 +247,26 @@ osw_status osw_stitcher_set_temporal(osw_stitcher *stitcher, int32_t on, void *s
     }
     osw_stitch_plan *plan = stitcher->plan;
     stitcher->temporal = false;
-    if (on <= 0) {
-        return OSW_OK;
-    }
     osw_arena_reopen(&plan->arena, error);
-    const osw_status status = create_history(plan);
+    const osw_status status = on > 0 ? create_history(plan) : OSW_OK;
     plan->arena.error = NULL;
     OSW_TRY(status);
     osw_queue queue = osw_queue_begin(stitcher->arena.context, stream, error);
-    osw_history_forget(&plan->history, &queue);
-    osw_queue_fill(&queue, plan->exposures, 0, OSW_TEMPORAL_FRAMES * sizeof(osw_exposure));
+    osw_monitor_forget(&plan->monitor, &queue);
+    if (on > 0) {
+        osw_history_forget(&plan->history, &queue);
+        osw_queue_fill(&queue, plan->exposures, 0, OSW_REMEMBERED_FRAMES * sizeof(osw_exposure));
+    }
     OSW_TRY(osw_queue_end(&queue));
-    stitcher->temporal = true;
+    stitcher->temporal = on > 0;
+    return OSW_OK;
+}
+
+osw_status osw_stitcher_set_late(osw_stitcher *stitcher, uint32_t cameras, osw_error *error) {
+    if (stitcher == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stitcher_set_late needs a stitcher");
+    }
+    OSW_TRY(osw_check_late(cameras, stitcher->feed.count, error));
+    stitcher->late = cameras;
     return OSW_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef OSW_PANORAMA_STITCHER_H
 #define OSW_PANORAMA_STITCHER_H
 
+#include "health/monitor.h"
 #include "panorama/fusion.h"
 #include "panorama/meter.h"
 #include "rig/feed.h"
@@ -13,6 +14,7 @@ typedef struct osw_stitch_plan {
     osw_array array;
     const char *note; /* why there is no sweep, unless a radius was asked for */
     bool sweeps;
+    osw_monitor monitor;
     osw_sweep sweep;
     osw_meter meter;
     osw_fusion fusion;
@@ -26,6 +28,7 @@ struct osw_stitcher {
     osw_stitch_options options; /* with the defaults filled in, and no viewpoint */
     osw_pose viewpoint;
     bool temporal;
+    uint32_t late;
     osw_feed feed;
     void *output_staging[3];
     osw_stitch_plan *plan;

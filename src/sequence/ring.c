@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "health/monitor.h"
 #include "sequence/copy.h"
 
 #include <stdio.h>
@@ -139,6 +140,7 @@ osw_status osw_sequence_borrow(osw_sequence *sequence, const osw_sequence_frame 
         const bool in_flight = slot->state == OSW_SLOT_STARTED;
         slot->state = OSW_SLOT_BORROWED;
         slot->frame.index = sequence->borrowed++;
+        slot->store.late = 0;
         status = in_flight ? finish(sequence, slot, error) : OSW_OK;
         *frame = status == OSW_OK ? &slot->frame : NULL;
     }
@@ -154,6 +156,24 @@ static osw_slot *slot_of(osw_sequence *sequence, const osw_sequence_frame *frame
         }
     }
     return NULL;
+}
+
+static osw_status set_late(osw_slot *slot, uint32_t cameras, osw_error *error) {
+    if (slot == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "only a frame that is borrowed from this sequence can have late cameras");
+    }
+    OSW_TRY(osw_check_late(cameras, slot->frame.camera_count, error));
+    slot->store.late = cameras;
+    return OSW_OK;
+}
+
+osw_status osw_sequence_set_late(osw_sequence *sequence, const osw_sequence_frame *frame,
+                                 uint32_t cameras, osw_error *error) {
+    OSW_TRY(osw_sequence_enter(sequence, error));
+    const osw_status status = set_late(slot_of(sequence, frame, OSW_SLOT_BORROWED), cameras, error);
+    osw_sequence_leave(sequence);
+    return status;
 }
 
 /* Gives the lock up meanwhile. */

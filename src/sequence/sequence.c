@@ -25,7 +25,8 @@ static osw_status set_up(osw_sequence *sequence, const osw_sequence_options *opt
                                            .distance = results[OSW_DISTANCE],
                                            .confidence = results[OSW_CONFIDENCE],
                                            .disparity = results[OSW_DISPARITY],
-                                           .depth = results[OSW_DEPTH]};
+                                           .depth = results[OSW_DEPTH],
+                                           .states = results[OSW_STATES]};
     }
     OSW_TRY(osw_stages_reset(&sequence->stages, error));
     pthread_mutex_init(&sequence->lock, NULL);

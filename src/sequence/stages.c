@@ -39,24 +39,26 @@ static void learn_stereo(osw_stages *stages) {
     stages->shapes.results[OSW_CONFIDENCE] = shape(width, height, 1, OSW_U8);
     if (intake->has_rig) {
         stages->shapes.results[OSW_DEPTH] = shape(width, height, 1, OSW_F32);
+        stages->shapes.results[OSW_DISTANCE] = shape(width, height, 1, OSW_F32);
     }
 }
 
 static osw_status choose_results(osw_stages *stages, uint32_t chosen, osw_error *error) {
-    static const char *const needs[OSW_RESULTS] = {
-        "a panorama needs a stitcher", "distance needs a stitcher", "",
+    static const char *const needs[OSW_STATES] = {
+        "a panorama needs a stitcher", "distance needs a stitcher, or a stereo plan with a rig", "",
         "disparity needs a stereo plan", "depth needs a stereo plan with a rig"};
-    if (chosen >> OSW_RESULTS != 0) {
+    if (chosen >> OSW_STATES != 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the results are %u, but must be osw_result values joined with |", chosen);
     }
-    for (int32_t k = 0; k < OSW_RESULTS && chosen != 0; k++) {
+    for (int32_t k = 0; k < OSW_STATES && chosen != 0; k++) {
         if ((chosen >> k & 1) == 0) {
             stages->shapes.results[k] = (osw_image){0};
         } else if (stages->shapes.results[k].width == 0) {
             return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "%s", needs[k]);
         }
     }
+    stages->shapes.results[OSW_STATES] = shape(stages->camera_count, 1, 1, OSW_U8);
     return OSW_OK;
 }
 
@@ -152,6 +154,11 @@ static osw_status set_temporal(const osw_stages *stages, bool on, osw_error *err
                                     : osw_stereo_set_temporal(stages->stereo, on, stream, error);
 }
 
+static osw_status set_late(const osw_stages *stages, uint32_t cameras, osw_error *error) {
+    return stages->stitcher != NULL ? osw_stitcher_set_late(stages->stitcher, cameras, error)
+                                    : osw_stereo_set_late(stages->stereo, cameras, error);
+}
+
 osw_status osw_stages_reset(const osw_stages *stages, osw_error *error) {
     OSW_TRY(drain(stages, error));
     return set_temporal(stages, stages->temporal, error);
@@ -160,6 +167,7 @@ osw_status osw_stages_reset(const osw_stages *stages, osw_error *error) {
 void osw_stages_destroy(osw_stages *stages) {
     if (stages->arena.blocks != NULL) {
         set_temporal(stages, false, NULL);
+        set_late(stages, 0, NULL);
         drain(stages, NULL);
         osw_arena_release(&stages->arena);
     }
@@ -173,20 +181,25 @@ static void transfer(osw_queue *queue, const osw_image *from, const osw_image *t
     }
 }
 
-static osw_status run_plan(const osw_stages *stages, const osw_frame_images *images, void *stream,
+static osw_status run_plan(const osw_stages *stages, const osw_frame_store *store, void *stream,
                            osw_error *error) {
+    const osw_frame_images *images = &store->device;
     const osw_image *results = images->results;
+    OSW_TRY(set_late(stages, store->late, error));
     if (stages->stitcher != NULL) {
         const osw_stitch_outputs outputs = {.size = sizeof outputs,
                                             .panorama = results[OSW_PANORAMA],
                                             .distance = results[OSW_DISTANCE],
-                                            .confidence = results[OSW_CONFIDENCE]};
+                                            .confidence = results[OSW_CONFIDENCE],
+                                            .states = results[OSW_STATES]};
         return osw_stitcher_run(stages->stitcher, images->cameras, &outputs, stream, error);
     }
     const osw_stereo_outputs outputs = {.size = sizeof outputs,
                                         .disparity = results[OSW_DISPARITY],
                                         .confidence = results[OSW_CONFIDENCE],
-                                        .depth = results[OSW_DEPTH]};
+                                        .depth = results[OSW_DEPTH],
+                                        .distance = results[OSW_DISTANCE],
+                                        .states = results[OSW_STATES]};
     return osw_stereo_run(stages->stereo, images->cameras, stages->masks, &outputs, stream, error);
 }
 
@@ -202,7 +215,7 @@ osw_status osw_stages_start(const osw_stages *stages, osw_frame_store *store, bo
         if (stage == OSW_UPLOAD) {
             transfer(&queue, store->host.cameras, store->device.cameras, stages->camera_count);
         } else if (stage == OSW_COMPUTE && queue.status == OSW_OK) {
-            queue.status = run_plan(stages, &store->device, queue.stream, error);
+            queue.status = run_plan(stages, store, queue.stream, error);
         } else if (stage == OSW_DOWNLOAD && download) {
             transfer(&queue, store->device.results, store->host.results, OSW_RESULTS);
         }

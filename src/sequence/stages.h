@@ -8,8 +8,16 @@
 
 enum { OSW_UPLOAD, OSW_COMPUTE, OSW_DOWNLOAD, OSW_STAGES };
 
-/* In the order of osw_result's bits. */
-enum { OSW_PANORAMA, OSW_DISTANCE, OSW_CONFIDENCE, OSW_DISPARITY, OSW_DEPTH, OSW_RESULTS };
+/* In the order of osw_result's bits, and then what every frame has. */
+enum {
+    OSW_PANORAMA,
+    OSW_DISTANCE,
+    OSW_CONFIDENCE,
+    OSW_DISPARITY,
+    OSW_DEPTH,
+    OSW_STATES,
+    OSW_RESULTS
+};
 
 typedef struct osw_frame_images {
     osw_image cameras[OSW_MAX_STITCH_CAMERAS];
@@ -20,6 +28,7 @@ typedef struct osw_frame_images {
 typedef struct osw_frame_store {
     osw_frame_images host;
     osw_frame_images device;
+    uint32_t late;
     osw_event starts[OSW_STAGES];
     osw_event ends[OSW_STAGES];
 } osw_frame_store;

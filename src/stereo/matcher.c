@@ -272,7 +272,7 @@ static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *qu
         swap_planes(&filter);
     }
     if (matcher->temporal) {
-        osw_history_steady(&matcher->history, queue, grey, (int32_t *)filter.rough,
+        osw_history_steady(&matcher->history, queue, NULL, grey, (int32_t *)filter.rough,
                            osw_match_pitch(options->width));
     }
     return filter.rough;

@@ -11,7 +11,7 @@ static size_t margin_bytes(int32_t width) {
 
 size_t osw_history_bytes(int32_t width, int32_t height) {
     const size_t pixels = (size_t)pitch_for(width) * height;
-    return pixels * (OSW_TEMPORAL_FRAMES * sizeof(int32_t) + 2) + 2 * margin_bytes(width) +
+    return pixels * (OSW_REMEMBERED_FRAMES * sizeof(int32_t) + 2) + 2 * margin_bytes(width) +
            sizeof(int32_t);
 }
 
@@ -26,10 +26,10 @@ osw_history osw_history_create(osw_arena *arena, int32_t width, int32_t height, 
     if (history.memory != NULL) {
         osw_temporal_args *args = &history.args;
         const size_t pixels = (size_t)args->pitch * height;
-        for (int32_t k = 0; k < OSW_TEMPORAL_FRAMES; k++) {
+        for (int32_t k = 0; k < OSW_REMEMBERED_FRAMES; k++) {
             args->memories[k] = (int32_t *)history.memory + k * pixels;
         }
-        args->last_tones = (uint8_t *)(args->memories[OSW_TEMPORAL_FRAMES - 1] + pixels);
+        args->last_tones = (uint8_t *)(args->memories[OSW_REMEMBERED_FRAMES - 1] + pixels);
         args->changes = args->last_tones + pixels + margin_bytes(width);
         args->most_unrest = (int32_t *)(args->changes + pixels + margin_bytes(width));
     }
@@ -42,9 +42,10 @@ void osw_history_forget(const osw_history *history, osw_queue *queue) {
     }
 }
 
-void osw_history_steady(const osw_history *history, osw_queue *queue, osw_picture tones,
-                        int32_t *values, int32_t pitch) {
+void osw_history_steady(const osw_history *history, osw_queue *queue, const osw_health *health,
+                        osw_picture tones, int32_t *values, int32_t pitch) {
     osw_temporal_args args = history->args;
+    args.health = health;
     args.tones = tones;
     args.values = values;
     args.value_pitch = pitch;

@@ -17,8 +17,9 @@ osw_history osw_history_create(osw_arena *arena, int32_t width, int32_t height, 
                                int32_t tolerance);
 void osw_history_forget(const osw_history *history, osw_queue *queue);
 
-/* Filters a frame's values in place. Their rows are padded to a multiple of OSW_MAX_LANES. */
-void osw_history_steady(const osw_history *history, osw_queue *queue, osw_picture tones,
-                        int32_t *values, int32_t pitch);
+/* Filters a frame's values in place. Their rows are padded to a multiple of OSW_MAX_LANES. `health`
+ * is the monitor's verdict on the frame, or NULL. */
+void osw_history_steady(const osw_history *history, osw_queue *queue, const osw_health *health,
+                        osw_picture tones, int32_t *values, int32_t pitch);
 
 #endif

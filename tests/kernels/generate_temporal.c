@@ -67,10 +67,17 @@ void generate_differ(trial *t, osw_differ_args *args) {
     args->changes = set_plane_role(add_changes(t, shape), shape, BYTE_RESULT);
 }
 
+static const osw_health *draw_switch(trial *t) {
+    const buffer *health = add_buffer(t, "health", 0, 1, sizeof(osw_health));
+    *(osw_health *)health->host = (osw_health){.switched = one_in(t, 8)};
+    return health->device;
+}
+
 void generate_gauge(trial *t, osw_gauge_args *args) {
     const plane_shape shape = draw_shape(t, args);
     draw_changes(t, shape, args);
     draw_values(t, shape, draw_terrain(t), args);
+    args->health = draw_switch(t);
     buffer *most = add_buffer(t, "most unrest", 0, 1, sizeof(int32_t));
     most->may_be_constant = true;
     set_role(most, 0, sizeof(int32_t), BYTE_RESULT);
@@ -84,7 +91,7 @@ void generate_steady(trial *t, osw_steady_args *args) {
     args->most_unrest = most->device;
     const terrain ground = draw_terrain(t);
     set_plane_role(draw_values(t, shape, ground, args), shape, BYTE_RESULT);
-    for (int32_t k = 0; k < OSW_TEMPORAL_FRAMES; k++) {
+    for (int32_t k = 0; k < OSW_REMEMBERED_FRAMES; k++) {
         const buffer *memories = add_plane(t, "memories", shape, sizeof(int32_t));
         FOR_EACH_PLACE(shape, x, y, layer) {
             const int32_t memory = draw_memory(t, ground, x, y, 2 * args->tolerance);
@@ -98,10 +105,13 @@ void generate_steady(trial *t, osw_steady_args *args) {
 }
 
 void generate_settle(trial *t, osw_settle_args *args) {
-    enum { TERMS = sizeof(osw_exposure) / sizeof(float), ALL = (OSW_TEMPORAL_FRAMES + 1) * TERMS };
+    enum {
+        TERMS = sizeof(osw_exposure) / sizeof(float),
+        ALL = (OSW_REMEMBERED_FRAMES + 1) * TERMS
+    };
     const buffer *exposures = add_buffer(t, "exposures", 0, ALL, sizeof(float));
     float *terms = exposures->host;
-    const int32_t stranger = draw(t, 1, OSW_TEMPORAL_FRAMES + 2);
+    const int32_t stranger = draw(t, 1, OSW_REMEMBERED_FRAMES + 2);
     for (int32_t i = 0; i < ALL; i++) {
         const double spread = i / TERMS == stranger ? 0.3 : 0.01;
         terms[i] = i < TERMS ? draw_real(t, 0.5, 2)
@@ -109,5 +119,6 @@ void generate_settle(trial *t, osw_settle_args *args) {
     }
     set_role(exposures, 0, ALL * sizeof(float), BYTE_RESULT);
     osw_exposure *first = exposures->device;
-    *args = (osw_settle_args){{1, 1, 1}, draw_camera_count(t), first, first + 1};
+    *args = (osw_settle_args){{1, 1, 1}, draw_camera_count(t), first, first + 1, NULL};
+    args->health = draw_switch(t);
 }

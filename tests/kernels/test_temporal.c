@@ -30,9 +30,10 @@ static void the_median_is_the_middle_nearest_to_the_latest(void **state) {
     }
 }
 
-static float settled(osw_exposure *memories, float gain) {
+static float settled(osw_exposure *memories, float gain, uint32_t switched) {
+    const osw_health health = {.switched = switched};
     osw_exposure exposure = {.gains = {{1, 1, 1}, {gain, gain, gain}}};
-    const osw_settle_args args = {{1, 1, 1}, 2, &exposure, memories};
+    const osw_settle_args args = {{1, 1, 1}, 2, &exposure, memories, &health};
     osw_settle_at(&args, 0, 0, 0);
     assert_true(exposure.gains[0][1] == 1);
     return exposure.gains[1][1];
@@ -40,14 +41,17 @@ static float settled(osw_exposure *memories, float gain) {
 
 static void a_wavering_gain_is_averaged_and_a_step_is_followed_at_once(void **state) {
     (void)state;
-    osw_exposure memories[OSW_TEMPORAL_FRAMES] = {0};
-    expect_near(settled(memories, 1.306F), 1.306, 1e-6);
+    osw_exposure memories[OSW_REMEMBERED_FRAMES] = {0};
+    expect_near(settled(memories, 1.306F, 0), 1.306, 1e-6);
     for (int frame = 1; frame < 12; frame++) {
-        const float gain = settled(memories, frame % 2 == 0 ? 1.306F : 1.294F);
-        expect_near(gain, 1.3, frame < OSW_TEMPORAL_FRAMES ? 0.0021 : 1e-6);
+        const float gain = settled(memories, frame % 2 == 0 ? 1.306F : 1.294F, 0);
+        expect_near(gain, 1.3, frame < OSW_REMEMBERED_FRAMES ? 0.0021 : 0.0013);
     }
-    expect_near(settled(memories, 1.4F), 1.4, 1e-6);
-    expect_near(settled(memories, 1.41F), 1.405, 1e-6);
+    expect_near(settled(memories, 1.4F, 0), 1.4, 1e-6);
+    expect_near(settled(memories, 1.41F, 0), 1.405, 1e-6);
+    /* A camera was left out, or returned. */
+    expect_near(settled(memories, 1.42F, 1), 1.42, 1e-6);
+    expect_near(settled(memories, 1.41F, 0), 1.415, 1e-6);
 }
 
 int main(void) {

@@ -1,5 +1,6 @@
 /* The temporal filter. Where the picture has not changed, a value becomes the robust mean of the
  * last few frames' own; where it has, they are forgotten, so nothing that moves leaves a trail.
+ * When a camera is left out or returns, every value may change, and all are forgotten.
  *
  * Only unfiltered values are remembered, which bounds how far back a result looks. They move down
  * a plane each frame, so the arguments never change and a CUDA graph can hold them. */
@@ -7,11 +8,15 @@
 #define OSW_KERNELS_ARGUMENTS_TEMPORAL_H
 
 #include "kernels/arguments/exposure.h"
+#include "kernels/arguments/health.h"
 #include "kernels/launch.h"
+
+/* Each of these frames looked one further back, to find frozen cameras. */
+#define OSW_REMEMBERED_FRAMES (OSW_TEMPORAL_FRAMES - 1)
 
 typedef enum osw_steadied {
     OSW_STEADY_MATCHES, /* with grey values for tones */
-    OSW_STEADY_SURFELS  /* with logarithmic tones; one that is unknown is so in every frame */
+    OSW_STEADY_SURFELS  /* with logarithmic tones; 0 stays 0, and ends its past */
 } osw_steadied;
 
 /* A pixel's unrest is the sum of the changes this near to it. */
@@ -34,9 +39,10 @@ typedef struct osw_temporal_args {
     int32_t tolerance; /* the difference within which two values are of one surface */
     osw_picture tones; /* its edge pixels repeat to the extent */
     uint8_t *last_tones;
-    uint8_t *changes; /* zero in a margin of OSW_UNREST_RADIUS on every side */
-    int32_t *most_unrest;
-    int32_t *memories[OSW_TEMPORAL_FRAMES]; /* the latest first; 0 where there is none */
+    uint8_t *changes;         /* zero in a margin of OSW_UNREST_RADIUS on every side */
+    const osw_health *health; /* may be NULL */
+    int32_t *most_unrest;     /* negative if nothing counts as still */
+    int32_t *memories[OSW_REMEMBERED_FRAMES]; /* the latest first; 0 where there is none */
     int32_t *values;
     int32_t value_pitch;
 } osw_temporal_args;
@@ -51,7 +57,8 @@ typedef struct osw_settle_args {
     osw_extent extent;
     int32_t cameras;
     osw_exposure *exposure;
-    osw_exposure *memories; /* OSW_TEMPORAL_FRAMES, the latest first; zeros where there is none */
+    osw_exposure *memories; /* OSW_REMEMBERED_FRAMES, the latest first; zeros for none */
+    const osw_health *health;
 } osw_settle_args;
 
 #endif

@@ -36,7 +36,7 @@ OSW_KERNEL(rectify, OSW_PATCH_THREADS) {
 
 OSW_KERNEL(gauge, OSW_GAUGE_SAMPLES) {
     const int32_t sample = osw_gauge_sample(&args, threadIdx.x);
-    const int32_t most = osw_most_unrest(&sample);
+    const int32_t most = osw_most_unrest(&args, &sample);
     if (threadIdx.x == 0) {
         *args.most_unrest = most;
     }

@@ -38,7 +38,10 @@ OSW_INLINE int32_t osw_sample_of_rank(const int32_t *samples, int32_t rank) {
 
 /* Noise is much the same everywhere that is not clipped. Unrest that is uneven, huge or rare is
  * motion. That leaves the noise unknown, and only what has hardly changed then counts as still. */
-OSW_INLINE int32_t osw_most_unrest(const int32_t *samples) {
+OSW_INLINE int32_t osw_most_unrest(const osw_gauge_args *args, const int32_t *samples) {
+    if (args->health != NULL && args->health->switched != 0) {
+        return -1;
+    }
     const int32_t count = osw_samples_below(samples, OSW_NO_SAMPLE);
     const int32_t still = osw_samples_below(samples, 1);
     const int32_t low = osw_sample_of_rank(samples, still + (count - still) / 6);
@@ -62,16 +65,17 @@ OSW_INLINE bool osw_exposure_is_like(const osw_exposure *now, const osw_exposure
 }
 
 /* Averages one term of the exposure over `frames` earlier ones, and remembers it. */
-OSW_INLINE void osw_settle_term(const osw_settle_args *args, float *term, int32_t frames) {
+OSW_INLINE void osw_settle_term(const osw_settle_args *args, float *term, int32_t frames,
+                                bool forgets) {
     const ptrdiff_t offset = (char *)term - (char *)args->exposure;
     float shift = 0;
     float later = *term;
-    for (int32_t k = 0; k < OSW_TEMPORAL_FRAMES; k++) {
+    for (int32_t k = 0; k < OSW_REMEMBERED_FRAMES; k++) {
         float *memory = (float *)((char *)&args->memories[k] + offset);
         const float earlier = *memory;
         shift += k < frames ? earlier - *term : 0;
         *memory = later;
-        later = earlier;
+        later = forgets ? 0 : earlier;
     }
     *term += shift / (float)(frames + 1);
 }
@@ -81,19 +85,20 @@ OSW_INLINE void osw_settle_at(const osw_settle_args *args, int32_t x, int32_t y,
     (void)y;
     (void)layer;
     osw_exposure *exposure = args->exposure;
+    const bool switched = args->health->switched != 0;
     int32_t frames = 0;
-    while (frames < OSW_TEMPORAL_FRAMES &&
+    while (!switched && frames < OSW_REMEMBERED_FRAMES &&
            osw_exposure_is_like(exposure, &args->memories[frames], args->cameras)) {
         frames++;
     }
     for (int32_t camera = 0; camera < args->cameras; camera++) {
         for (int32_t c = 0; c < 3; c++) {
-            osw_settle_term(args, &exposure->gains[camera][c], frames);
+            osw_settle_term(args, &exposure->gains[camera][c], frames, switched);
         }
     }
-    osw_settle_term(args, &exposure->rim[0], frames);
-    osw_settle_term(args, &exposure->rim[1], frames);
-    osw_settle_term(args, &exposure->rim_level, frames);
+    osw_settle_term(args, &exposure->rim[0], frames, switched);
+    osw_settle_term(args, &exposure->rim[1], frames, switched);
+    osw_settle_term(args, &exposure->rim_level, frames, switched);
 }
 
 #endif

@@ -31,7 +31,7 @@ OSW_INLINE vi osw_unrest(const osw_temporal_args *args, int32_t x, int32_t y) {
 
 /* A memory is packed as a surfel is, or is this for a frame that found no value. */
 #define OSW_REMEMBERED_HOLE 1
-#define OSW_SAMPLES (OSW_TEMPORAL_FRAMES + 1)
+#define OSW_SAMPLES (OSW_REMEMBERED_FRAMES + 1)
 
 OSW_INLINE vi osw_memory_of(osw_steadied kind, vi value) {
     const vi memory = kind == OSW_STEADY_SURFELS
@@ -55,7 +55,7 @@ OSW_INLINE vi osw_median_memory(const vi *samples, vi known) {
         sorted[k] = samples[k];
     }
     for (int32_t round = 0; round < OSW_SAMPLES; round++) {
-        for (int32_t k = 0; k < OSW_SAMPLES / 2 - round % 2; k++) {
+        for (int32_t k = 0; k < (OSW_SAMPLES - round % 2) / 2; k++) {
             osw_put_in_order(sorted, 2 * k + round % 2, 2 * k + round % 2 + 1);
         }
     }
@@ -101,16 +101,18 @@ OSW_INLINE void osw_steady_at(const osw_steady_args *args, int32_t x, int32_t y,
     const vi own = vi_load(values);
     const bool surfels = args->kind == OSW_STEADY_SURFELS;
     const vmask solved = vi_less(vi_of(0), surfels ? own : vi_of(1));
-    if (!v_any(solved)) {
+    const vmask in_use = solved | vi_less(vi_of(0), vi_load(args->memories[0] + at));
+    if (!v_any(in_use)) {
         return;
     }
     vi samples[OSW_SAMPLES];
     samples[0] = osw_memory_of(args->kind, own);
     const vmask moved = vi_less(vi_of(*args->most_unrest), osw_unrest(args, x, y));
-    for (int32_t k = 0; k < OSW_TEMPORAL_FRAMES; k++) {
+    for (int32_t k = 0; k < OSW_REMEMBERED_FRAMES; k++) {
         const vi memory = vi_load(args->memories[k] + at);
         samples[k + 1] = vi_if(moved, vi_of(0), memory);
-        vi_store(args->memories[k] + at, vi_if(solved, samples[k], memory));
+        vi_store(args->memories[k] + at,
+                 vi_if(solved, samples[k], vi_if(in_use, vi_of(0), memory)));
     }
     const vi blend = osw_blend_memories(samples, args->tolerance);
     const vi result = surfels ? blend : (blend & 255) << 16 | ((blend >> 8) - 1);

@@ -24,5 +24,5 @@ void osw_reference_gauge(const void *arguments, int32_t item, void *scratch) {
     for (int32_t i = 0; i < OSW_GAUGE_SAMPLES; i++) {
         samples[i] = osw_gauge_sample(args, i);
     }
-    *args->most_unrest = osw_most_unrest(samples);
+    *args->most_unrest = osw_most_unrest(args, samples);
 }

@@ -1,0 +1,351 @@
+/* Camera health: the verdict. One team gives it. Leaving a sound camera out blacks out part of a
+ * panorama, so each rule needs evidence against a camera, and doubt leaves it in. */
+#ifndef OSW_KERNELS_LANES_JUDGE_H
+#define OSW_KERNELS_LANES_JUDGE_H
+
+#include "kernels/lanes/summarise.h"
+
+/* The windows that one camera shares with others. */
+typedef struct osw_tally {
+    int32_t windows;
+    int32_t
+        clashes; /* the other shows texture and this one none, or their brightness is far apart */
+    int32_t textured; /* in both */
+    int32_t hits;     /* of those, the ones that match */
+    int32_t misses;   /* and the conclusive ones that do not */
+} osw_tally;
+
+typedef struct osw_tallies {
+    osw_tally of[OSW_CAMERAS * OSW_CAMERAS]; /* [camera][other] */
+    float agreements[OSW_CAMERAS];
+} osw_tallies;
+
+OSW_INLINE bool osw_among(uint32_t set, int32_t camera) { return (set >> camera & 1) != 0; }
+OSW_INLINE uint32_t osw_bit_if(bool member, int32_t camera) { return (uint32_t)member << camera; }
+
+OSW_INLINE int32_t osw_set_size(uint32_t set) {
+    int32_t size = 0;
+    for (; set != 0; set &= set - 1) {
+        size++;
+    }
+    return size;
+}
+
+/* What each picture looks like by itself. */
+typedef struct osw_looks {
+    float white;    /* in greys */
+    uint32_t plain; /* hardly anything but noise and a glow */
+    uint32_t dead;  /* of those, the ones that are all black, white or noise */
+    uint32_t burnt;
+    uint32_t grainy; /* more so than any sensor's noise */
+} osw_looks;
+
+/* A plain picture has at most one structured site in 10. A dead one has one in 50, which allows for
+ * hot pixels but not for a town at night. */
+#define OSW_PLAIN_SITES 10
+#define OSW_DEAD_SITES 50
+
+/* As parts of white. */
+#define OSW_BURNT_MEAN 0.96F
+#define OSW_BLACK_MEAN 0.08F
+#define OSW_GRAINY_NOISE 0.1F
+
+/* A picture that is darker than this many times its noise is all noise. */
+#define OSW_LEAST_SIGNAL 6.0F
+
+OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
+    int32_t lightest = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        lightest = osw_max(lightest, args->summaries[camera].light);
+    }
+    osw_looks looks = {
+        (float)(OSW_GREY_UNIT * osw_white_above(osw_team_max(lightest) / OSW_GREY_UNIT)), 0, 0, 0,
+        0};
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const osw_site_totals *own = &args->summaries[camera];
+        const bool plain =
+            own->sites >= OSW_FEWEST_SITES && OSW_PLAIN_SITES * own->structured <= own->sites;
+        const bool burnt = (float)own->dark >= OSW_BURNT_MEAN * looks.white;
+        const bool faint = (float)own->light <
+                           vf_max(OSW_BLACK_MEAN * looks.white, OSW_LEAST_SIGNAL * own->most_noise);
+        looks.plain |= osw_bit_if(plain || burnt, camera);
+        looks.dead |= osw_bit_if(
+            plain && OSW_DEAD_SITES * own->structured <= own->sites && (burnt || faint), camera);
+        looks.burnt |= osw_bit_if(burnt || (2 * own->unclipped < own->sites &&
+                                            (float)own->light >= OSW_BURNT_MEAN * looks.white),
+                                  camera);
+        looks.grainy |= osw_bit_if(own->noise > OSW_GRAINY_NOISE * looks.white, camera);
+    }
+    looks.plain = osw_team_union(looks.plain);
+    looks.dead = osw_team_union(looks.dead);
+    looks.burnt = osw_team_union(looks.burnt);
+    looks.grainy = osw_team_union(looks.grainy);
+    /* Random dots are a pair's classic subject, and only matching tells them from noise. So they
+     * count as a scene, unless the other camera shows an ordinary one. */
+    if (args->cameras == 2 && (looks.plain | looks.grainy) == 3) {
+        looks.plain &= ~looks.grainy;
+        looks.dead &= ~looks.grainy;
+    }
+    return looks;
+}
+
+/* A window has texture if its contrast exceeds this many noises and this part of its mean. */
+#define OSW_TEXTURE_NOISES 2.0F
+#define OSW_TEXTURE_OF_MEAN 0.015F
+
+/* Exposures may differ by two stops, and flare may add this part of white. */
+#define OSW_EXPOSURE_RATIO 4.0F
+#define OSW_FLARE 0.03F
+
+/* The ZNCC from which a window matches. */
+#define OSW_HIT_CORRELATION 0.7F
+
+/* Returns the cameras in whose windows anything has changed. */
+OSW_INLINE uint32_t osw_tally_windows(const osw_judge_args *args, float white,
+                                      osw_tallies *tallies) {
+    const osw_tally none = {0, 0, 0, 0, 0};
+    OSW_TEAM_FOR(i, args->cameras * args->cameras) { tallies->of[i] = none; }
+    osw_team_meet();
+    uint32_t changed = 0;
+    OSW_TEAM_FOR(i, args->window_count) {
+        const osw_window_reading window = args->windows[i];
+        changed |= window.changed;
+        float textures[2]; /* 1 is the least that counts */
+        float lights[2];
+        for (int32_t side = 0; side < 2; side++) {
+            const float noise = args->summaries[window.cameras[side]].most_noise;
+            textures[side] = window.contrasts[side] / (OSW_TEXTURE_NOISES * noise +
+                                                       OSW_TEXTURE_OF_MEAN * window.means[side]);
+            lights[side] = window.means[side] + OSW_FLARE * white;
+        }
+        const bool textured = textures[0] > 1 && textures[1] > 1;
+        const bool matches = window.correlation >= OSW_HIT_CORRELATION;
+        const bool far_apart =
+            vf_max(lights[0], lights[1]) > OSW_EXPOSURE_RATIO * vf_min(lights[0], lights[1]);
+        for (int32_t side = 0; side < 2 && window.usable; side++) {
+            osw_tally *tally =
+                &tallies->of[window.cameras[side] * args->cameras + window.cameras[1 - side]];
+            osw_team_add(&tally->windows, 1);
+            osw_team_add(&tally->clashes,
+                         textures[side] <= 1 && (far_apart || textures[1 - side] > 2));
+            osw_team_add(&tally->textured, textured);
+            osw_team_add(&tally->hits, textured && matches);
+            osw_team_add(&tally->misses, textured && !matches && window.conclusive);
+        }
+    }
+    osw_team_meet();
+    return osw_team_union(changed);
+}
+
+OSW_INLINE osw_tally osw_tally_with(const osw_judge_args *args, const osw_tallies *tallies,
+                                    int32_t camera, uint32_t others) {
+    osw_tally total = {0, 0, 0, 0, 0};
+    for (; others != 0; others &= others - 1) {
+        const osw_tally *tally = &tallies->of[camera * args->cameras + osw_lowest_bit(others)];
+        total.windows += tally->windows;
+        total.clashes += tally->clashes;
+        total.textured += tally->textured;
+        total.hits += tally->hits;
+        total.misses += tally->misses;
+    }
+    return total;
+}
+
+/* A plain picture may be an honest one of the sky or a wall. It is blind if a quarter of its
+ * windows clash with cameras that see something; or, if there are none to ask, if it is dead. */
+OSW_INLINE uint32_t osw_find_blind(const osw_judge_args *args, const osw_tallies *tallies,
+                                   const osw_looks *looks, uint32_t sighted) {
+    uint32_t blind = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const osw_tally tally = osw_tally_with(args, tallies, camera, sighted);
+        const bool refuted =
+            tally.windows > 0 ? 4 * tally.clashes >= tally.windows && tally.clashes > 2 * tally.hits
+                              : osw_among(looks->dead, camera);
+        blind |= osw_bit_if(refuted || osw_among(looks->grainy, camera), camera);
+    }
+    return osw_team_union(blind) & looks->plain;
+}
+
+/* Those of `others` that resemble a camera at least so much. A gain shows one way only. */
+OSW_INLINE uint32_t osw_resembling(const osw_judge_args *args, int32_t camera, uint32_t others,
+                                   osw_resemblance least) {
+    uint32_t found = 0;
+    for (others &= ~(1U << camera); others != 0; others &= others - 1) {
+        const int32_t other = osw_lowest_bit(others);
+        found |= osw_bit_if(args->pairs[camera * args->cameras + other].resemblance >= least ||
+                                args->pairs[other * args->cameras + camera].resemblance >= least,
+                            other);
+    }
+    return found;
+}
+
+/* Added to the first copy's share of hits, so that chance does not decide. */
+#define OSW_FIRST_COPYS_LEAD 0.1F
+
+/* Of the cameras that give one picture, all but the one that agrees best with the rest. */
+OSW_INLINE uint32_t osw_find_copies(const osw_judge_args *args, osw_tallies *tallies,
+                                    uint32_t sighted) {
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const uint32_t copies = osw_resembling(args, camera, sighted, OSW_COPY);
+        const osw_tally tally = osw_tally_with(args, tallies, camera, sighted & ~copies);
+        const bool is_first = (copies & ((1U << camera) - 1)) == 0;
+        tallies->agreements[camera] =
+            (float)tally.hits / (float)(tally.textured + 1) + (is_first ? OSW_FIRST_COPYS_LEAD : 0);
+    }
+    osw_team_meet();
+    uint32_t losers = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const float own = tallies->agreements[camera];
+        for (uint32_t copies = osw_resembling(args, camera, sighted, OSW_COPY); copies != 0;
+             copies &= copies - 1) {
+            const int32_t other = osw_lowest_bit(copies);
+            const float theirs = tallies->agreements[other];
+            losers |= osw_bit_if(theirs > own || (theirs == own && other < camera), camera);
+        }
+    }
+    return osw_team_union(losers) & sighted;
+}
+
+/* Two cameras confirm each other with this many hits, if those are half of what has texture. */
+#define OSW_CONFIRMING_HITS 4
+
+OSW_INLINE uint32_t osw_find_confirmed(const osw_judge_args *args, const osw_tallies *tallies,
+                                       uint32_t sighted) {
+    uint32_t confirmed = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        for (int32_t other = 0; other < args->cameras; other++) {
+            const osw_tally *tally = &tallies->of[camera * args->cameras + other];
+            confirmed |=
+                osw_bit_if(osw_among(sighted, other) && tally->hits >= OSW_CONFIRMING_HITS &&
+                               2 * tally->hits >= tally->textured,
+                           camera);
+        }
+    }
+    return osw_team_union(confirmed) & sighted;
+}
+
+/* A camera is judged only where it should have had this many hits, and is at fault if it has under
+ * a quarter of them. */
+#define OSW_FEWEST_EXPECTED_HITS 10.0F
+#define OSW_LEAST_HIT_SHARE 0.25F
+
+/* The cameras that fail to match where the confirmed ones match each other. */
+OSW_INLINE uint32_t osw_find_strays(const osw_judge_args *args, const osw_tallies *tallies,
+                                    uint32_t sighted, uint32_t confirmed) {
+    int32_t hits = 0;
+    int32_t textured = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const osw_tally tally =
+            osw_tally_with(args, tallies, camera, osw_among(confirmed, camera) ? confirmed : 0);
+        hits += tally.hits;
+        textured += tally.textured;
+    }
+    const float rate = (float)osw_team_sum(hits) / (float)osw_max(osw_team_sum(textured), 1);
+    uint32_t strays = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const osw_tally tally = osw_tally_with(args, tallies, camera, confirmed);
+        const float expected = rate * (float)(tally.hits + tally.misses);
+        strays |= osw_bit_if(expected >= OSW_FEWEST_EXPECTED_HITS &&
+                                 (float)tally.hits < OSW_LEAST_HIT_SHARE * expected,
+                             camera);
+    }
+    return osw_team_union(strays) & sighted & ~confirmed;
+}
+
+/* A copy that was compressed again is only alike, as honest pictures of a far scene are too. What
+ * gives it away is that it does not fit where the rig puts it. */
+OSW_INLINE uint32_t osw_find_loose_copies(const osw_judge_args *args, const osw_tallies *tallies,
+                                          uint32_t sighted, uint32_t confirmed) {
+    uint32_t copies = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const osw_tally tally = osw_tally_with(args, tallies, camera, sighted);
+        const uint32_t originals = args->cameras == 2 ? sighted & 1 : confirmed;
+        copies |= osw_bit_if((float)tally.hits < OSW_LEAST_HIT_SHARE * (float)tally.textured &&
+                                 tally.textured >= 2 * OSW_CONFIRMING_HITS &&
+                                 osw_resembling(args, camera, originals, OSW_ALIKE) != 0,
+                             camera);
+    }
+    return osw_team_union(copies) & sighted & ~confirmed;
+}
+
+/* The sites that must move in a camera's view before it should have noticed. */
+#define OSW_FEWEST_MOVED 3
+
+/* A camera is frozen if it is exactly as it was, while others show fresh noise or motion in its
+ * view. Those must be sound in both frames. Where there could be two of them there must be, since
+ * one alone may have been swapped by the caller. */
+OSW_INLINE uint32_t osw_find_frozen(const osw_judge_args *args, uint32_t changed,
+                                    uint32_t witnesses) {
+    const int32_t needed = args->cameras > 2 ? 2 : 1;
+    uint32_t noisy = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        /* A sensor renews every site. A codec that skips still blocks does not. */
+        const osw_site_totals *own = &args->summaries[camera];
+        noisy |= osw_bit_if(
+            10 * own->changed > 9 * own->unclipped && 4 * own->flips > own->unclipped, camera);
+    }
+    witnesses &= changed;
+    const bool by_noise = osw_set_size(osw_team_union(noisy) & witnesses) >= needed;
+    uint32_t frozen = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        int32_t moved = 0;
+        for (uint32_t rest = witnesses & ~(1U << camera); rest != 0; rest &= rest - 1) {
+            moved += args->pairs[osw_lowest_bit(rest) * args->cameras + camera].moved;
+        }
+        const bool by_motion = moved >= OSW_FEWEST_MOVED && osw_set_size(witnesses) >= needed;
+        frozen |= osw_bit_if(
+            (by_noise || by_motion) && args->summaries[camera].sites >= OSW_FEWEST_SITES, camera);
+    }
+    return osw_team_union(frozen) & ~changed;
+}
+
+OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
+    osw_health *health = args->health;
+    const uint32_t was_usable = health->usable;
+    const uint32_t was_sound = health->sound;
+    const uint32_t was_frozen = health->frozen;
+    const uint32_t on_time = (0xFFFFFFFFU >> (32 - args->cameras)) & ~args->late;
+    const osw_looks looks = osw_look_at_cameras(args);
+    uint32_t changed = osw_tally_windows(args, looks.white, tallies);
+    OSW_TEAM_FOR(camera, args->cameras) {
+        changed |= osw_bit_if(args->summaries[camera].changed > 0, camera);
+    }
+    changed = osw_team_union(changed);
+
+    const uint32_t sighted = on_time & ~looks.plain;
+    const uint32_t blind = osw_find_blind(args, tallies, &looks, sighted);
+    uint32_t copies = osw_find_copies(args, tallies, sighted);
+    const uint32_t confirmed = osw_find_confirmed(args, tallies, sighted & ~copies);
+    copies |= osw_find_loose_copies(args, tallies, sighted & ~copies, confirmed);
+    const uint32_t strays = osw_find_strays(args, tallies, sighted & ~copies, confirmed);
+    const uint32_t sound = sighted & ~copies & ~strays;
+    const uint32_t frozen = args->again && changed == 0
+                                ? was_frozen
+                                : osw_find_frozen(args, changed, sound & was_sound) & sighted;
+    const uint32_t usable = on_time & ~(blind | copies | strays | frozen);
+
+    osw_team_meet();
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const float noise = osw_among(looks.grainy & sighted, camera)
+                                ? OSW_ROUNDING_NOISE
+                                : args->summaries[camera].noise;
+        health->noise[camera] = noise / OSW_GREY_UNIT;
+        if (args->states != NULL) {
+            args->states[camera] = osw_among(usable, camera)                ? OSW_CAMERA_OK
+                                   : !osw_among(on_time, camera)            ? OSW_CAMERA_LATE
+                                   : osw_among(blind & looks.burnt, camera) ? OSW_CAMERA_OVEREXPOSED
+                                   : osw_among(blind, camera)               ? OSW_CAMERA_COVERED
+                                   : osw_among(copies, camera)              ? OSW_CAMERA_DUPLICATED
+                                   : osw_among(frozen, camera)              ? OSW_CAMERA_FROZEN
+                                                                            : OSW_CAMERA_MISMATCHED;
+        }
+    }
+    if (OSW_TEAM_MEMBER == 0) {
+        health->usable = usable;
+        health->switched = usable ^ was_usable;
+        health->sound = sound;
+        health->frozen = frozen;
+    }
+}
+
+#endif
