@@ -23,3 +23,18 @@ bool osw_pair_fits_far_better(osw_arena *arena, const osw_eye eyes[2], const osw
            match_and_fit(arena, rivals, &rival) && 2 * own.median_error < rival.median_error &&
            own.cameras[0].agreeing > 0.8 * rival.cameras[0].agreeing;
 }
+
+double osw_arrangement_error(osw_arena *arena, const osw_eye *eyes, int32_t count) {
+    osw_evidence evidence = {0};
+    if (arena->status == OSW_OK) {
+        arena->status = osw_evidence_add(&evidence, arena, eyes, count, OSW_USUAL_TURN * OSW_DEGREE,
+                                         &OSW_FULL_EFFORT);
+    }
+    double *room = osw_arena_host(arena, (size_t)evidence.count + 1, sizeof *room);
+    double error = NAN;
+    if (arena->status == OSW_OK) {
+        osw_median_error(&evidence, eyes, NULL, room, &error);
+    }
+    osw_evidence_free(&evidence);
+    return error;
+}

@@ -27,6 +27,9 @@ static osw_suspect inverted(const osw_trial *t, osw_camera_set cameras, int way)
     return s;
 }
 
+/* One arrangement's error over another's. */
+static const double CLEARLY_CLOSER = 0.75;
+
 typedef struct verdict {
     osw_suspect best;
     int inversion; /* or -1 for a swap */
@@ -93,6 +96,27 @@ static void try_swaps(const osw_trial *t, osw_camera_set poor, verdict *v) {
     }
 }
 
+/* In a ring of four, exchanging two opposite cameras is the same as exchanging the other two and
+ * turning the ring round. Only the lenses' small differences tell which it was. If they do not, the
+ * first camera is taken to be in its place, and this returns false. */
+static bool review_four(const osw_trial *t, verdict *v) {
+    const osw_camera_set others = osw_everyone(t) & ~v->best.changed;
+    const int32_t a = __builtin_ctz(others);
+    const int32_t b = __builtin_ctz(others & ~osw_only(a));
+    osw_suspect s = swapped(t, a, b);
+    osw_suspect bar = {.gain = v->best.gain * 8 / 10};
+    if (!are_swappable(t, a, b) || !osw_try_suspect(t, &s, &bar)) {
+        return true;
+    }
+    const double ratio = osw_arrangement_error(t->arena, s.eyes, t->count) /
+                         osw_arrangement_error(t->arena, v->best.eyes, t->count);
+    const bool certain = fmin(ratio, 1 / ratio) < CLEARLY_CLOSER;
+    if (certain ? ratio < 1 : v->first == 0) {
+        *v = (verdict){s, -1, a, b};
+    }
+    return certain;
+}
+
 /* Counting misjudges a pair. Toe-in puts far points beyond infinity, as a reversed baseline does,
  * and back-to-back lenses match nearly as well swapped. The errors that a fit leaves can tell. */
 static void review_pair(const osw_trial *t, verdict *v) {
@@ -124,20 +148,21 @@ static void report_inversion(const osw_trial *t, const verdict *v) {
     }
 }
 
-static void report_order(const osw_trial *t, const osw_view *const *views) {
+static void report_order(const osw_trial *t, const osw_view *const *views, bool certain) {
+    const char *caveat =
+        t->count == 2 ? " In a pair, a pose that goes from the rig to the camera looks the same."
+        : certain     ? ""
+                      : " In so even a ring, a swap of the other two looks the same.";
     for (int32_t given = 0; given < t->count; given++) {
         for (int32_t owner = 0; owner < t->count; owner++) {
             if (owner != given && t->eyes[owner].view == views[given]) {
                 const bool mutual = t->eyes[given].view == views[owner];
-                osw_find(
-                    t->diagnosis, "order", given,
-                    "The image given for camera %s is camera %s's. %s%s",
-                    osw_name_of(t->rig, given), osw_name_of(t->rig, owner),
-                    mutual ? "Swap their folders, or their places in the calibration."
-                           : "Put the images in the calibration's order.",
-                    t->count == 2
-                        ? " In a pair, a pose that goes from the rig to the camera looks the same."
-                        : "");
+                osw_find(t->diagnosis, "order", given,
+                         "The image given for camera %s is camera %s's. %s%s",
+                         osw_name_of(t->rig, given), osw_name_of(t->rig, owner),
+                         mutual ? "Swap their folders, or their places in the calibration."
+                                : "Put the images in the calibration's order.",
+                         caveat);
             }
         }
     }
@@ -148,6 +173,7 @@ void osw_try_poses(osw_trial *t) {
     for (int32_t i = 0; i < t->count; i++) {
         views[i] = t->eyes[i].view;
     }
+    bool certain = true;
     for (int32_t round = 0; round < t->count; round++) {
         /* A pair has no other camera to be compared with. */
         const osw_camera_set poor = t->count == 2 ? osw_everyone(t) : osw_poor_cameras(t);
@@ -159,6 +185,9 @@ void osw_try_poses(osw_trial *t) {
         if (t->count == 2 && round == 0) {
             review_pair(t, &v);
         }
+        if (t->count == 4 && v.best.gain > 0 && v.inversion < 0) {
+            certain &= review_four(t, &v);
+        }
         if (v.best.gain == 0) {
             break;
         }
@@ -167,5 +196,5 @@ void osw_try_poses(osw_trial *t) {
         }
         osw_convict(t, &v.best);
     }
-    report_order(t, views);
+    report_order(t, views, certain);
 }

@@ -48,6 +48,19 @@ void osw_recount(osw_trial *t, osw_camera_set changed) {
     count_matches(t, t->eyes, changed, ON_THE_LINE, &t->on_the_line);
 }
 
+/* One partner may be enough to lift a camera's share: opposite cameras of a ring still match each
+ * other when they are exchanged. */
+static bool fails_most_partners(const osw_trial *t, int32_t camera) {
+    int32_t tried[2] = {0, 0};
+    for (int32_t other = 0; other < t->count; other++) {
+        const int32_t a = osw_min(camera, other);
+        const int32_t b = osw_max(camera, other);
+        const int32_t own = t->on_the_line.tried[a][b];
+        tried[t->on_the_line.matches[a][b] < 0.5 * POOR_SHARE * own] += own;
+    }
+    return tried[1] > tried[0];
+}
+
 osw_camera_set osw_poor_cameras(const osw_trial *t) {
     double shares[OSW_CAMERAS];
     double best = 0;
@@ -58,7 +71,8 @@ osw_camera_set osw_poor_cameras(const osw_trial *t) {
     }
     osw_camera_set poor = 0;
     for (int32_t i = 0; i < t->count; i++) {
-        poor |= shares[i] < fmax(POOR_SHARE, 0.5 * best) ? osw_only(i) : 0;
+        poor |=
+            shares[i] < fmax(POOR_SHARE, 0.5 * best) || fails_most_partners(t, i) ? osw_only(i) : 0;
     }
     return poor;
 }
