@@ -5,6 +5,8 @@
 #include "calibrate/correction.h"
 #include "calibrate/diagnosis.h"
 #include "calibrate/footage.h"
+#include "calibrate/pair_fit.h"
+#include "calibrate/rectified.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,48 +14,131 @@
 
 _Static_assert(OSW_MAX_ALIGNED_CAMERAS == OSW_CAMERAS, "a turn for each camera");
 
-/* Most rigs are sound, and a glance at small pictures shows that. A pair needs finer ones, since a
- * part of one of its rows matters. */
-static const osw_effort GLANCE = {320, 300, 240, 30, 80, 2, 12, false};
-static const osw_effort GLANCE_AT_PAIR = {640, 300, 80, 80, 80, 1, 12, false};
-static const osw_effort CLOSE_LOOK = {2048, 2000, 6000, 200, 1000, 5, 24, false};
+/* Most rigs are sound, and a glance at small pictures shows that. Thin overlaps need a second one,
+ * at finer pictures. */
+static const osw_effort GLANCES[] = {{.longest_side = 320,
+                                      .least_density = 85,
+                                      .view_corners = 300,
+                                      .frame_corners = 320,
+                                      .fewest_tried = 30,
+                                      .most_tried = 80,
+                                      .partners = 2,
+                                      .lattice = 12},
+                                     {.longest_side = 720,
+                                      .view_corners = 1000,
+                                      .frame_corners = 600,
+                                      .fewest_tried = 60,
+                                      .most_tried = 200,
+                                      .partners = 3,
+                                      .lattice = 24}};
+static const osw_effort CLOSE_LOOK = {.longest_side = 2048,
+                                      .view_corners = 2000,
+                                      .frame_corners = 6000,
+                                      .fewest_tried = 200,
+                                      .most_tried = 1000,
+                                      .partners = 5,
+                                      .lattice = 24,
+                                      .scouts = true};
+
+/* A part of one of a pair's rows matters, so its pictures are reduced by no more than this. */
+enum { PAIR_REDUCTION = 4 };
 
 const char *osw_alignment_outcome_name(osw_alignment_outcome outcome) {
     static const char *const names[] = {"unchecked", "fits", "aligned", "rectified", "misfit"};
     return (uint32_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
 }
 
-static osw_status examine(osw_arena *arena, const osw_rig *rig, osw_footage footage,
-                          osw_correction *correction, osw_camera_set *left_out) {
-    const osw_eye pair[2] = {{.pose = rig->cameras[0].camera.pose},
-                             {.pose = rig->cameras[1].camera.pose}};
-    const osw_effort *glance = osw_is_side_by_side(pair, rig->count) ? &GLANCE_AT_PAIR : &GLANCE;
-    osw_evidence evidence;
-    OSW_TRY(osw_match_footage(arena, rig, footage, glance, &evidence, left_out));
-    OSW_TRY(osw_screen(arena, &evidence, correction));
-    if (correction->outcome == OSW_ALIGNMENT_FITS) {
-        return OSW_OK;
+static osw_status glance(osw_arena *arena, const osw_rig *rig, osw_footage footage, bool is_pair,
+                         const osw_eye *rival, osw_correction *correction) {
+    const osw_camera *first = &rig->cameras[0].camera;
+    const int32_t pair_side = osw_divide_up(osw_max(first->width, first->height), PAIR_REDUCTION);
+    osw_screening screening = OSW_SCREENED_UNSURE;
+    for (int i = 0; i < 2 && screening != OSW_SCREENED_SOUND && screening != OSW_SCREENED_OFF;
+         i++) {
+        osw_effort effort = GLANCES[i];
+        effort.longest_side = osw_max(effort.longest_side, is_pair ? pair_side : 0);
+        OSW_TRY(osw_match_footage(arena, rig, footage, &effort, &correction->evidence));
+        OSW_TRY(osw_screen(arena, &correction->evidence, rival, &screening));
     }
-    OSW_TRY(osw_match_footage(arena, rig, footage, &CLOSE_LOOK, &evidence, left_out));
+    *correction = osw_no_correction(&correction->evidence, screening <= OSW_SCREENED_PARTLY
+                                                               ? OSW_ALIGNMENT_FITS
+                                                               : OSW_ALIGNMENT_UNCHECKED);
+    return OSW_OK;
+}
+
+static osw_status look_closely(osw_arena *arena, const osw_rig *rig, osw_footage footage,
+                               osw_correction *correction) {
+    osw_evidence evidence;
+    OSW_TRY(osw_match_footage(arena, rig, footage, &CLOSE_LOOK, &evidence));
     return osw_correct(arena, &evidence, correction);
 }
 
-static osw_status measure(osw_arena *arena, const osw_correction *correction,
+/* Replaces the correction if the images are those of the rectified `eyes`. */
+static osw_status try_rectified(osw_arena *arena, const osw_rig *rig, osw_footage footage,
+                                const osw_eye *eyes, osw_correction *correction) {
+    osw_rig *rectified = NULL;
+    osw_correction other;
+    OSW_TRY(osw_copy_rig(rig, eyes, &rectified, arena->error));
+    const osw_status status = look_closely(arena, rectified, footage, &other);
+    osw_rig_destroy(rectified);
+    if (status != OSW_OK || !osw_images_are_rectified(rig, correction, &other)) {
+        return status;
+    }
+    if (!osw_knows_rectified(rig)) {
+        return OSW_FAIL(arena->error, OSW_INVALID_ARGUMENT,
+                        "the images are rectified already, but the calibration describes only the "
+                        "raw cameras, so every distance would be wrong; give the raw images, or a "
+                        "calibration with the rectified cameras (P1 and P2), or none for disparity "
+                        "alone");
+    }
+    *correction = other;
+    correction->outcome = OSW_ALIGNMENT_RECTIFIED;
+    return OSW_OK;
+}
+
+static osw_status examine(osw_arena *arena, const osw_rig *rig, osw_footage footage,
+                          osw_correction *correction) {
+    osw_eye eyes[OSW_CAMERAS];
+    osw_eyes_of(rig, eyes);
+    const bool is_pair = osw_is_stereo_pair(eyes, rig->count);
+    const bool is_raw = is_pair && osw_rectified_eyes(rig, eyes);
+    OSW_TRY(glance(arena, rig, footage, is_pair, is_raw && osw_knows_rectified(rig) ? eyes : NULL,
+                   correction));
+    if (correction->outcome == OSW_ALIGNMENT_FITS) {
+        return OSW_OK;
+    }
+    OSW_TRY(look_closely(arena, rig, footage, correction));
+    return is_raw ? try_rectified(arena, rig, footage, eyes, correction) : OSW_OK;
+}
+
+/* In degrees. Unlike the trace, the difference is not thrown by matrices that were rounded. */
+static double angle_between(const osw_pose *a, const osw_pose *b) {
+    double square = 0;
+    for (int i = 0; i < 9; i++) {
+        square += pow(a->rotation[i] - b->rotation[i], 2);
+    }
+    return 2 * asin(fmin(sqrt(square / 8), 1)) / OSW_DEGREE;
+}
+
+static osw_status measure(osw_arena *arena, const osw_rig *rig, const osw_correction *correction,
                           osw_alignment *alignment) {
     const osw_evidence *evidence = &correction->evidence;
     double *room = osw_arena_host(arena, (size_t)evidence->count + 1, sizeof *room);
     OSW_TRY(arena->status);
-    osw_median_error(evidence, evidence->eyes, NULL, room, &alignment->error_before);
+    osw_eye given[OSW_CAMERAS];
+    osw_eyes_of(rig, given);
+    osw_median_error(evidence, given, NULL, room, &alignment->error_before);
     osw_median_error(evidence, correction->eyes, NULL, room, &alignment->error_after);
     for (int32_t i = 0; i < evidence->count; i++) {
         alignment->matches += evidence->observations[i].count == 0;
     }
     for (int32_t i = 0; i < evidence->cameras; i++) {
-        alignment->turns[i] = correction->turns[i] / OSW_DEGREE;
+        alignment->turns[i] = angle_between(&evidence->eyes[i].pose, &correction->eyes[i].pose);
     }
-    alignment->rows = correction->rows;
+    const osw_lens *lenses[2] = {&evidence->eyes[1].lens, &correction->eyes[1].lens};
+    alignment->shift = (lenses[1]->cx - lenses[0]->cx) + (lenses[1]->cy - lenses[0]->cy);
     alignment->outcome = correction->outcome;
-    alignment->left_out |= correction->strays;
+    alignment->left_out = evidence->left_out;
     return OSW_OK;
 }
 
@@ -74,8 +159,8 @@ static void describe_changes(const osw_rig *rig, osw_alignment *alignment) {
         most = alignment->turns[i] > alignment->turns[most] ? i : most;
     }
     if (count == 0) {
-        add_words(alignment, "Camera %s's principal point was moved by %.2f rows",
-                  osw_name_of(rig, 1), alignment->rows);
+        add_words(alignment, "Camera %s's principal point was moved by %.2f pixels",
+                  osw_name_of(rig, 1), alignment->shift);
     } else if (count == 1) {
         add_words(alignment, "Camera %s was turned by %.2f degrees", osw_name_of(rig, most),
                   alignment->turns[most]);
@@ -107,9 +192,10 @@ static void describe(const osw_rig *rig, osw_alignment *alignment) {
                              "would not mend that: run omnisweep check");
         break;
     }
-    if (alignment->left_out != 0 && alignment->outcome != OSW_ALIGNMENT_MISFIT) {
+    if (alignment->left_out != 0 && alignment->outcome != OSW_ALIGNMENT_MISFIT &&
+        alignment->outcome != OSW_ALIGNMENT_UNCHECKED) {
         const bool several = (alignment->left_out & (alignment->left_out - 1)) != 0;
-        add_words(alignment, "; camera %s%s not fit the rest: run omnisweep check",
+        add_words(alignment, ", but camera %s%s not agree with the rest: run omnisweep check",
                   osw_name_of(rig, __builtin_ctz(alignment->left_out)),
                   several ? " and others do" : " does");
     }
@@ -119,14 +205,16 @@ static void describe(const osw_rig *rig, osw_alignment *alignment) {
 static osw_status align(osw_arena *arena, const osw_rig *rig, osw_footage footage,
                         osw_rig **aligned, osw_alignment *alignment) {
     osw_correction correction;
-    OSW_TRY(examine(arena, rig, footage, &correction, &alignment->left_out));
-    OSW_TRY(measure(arena, &correction, alignment));
-    return correction.outcome == OSW_ALIGNMENT_ALIGNED
+    OSW_TRY(examine(arena, rig, footage, &correction));
+    OSW_TRY(measure(arena, rig, &correction, alignment));
+    return correction.outcome == OSW_ALIGNMENT_ALIGNED ||
+                   correction.outcome == OSW_ALIGNMENT_RECTIFIED
                ? osw_copy_rig(rig, correction.eyes, aligned, arena->error)
                : OSW_OK;
 }
 
-/* Replaces the images that are in device memory by copies in the arena. */
+/* Replaces the images that are in device memory by copies in the arena, and missing ones by black.
+ */
 static osw_status fetch(osw_context *context, osw_arena *arena, const osw_rig *rig,
                         osw_footage *footage) {
     const size_t count = (size_t)footage->frames * rig->count;
@@ -135,7 +223,12 @@ static osw_status fetch(osw_context *context, osw_arena *arena, const osw_rig *r
     for (size_t i = 0; i < count; i++) {
         const osw_image *given = &footage->images[i];
         images[i] = *given;
-        if (given->memory == OSW_DEVICE) {
+        if (given->data == NULL) {
+            const osw_camera *camera = &rig->cameras[i % rig->count].camera;
+            OSW_TRY(osw_image_layout(camera->width, camera->height, 1, OSW_U8, &images[i],
+                                     arena->error));
+            images[i].data = osw_arena_host(arena, camera->height, camera->width);
+        } else if (given->memory == OSW_DEVICE) {
             OSW_TRY(osw_image_layout(given->width, given->height, given->channels, given->type,
                                      &images[i], arena->error));
             images[i].data = osw_arena_host(arena, given->height, images[i].stride);
@@ -144,7 +237,7 @@ static osw_status fetch(osw_context *context, osw_arena *arena, const osw_rig *r
         }
     }
     footage->images = images;
-    return OSW_OK;
+    return arena->status;
 }
 
 /* A GPU would take longer to set up for these small pictures than the CPU takes to examine them. */

@@ -34,6 +34,8 @@ osw_bundle osw_bundle_of(const osw_evidence *evidence, bool positions, bool lens
 /* About the rig's axes, in radians. */
 void osw_turn_of(const osw_unknowns *unknowns, const double *x, double turn[3]);
 
+void osw_turn_rotation(const double turn[3], double rotation[9]);
+
 /* The calibration that the unknowns stand for. */
 void osw_bundle_eyes(const osw_bundle *bundle, const double *x, osw_eye *eyes);
 

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <string.h>
+
 static osw_status copy_cameras(const osw_rig *from, const osw_eye *eyes, osw_rig *to,
                                osw_error *error) {
     for (int32_t i = 0; i < from->count; i++) {
@@ -9,6 +11,9 @@ static osw_status copy_cameras(const osw_rig *from, const osw_eye *eyes, osw_rig
         if (eyes != NULL) {
             osw_lens lens = eyes[i].lens;
             camera.pose = eyes[i].pose;
+            camera.model = lens.model;
+            camera.parameter_count = 4 + lens.count;
+            memcpy(camera.skew, lens.skew, sizeof camera.skew);
             for (int32_t k = 0; k < camera.parameter_count; k++) {
                 camera.parameters[k] = *osw_lens_parameter(&lens, k);
             }

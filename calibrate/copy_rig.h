@@ -3,7 +3,7 @@
 
 #include "calibrate/view.h"
 
-/* A new rig with the masks, and with the lenses' parameters and the poses of `eyes` unless that is
+/* A new rig with the masks, and with the lenses and poses of `eyes` unless that is
  * NULL. After a failure `*to` is NULL. */
 osw_status osw_copy_rig(const osw_rig *from, const osw_eye *eyes, osw_rig **to, osw_error *error);
 

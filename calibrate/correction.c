@@ -4,18 +4,31 @@
 #include "base/median.h"
 #include "calibrate/doubt.h"
 #include "calibrate/improvement.h"
+#include "calibrate/pair_fit.h"
 #include "geometry/pose.h"
 
 #include <string.h>
 
 /* Matches that miss by less are not worth correcting. A pair is matched along its own pixels'
  * rows. A sweep has cells of about a third of a degree, or pixels if those are larger. */
-static const double HARMLESS_ROWS = 0.35;
+static const double HARMLESS_ROWS = 0.4;
 static const double HARMLESS_ANGLE = 0.07 * OSW_DEGREE;
 static const double HARMLESS_PIXELS = 0.1;
 
-/* A few matches must show a miss under this share of that, to settle the matter. */
-static const double SCREENING_SHARE = 0.7;
+/* A turn along the epipolar lines spoils distances while its matches hardly miss, so a sure one
+ * beyond this counts too. In a pair it must also leave under this share of the loss. */
+static const double HARMLESS_TURN = 0.12 * OSW_DEGREE;
+static const double TOE_IN_SHARE = 0.5;
+
+/* A few matches settle the matter if they miss by under this share of what is harmless, or by what
+ * chance would give, and if no camera is sure to be turned by this share of the harmless turn. */
+static const double SCREENING_SHARE = 0.85;
+static const double CHANCE = 2;
+static const double SUSPECT_SHARE = 0.15;
+
+/* A freer correction must remove this share of the harmless miss, beyond what a simpler one does.
+ */
+static const double FURTHER_SHARE = 0.5;
 
 /* A calibration does not fit if its median error is this many times the harmless miss, and this
  * many of the views' pixels, which no true match of a sharp picture is off. */
@@ -25,26 +38,32 @@ static const double MISFIT_PIXELS = 0.5;
 /* A camera strays if its median error is this many times that of the others among themselves. */
 static const double STRAY_TIMES = 2.5;
 
-/* Views that show this many corners in common must match at least this share of them. */
-enum { MANY_CORNERS = 150 };
-static const double LEAST_MATCHING_SHARE = 0.025;
-
-/* Cameras whose axes are within 30° look the same way. */
-static const double SAME_WAY_COSINE = 0.866;
-
-bool osw_is_side_by_side(const osw_eye *eyes, int32_t count) {
-    return count == 2 && osw_pose_distance(&eyes[0].pose, &eyes[1].pose) > OSW_LEAST_BASELINE &&
-           osw_pose_relative(&eyes[1].pose, &eyes[0].pose).rotation[8] > SAME_WAY_COSINE;
-}
+/* Two views that should share this many corners are strangers if no more than this share match. A
+ * camera is lost if most of its corners were tried with strangers. That takes many to be sure. */
+enum { FEW_CORNERS = 25, MANY_CORNERS = 150 };
+static const double STRANGERS_SHARE = 0.04;
 
 /* In the view's pixels. */
 static double harmless_miss(const osw_evidence *evidence, int32_t camera) {
     const double density = osw_lens_density(&evidence->eyes[camera].lens);
     double pixels = fmax(HARMLESS_ANGLE * density, HARMLESS_PIXELS);
-    if (osw_is_side_by_side(evidence->eyes, evidence->cameras)) {
+    if (osw_is_stereo_pair(evidence->eyes, evidence->cameras)) {
         pixels = HARMLESS_ROWS;
     }
     return pixels / evidence->pixel_size[camera];
+}
+
+/* By more than is harmless, and beyond doubt by this share of that. */
+static bool is_surely_turned(const osw_evidence *evidence, int32_t camera,
+                             const osw_fitted_camera *fitted, double share) {
+    return osw_length(fitted->turn) > HARMLESS_TURN &&
+           osw_sure_turn(fitted, evidence->eyes[camera].pose.rotation) > share * HARMLESS_TURN;
+}
+
+/* A pair's toe-in needs more proof than that, since a lens's faults pass for it: see pair_fit.h. */
+static bool proves_turn(const osw_evidence *evidence, osw_improvement improvement) {
+    return !osw_is_stereo_pair(evidence->eyes, evidence->cameras) ||
+           improvement.share_left < TOE_IN_SHARE;
 }
 
 static osw_improvement at_camera(const osw_comparison *comparison, int32_t camera) {
@@ -56,33 +75,82 @@ static bool is_misfit(const osw_evidence *evidence, int32_t camera, double error
     return error > fmax(MISFIT_TIMES * harmless_miss(evidence, camera), MISFIT_PIXELS);
 }
 
-static int32_t corners_tried(const osw_evidence *evidence, int32_t camera) {
-    int32_t tried = 0;
-    for (int32_t other = 0; other < evidence->cameras; other++) {
-        tried += evidence->tried[camera][other] + evidence->tried[other][camera];
+/* By the matches that the second calibration explains, since some false ones are always found. */
+static bool is_lost(const osw_comparison *comparison, int32_t camera, int32_t least_tried) {
+    const osw_evidence *evidence = comparison->evidence;
+    int32_t matches[OSW_CAMERAS] = {0};
+    for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
+        const osw_observation *run = &evidence->observations[i];
+        if ((osw_cameras_of(run) & osw_only(camera)) != 0 &&
+            !is_misfit(evidence, camera, comparison->after[i] / 2)) {
+            for (int32_t k = 0; k < run->count; k++) {
+                matches[run[k].camera]++;
+            }
+        }
     }
-    return tried;
+    int32_t tried[2] = {0, 0}; /* with friends, and with strangers */
+    for (int32_t other = 0; other < evidence->cameras; other++) {
+        const int32_t own = evidence->tried[camera][other] + evidence->tried[other][camera];
+        tried[own >= FEW_CORNERS && matches[other] <= STRANGERS_SHARE * own] += own;
+    }
+    return tried[1] >= least_tried && tried[1] > tried[0];
 }
 
-static void begin(const osw_evidence *evidence, osw_correction *correction) {
-    *correction = (osw_correction){.evidence = *evidence};
-    memcpy(correction->eyes, evidence->eyes, sizeof correction->eyes);
+osw_correction osw_no_correction(const osw_evidence *evidence, osw_alignment_outcome outcome) {
+    osw_correction correction = {.outcome = outcome, .evidence = *evidence};
+    memcpy(correction.eyes, evidence->eyes, sizeof correction.eyes);
+    return correction;
 }
 
-osw_status osw_screen(osw_arena *arena, const osw_evidence *evidence, osw_correction *correction) {
+static osw_screening screen_camera(const osw_comparison *comparison, int32_t camera,
+                                   const osw_fitted_camera *alone) {
     enum { FEWEST_POINTS = 10 };
-    begin(evidence, correction);
+    const osw_evidence *evidence = comparison->evidence;
+    const osw_improvement own = at_camera(comparison, camera);
+    const double harmless = harmless_miss(evidence, camera);
+    if (is_lost(comparison, camera, 2 * FEW_CORNERS)) {
+        return OSW_SCREENED_UNSURE;
+    }
+    if (own.points < FEWEST_POINTS) {
+        return OSW_SCREENED_PARTLY;
+    }
+    if (is_misfit(evidence, camera, own.error) || (own.pixels > harmless && osw_is_clear(own))) {
+        return OSW_SCREENED_OFF;
+    }
+    const bool is_pair = osw_is_stereo_pair(evidence->eyes, evidence->cameras);
+    const bool sound = (own.pixels < SCREENING_SHARE * harmless || own.significance < CHANCE) &&
+                       !(is_surely_turned(evidence, camera, alone, is_pair ? 1 : SUSPECT_SHARE) &&
+                         proves_turn(evidence, own));
+    return sound ? OSW_SCREENED_SOUND : OSW_SCREENED_UNSURE;
+}
+
+osw_status osw_screen(osw_arena *arena, const osw_evidence *evidence, const osw_eye *rival,
+                      osw_screening *screening) {
     osw_eye turned[OSW_CAMERAS];
     osw_comparison comparison;
-    OSW_TRY(osw_fit_roughly(arena, evidence, turned));
-    OSW_TRY(osw_compare(arena, evidence, evidence->eyes, turned, &comparison));
-    bool sound = true;
-    for (int32_t i = 0; i < evidence->cameras; i++) {
-        const osw_improvement own = at_camera(&comparison, i);
-        sound &= own.points >= FEWEST_POINTS && !is_misfit(evidence, i, own.error) &&
-                 own.pixels < SCREENING_SHARE * harmless_miss(evidence, i);
+    osw_fitted_camera alone[OSW_CAMERAS];
+    /* The matches are too few to hold any out, and nothing is changed on their word. */
+    osw_evidence all;
+    OSW_TRY(osw_evidence_without(arena, evidence, 0, &all));
+    for (int32_t i = 0; i < all.count; i++) {
+        all.observations[i].held_out = false;
     }
-    correction->outcome = sound ? OSW_ALIGNMENT_FITS : OSW_ALIGNMENT_UNCHECKED;
+    OSW_TRY(osw_fit_roughly(arena, &all, turned, alone));
+    OSW_TRY(osw_compare(arena, evidence, evidence->eyes, turned, &comparison));
+    *screening = OSW_SCREENED_SOUND;
+    bool any_sound = false;
+    for (int32_t i = 0; i < evidence->cameras; i++) {
+        const osw_screening own = screen_camera(&comparison, i, &alone[i]);
+        *screening = own > *screening ? own : *screening;
+        any_sound |= own == OSW_SCREENED_SOUND;
+    }
+    if (!any_sound && *screening == OSW_SCREENED_PARTLY) {
+        *screening = OSW_SCREENED_UNSURE;
+    }
+    if (rival != NULL) {
+        OSW_TRY(osw_compare(arena, evidence, evidence->eyes, rival, &comparison));
+        *screening = osw_is_clear(at_camera(&comparison, 0)) ? OSW_SCREENED_OFF : *screening;
+    }
     return OSW_OK;
 }
 
@@ -103,7 +171,10 @@ static int32_t find_stray(const osw_comparison *comparison) {
     int32_t stray = -1;
     double worst = STRAY_TIMES;
     for (int32_t i = 0; i < comparison->evidence->cameras; i++) {
-        const double error = at_camera(comparison, i).error;
+        const osw_improvement own = at_camera(comparison, i);
+        const bool unmatched =
+            own.points < OSW_FEWEST_AGREEING && is_lost(comparison, i, MANY_CORNERS);
+        const double error = unmatched ? INFINITY : own.error;
         const double times = error / error_of_others(comparison, i);
         if (times > worst && 2 * error > harmless_miss(comparison->evidence, i)) {
             worst = times;
@@ -148,21 +219,19 @@ static osw_status fit_without_strays(osw_arena *arena, const osw_evidence *evide
         if (stray < 0 || 2 * strays >= evidence->cameras) {
             return OSW_OK;
         }
-        correction->strays |= osw_only(stray);
-        OSW_TRY(osw_evidence_without(arena, evidence, correction->strays, &correction->evidence));
+        OSW_TRY(osw_evidence_without(arena, evidence, rest->left_out | osw_only(stray),
+                                     &correction->evidence));
     }
 }
 
-/* Whether the held-out points of some changed camera clearly improve, by enough to matter. */
-static bool is_worthwhile(const osw_comparison *comparison, osw_camera_set changed) {
-    bool matters = false;
+/* Whether some changed camera's matches come together by this share of a miss that matters. */
+static bool matters(const osw_comparison *comparison, osw_camera_set changed, double share) {
+    bool any = false;
     for (int32_t i = 0; i < comparison->evidence->cameras; i++) {
-        matters |= (changed & osw_only(i)) != 0 &&
-                   at_camera(comparison, i).pixels > harmless_miss(comparison->evidence, i);
+        any |= (changed & osw_only(i)) != 0 &&
+               at_camera(comparison, i).pixels > share * harmless_miss(comparison->evidence, i);
     }
-    const osw_improvement held =
-        osw_improvement_of(comparison, (osw_point_choice){changed, OSW_ANY_FRAME, true});
-    return matters && osw_is_clear(held);
+    return any;
 }
 
 /* What can be said of the calibration that the comparison has second. */
@@ -172,11 +241,10 @@ static osw_alignment_outcome judge(const osw_comparison *comparison) {
     int32_t misfits = 0;
     for (int32_t i = 0; i < evidence->cameras; i++) {
         const osw_improvement own = at_camera(comparison, i);
-        const int32_t tried = corners_tried(evidence, i);
-        if (own.points >= OSW_FEWEST_AGREEING) {
+        if (is_lost(comparison, i, MANY_CORNERS)) {
+            misfits++;
+        } else if (own.points >= OSW_FEWEST_AGREEING) {
             *(is_misfit(evidence, i, own.error) ? &misfits : &fitting) += 1;
-        } else {
-            misfits += tried >= MANY_CORNERS && own.points < LEAST_MATCHING_SHARE * tried;
         }
     }
     return misfits > fitting ? OSW_ALIGNMENT_MISFIT
@@ -184,31 +252,86 @@ static osw_alignment_outcome judge(const osw_comparison *comparison) {
                              : OSW_ALIGNMENT_UNCHECKED;
 }
 
+/* Whether these eyes leave a rig that fits, clearly suit the held-out matches better than the given
+ * ones do, and are worth their further freedom over any correction so far. They must remove a miss
+ * that matters, unless a camera is `surely` turned. */
+static osw_status is_better(osw_arena *arena, const osw_correction *correction, const osw_eye *eyes,
+                            osw_camera_set changed, bool surely, bool *better) {
+    const osw_evidence *evidence = &correction->evidence;
+    osw_point_choice choice = {changed, OSW_ANY_FRAME, .held_out_only = true};
+    osw_comparison comparison;
+    OSW_TRY(osw_compare(arena, evidence, evidence->eyes, eyes, &comparison));
+    const osw_improvement held_out = osw_improvement_of(&comparison, choice);
+    *better = osw_is_clear(held_out) && judge(&comparison) == OSW_ALIGNMENT_FITS &&
+              (matters(&comparison, changed, 1) || (surely && proves_turn(evidence, held_out)));
+    if (*better && correction->outcome == OSW_ALIGNMENT_ALIGNED) {
+        choice.held_out_only = false;
+        OSW_TRY(osw_compare(arena, evidence, correction->eyes, eyes, &comparison));
+        const osw_improvement further = osw_improvement_of(&comparison, choice);
+        *better = osw_is_clear(further) && (matters(&comparison, changed, FURTHER_SHARE) ||
+                                            (surely && proves_turn(evidence, further)));
+    }
+    return OSW_OK;
+}
+
+static void adopt(osw_correction *correction, const osw_eye *eyes) {
+    memcpy(correction->eyes, eyes, correction->evidence.cameras * sizeof *eyes);
+    correction->outcome = OSW_ALIGNMENT_ALIGNED;
+}
+
+/* A shift comes first: it changes no disparity at all. */
+static osw_status correct_pair(osw_arena *arena, osw_correction *correction) {
+    const osw_evidence *evidence = &correction->evidence;
+    for (int turn = 0; turn < 2; turn++) {
+        osw_eye eyes[2];
+        bool better = false;
+        OSW_TRY((turn ? osw_fit_pair_turn : osw_fit_pair_shift)(arena, evidence, eyes));
+        OSW_TRY(is_better(arena, correction, eyes, osw_only(1), false, &better));
+        if (better) {
+            adopt(correction, eyes);
+        }
+    }
+    return OSW_OK;
+}
+
 osw_status osw_correct(osw_arena *arena, const osw_evidence *evidence, osw_correction *correction) {
-    begin(evidence, correction);
+    *correction = osw_no_correction(evidence, OSW_ALIGNMENT_UNCHECKED);
     const osw_evidence *rest = &correction->evidence;
     osw_fit fit;
     osw_comparison comparison;
     OSW_TRY(fit_without_strays(arena, evidence, correction, &fit, &comparison));
-    osw_camera_set turned = 0;
-    for (int32_t i = 0; i < rest->cameras; i++) {
-        turned |= fit.cameras[i].turned ? osw_only(i) : 0;
-    }
-    if (is_worthwhile(&comparison, turned) && judge(&comparison) == OSW_ALIGNMENT_FITS) {
-        osw_doubt doubt;
-        OSW_TRY(osw_doubt_fit(arena, rest, &fit, &doubt));
-        if (doubt.misled || doubt.harmful) {
-            correction->outcome = OSW_ALIGNMENT_MISFIT;
-            return OSW_OK;
-        }
-        correction->outcome = OSW_ALIGNMENT_ALIGNED;
-        for (int32_t i = 0; i < rest->cameras; i++) {
-            correction->eyes[i] = fit.eyes[i];
-            correction->turns[i] = osw_length(fit.cameras[i].turn);
-        }
-        return OSW_OK;
-    }
+    correction->least_error = fit.median_error;
     OSW_TRY(osw_compare(arena, rest, rest->eyes, rest->eyes, &comparison));
     correction->outcome = judge(&comparison);
+    /* Cameras that agree among themselves vouch for the calibration only as a majority. */
+    if (2 * __builtin_popcount(rest->left_out & ~evidence->left_out) >= rest->cameras) {
+        correction->outcome = OSW_ALIGNMENT_MISFIT;
+        return OSW_OK;
+    }
+    const bool is_pair = osw_is_stereo_pair(rest->eyes, rest->cameras);
+    if (is_pair && fit.cameras[1].agreeing >= OSW_FEWEST_AGREEING) {
+        OSW_TRY(correct_pair(arena, correction));
+    }
+    osw_camera_set turned = 0;
+    bool surely = false;
+    for (int32_t i = 0; i < rest->cameras; i++) {
+        turned |= fit.cameras[i].turned ? osw_only(i) : 0;
+        surely |= is_surely_turned(rest, i, &fit.cameras[i], 1);
+    }
+    bool better = false;
+    OSW_TRY(is_better(arena, correction, fit.eyes, turned, surely, &better));
+    if (!better) {
+        return OSW_OK;
+    }
+    /* A pair's matches fill its pictures, so a close fit leaves no room for a wrong lens. */
+    osw_doubt doubt = {0};
+    if (!is_pair || fit.median_error >= OSW_CLOSE_FIT) {
+        OSW_TRY(osw_doubt_fit(arena, rest, &fit, &doubt));
+    }
+    if (!doubt.misled && !doubt.harmful) {
+        adopt(correction, fit.eyes);
+    } else if (correction->outcome != OSW_ALIGNMENT_ALIGNED) {
+        correction->outcome = OSW_ALIGNMENT_MISFIT;
+    }
     return OSW_OK;
 }

@@ -7,20 +7,27 @@
 #include <omnisweep/calibrate.h>
 
 typedef struct osw_correction {
-    osw_alignment_outcome outcome; /* never OSW_ALIGNMENT_RECTIFIED */
-    osw_eye eyes[OSW_CAMERAS];     /* the evidence's own, unless it is OSW_ALIGNMENT_ALIGNED */
-    double turns[OSW_CAMERAS];     /* radians */
-    double rows;
-    osw_camera_set strays; /* whose pictures fit no turn, while the others' agree */
-    osw_evidence evidence; /* without them. In the arena */
+    osw_alignment_outcome outcome;
+    osw_eye eyes[OSW_CAMERAS]; /* the evidence's own, unless it is OSW_ALIGNMENT_ALIGNED */
+    double least_error;        /* the median one, in the views' pixels, with any turns at all */
+    /* In the arena, and without the cameras whose pictures fit no turn while the others' agree. */
+    osw_evidence evidence;
 } osw_correction;
 
-/* Whether the rig is two cameras that look the same way, as a stereo pair's do. */
-bool osw_is_side_by_side(const osw_eye *eyes, int32_t count);
+/* What a few matches can tell. */
+typedef enum osw_screening {
+    OSW_SCREENED_SOUND,  /* no correction would matter */
+    OSW_SCREENED_PARTLY, /* likewise, but some cameras show too little */
+    OSW_SCREENED_UNSURE,
+    OSW_SCREENED_OFF
+} osw_screening;
 
-/* For a few matches. Gives OSW_ALIGNMENT_FITS if they show that no correction would matter, and
- * otherwise OSW_ALIGNMENT_UNCHECKED. */
-osw_status osw_screen(osw_arena *arena, const osw_evidence *evidence, osw_correction *correction);
+/* `rival` may be NULL, or eyes that must not suit the matches clearly better than its own do. */
+osw_status osw_screen(osw_arena *arena, const osw_evidence *evidence, const osw_eye *rival,
+                      osw_screening *screening);
+
+/* One that changes nothing. */
+osw_correction osw_no_correction(const osw_evidence *evidence, osw_alignment_outcome outcome);
 
 osw_status osw_correct(osw_arena *arena, const osw_evidence *evidence, osw_correction *correction);
 

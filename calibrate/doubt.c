@@ -4,9 +4,6 @@
 #include "calibrate/cholesky.h"
 #include "geometry/pose.h"
 
-/* In pixels: a fit that turns nothing, with a smaller median error, leaves nothing to explain. */
-static const double CLOSE_FIT = 0.05;
-
 /* The factors by which the freer fit must lower that error, and how far it must then dispute the
  * turns, for them to be misled. A sound real rig may reach the first, but with small turns. */
 static const double GAINS[2] = {2, 5};
@@ -112,13 +109,13 @@ osw_status osw_loosen_fit(osw_arena *arena, const osw_evidence *evidence, osw_fr
 osw_status osw_doubt_fit(osw_arena *arena, const osw_evidence *evidence, const osw_fit *fit,
                          osw_doubt *doubt) {
     *doubt = (osw_doubt){0};
-    if (fit->median_error < CLOSE_FIT && largest_turn(fit) == 0) {
+    if (fit->median_error < OSW_CLOSE_FIT && largest_turn(fit) == 0) {
         return OSW_OK;
     }
     osw_fit freer;
     OSW_TRY(osw_fit_evidence(
         arena, evidence, (osw_freedom){.positions = true, .lenses = true, .loose = true}, &freer));
-    doubt->misled = fit->median_error >= CLOSE_FIT && is_misled(fit, &freer);
+    doubt->misled = fit->median_error >= OSW_CLOSE_FIT && is_misled(fit, &freer);
     const double share = share_left(evidence, fit, &freer);
     const double angle = dispute(fit->eyes, freer.eyes, evidence->cameras);
     const double loose = OSW_LOOSE_TURN * OSW_DEGREE;

@@ -8,6 +8,9 @@
 /* Degrees of doubt about a rotation that are worth a warning. */
 #define OSW_LOOSE_TURN 0.25
 
+/* In pixels: a fit that turns nothing, with a smaller median error, leaves nothing to explain. */
+#define OSW_CLOSE_FIT 0.05
+
 /* All zero unless the freer fit is clearly the better. */
 typedef struct osw_doubt {
     bool misled;  /* it is far better, and without the turns */

@@ -150,7 +150,8 @@ osw_status osw_evidence_add(osw_evidence *evidence, osw_arena *arena, const osw_
     const int32_t pairs = list_pairs(evidence, effort->partners, pairings);
     const osw_search search = {osw_clamp(effort->frame_corners / osw_max(pairs, 1),
                                          effort->fewest_tried, effort->most_tried),
-                               max_turn, 2, OSW_WIDEST_TURN * OSW_DEGREE, effort->colours};
+                               max_turn, 2, effort->scouts ? OSW_WIDEST_TURN * OSW_DEGREE : 0,
+                               effort->colours};
     for (int32_t i = 0; i < pairs; i++) {
         pairings[i].matches = osw_arena_host(arena, search.corners, sizeof(osw_match));
     }
@@ -164,6 +165,7 @@ osw_status osw_evidence_without(osw_arena *arena, const osw_evidence *evidence,
     *rest = *evidence;
     rest->observations = osw_arena_host(arena, evidence->count + 1, sizeof *rest->observations);
     rest->count = 0;
+    rest->left_out |= cameras;
     OSW_TRY(arena->status);
     for (int32_t a = 0; a < evidence->cameras; a++) {
         for (int32_t b = 0; b < evidence->cameras; b++) {

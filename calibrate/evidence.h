@@ -39,6 +39,7 @@ typedef struct osw_evidence {
     int32_t tried[OSW_CAMERAS][OSW_CAMERAS]; /* [first][second], as in osw_pairing */
     osw_observation *observations;
     int32_t count;
+    osw_camera_set left_out; /* by osw_evidence_without */
 } osw_evidence;
 
 /* Less is no overlap. */

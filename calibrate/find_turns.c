@@ -31,26 +31,10 @@ int32_t osw_count_lost(const osw_checking *c) {
     return lost;
 }
 
-/* The most by which the camera is surely turned, about its fitted axis or one of its own. */
-static double sure_turn(const osw_fitted_camera *camera, const double rotation[9]) {
-    double surest = 0;
-    for (int32_t k = 0; k < 4; k++) {
-        double axis[3];
-        double spread[3];
-        for (int32_t i = 0; i < 3; i++) {
-            axis[i] = k < 3 ? rotation[3 * i + k] : camera->turn[i];
-        }
-        osw_normalise(axis);
-        osw_rotate(camera->covariance, axis, spread);
-        surest = fmax(surest, fabs(osw_dot(axis, camera->turn)) - 2 * sqrt(osw_dot(axis, spread)));
-    }
-    return surest;
-}
-
 static bool is_turned(const osw_checking *c, int32_t i) {
     const double noticeable =
         fmin(NOTICEABLE_TURN, NOTICEABLE_PIXELS / osw_eye_density(&c->eyes[i]));
-    return sure_turn(&c->fit.cameras[i], c->eyes[i].pose.rotation) > noticeable;
+    return osw_sure_turn(&c->fit.cameras[i], c->eyes[i].pose.rotation) > noticeable;
 }
 
 int32_t osw_count_turned(const osw_checking *c) {

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/median.h"
 #include "calibrate/cholesky.h"
-#include "calibrate/solver.h"
 #include "calibrate/turned.h"
 #include "geometry/pose.h"
 
@@ -18,6 +17,11 @@ static const double AGREEING[2] = {0.75, 2.5};
  * determine. Far more would hold back a true turn that the matches show only faintly. */
 static const double PRIOR_MEDIANS = 5;
 static const double PRIOR_PIXELS[2] = {0.1, 1};
+
+/* A rough fit has one wide scale, in pixels, and stops once the cost falls by less than this share.
+ */
+static const double ROUGH_SCALE = 0.5;
+static const double ROUGH_TOLERANCE = 0.02;
 
 double osw_robust_scale(double median_error) { return fmax(3 * median_error, FINEST_SCALE); }
 
@@ -180,13 +184,64 @@ osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, osw_
     return OSW_OK;
 }
 
-osw_status osw_fit_roughly(osw_arena *arena, const osw_evidence *evidence, osw_eye *eyes) {
+osw_status osw_solve_gradually(osw_arena *arena, osw_solver *solver) {
+    double *room = osw_arena_host(arena, (size_t)solver->bundle.evidence->count + 1, sizeof *room);
+    OSW_TRY(arena->status);
+    solve_gradually(solver, PRIOR_PIXELS[0], room);
+    return OSW_OK;
+}
+
+static void turn_alone(const osw_solver *solver, int32_t camera, osw_fitted_camera *fitted) {
+    const osw_unknowns *unknowns = &solver->bundle.cameras[camera];
+    const double unit = unknowns->units[0];
+    const double variance = solver->sums.cost / fmax(solver->sums.freedom, 1);
+    double factor[9];
+    for (int32_t i = 0; i < 9; i++) {
+        factor[i] = solver->sums.curvature[(unknowns->first + i / 3) * solver->bundle.count +
+                                           unknowns->first + i % 3];
+        /* The cost understates the noise. */
+        fitted->covariance[i] = i % 4 == 0 ? 2 * variance * unit * unit : 0;
+    }
+    osw_cholesky(factor, 3);
+    for (int32_t i = 0; i < 3; i++) {
+        fitted->turn[i] = -solver->sums.gradient[unknowns->first + i] * unit;
+        osw_cholesky_solve(factor, 3, fitted->covariance + 3 * i);
+    }
+    osw_cholesky_solve(factor, 3, fitted->turn);
+}
+
+osw_status osw_fit_roughly(osw_arena *arena, const osw_evidence *evidence, osw_eye *eyes,
+                           osw_fitted_camera *cameras) {
     osw_bundle bundle = osw_bundle_of(evidence, false, false);
-    bundle.robust_scale = 0.5;
-    bundle.prior_scale = 0.3;
+    bundle.prior_scale = PRIOR_PIXELS[0];
     osw_solver solver;
     OSW_TRY(osw_solver_create(arena, &bundle, &solver));
-    osw_solver_run(&solver, 0.02);
+    double *room = osw_arena_host(arena, (size_t)evidence->count + 1, sizeof *room);
+    OSW_TRY(arena->status);
+    osw_bundle_sum(&bundle, solver.x, &(osw_bundle_sums){.errors = solver.sums.errors});
+    solver.bundle.robust_scale = osw_robust_scale(median_error(&solver, room));
+    osw_bundle_sum(&solver.bundle, solver.x, &solver.sums);
+    for (int32_t i = 0; i < evidence->cameras; i++) {
+        turn_alone(&solver, i, &cameras[i]);
+    }
+    solver.bundle.robust_scale = fmax(solver.bundle.robust_scale, ROUGH_SCALE);
+    solver.bundle.prior_scale = ROUGH_SCALE;
+    osw_solver_run(&solver, ROUGH_TOLERANCE);
     osw_bundle_eyes(&bundle, solver.x, eyes);
     return OSW_OK;
+}
+
+double osw_sure_turn(const osw_fitted_camera *camera, const double rotation[9]) {
+    double surest = 0;
+    for (int32_t k = 0; k < 4; k++) {
+        double axis[3];
+        double spread[3];
+        for (int32_t i = 0; i < 3; i++) {
+            axis[i] = k < 3 ? rotation[3 * i + k] : camera->turn[i];
+        }
+        osw_normalise(axis);
+        osw_rotate(camera->covariance, axis, spread);
+        surest = fmax(surest, fabs(osw_dot(axis, camera->turn)) - 2 * sqrt(osw_dot(axis, spread)));
+    }
+    return surest;
 }

@@ -2,7 +2,7 @@
 #ifndef OSW_CALIBRATE_FIT_H
 #define OSW_CALIBRATE_FIT_H
 
-#include "calibrate/bundle.h"
+#include "calibrate/solver.h"
 
 typedef struct osw_fitted_camera {
     int32_t seen;     /* how many observations it has */
@@ -21,6 +21,9 @@ typedef struct osw_fit {
     double held_out_costs[2]; /* before and after */
 } osw_fit;
 
+/* The most by which the camera is surely turned, about its fitted axis or one of its own. */
+double osw_sure_turn(const osw_fitted_camera *camera, const double rotation[9]);
+
 /* A camera with fewer agreeing observations keeps its calibration. */
 enum { OSW_FEWEST_AGREEING = 20 };
 
@@ -35,8 +38,14 @@ typedef struct osw_freedom {
 osw_status osw_fit_evidence(osw_arena *arena, const osw_evidence *evidence, osw_freedom freedom,
                             osw_fit *fit);
 
-/* Turns every camera to suit the evidence, quickly and with no regard to which of them need it. */
-osw_status osw_fit_roughly(osw_arena *arena, const osw_evidence *evidence, osw_eye *eyes);
+/* Solves for the unknowns that are not held, under a loss that narrows step by step. */
+osw_status osw_solve_gradually(osw_arena *arena, osw_solver *solver);
+
+/* A quick look, in place of a fit. `eyes` are all turned to suit the evidence, with no regard to
+ * which of them need it. Each of `cameras` gets the turn that it would take were it the only one
+ * out, by one step of Gauss and Newton's method, and its covariance: Rao's score test. */
+osw_status osw_fit_roughly(osw_arena *arena, const osw_evidence *evidence, osw_eye *eyes,
+                           osw_fitted_camera *cameras);
 
 /* The scale of Cauchy's loss for points with this median error. Both are in pixels. */
 double osw_robust_scale(double median_error);

@@ -52,14 +52,14 @@ static osw_camera_set find_frozen(osw_footage footage, int32_t cameras) {
     return frozen;
 }
 
-/* With the cameras that are not in the set. */
-static int32_t count_matches(const osw_evidence *evidence, int32_t camera, osw_camera_set ignored) {
+static int32_t count_matches(const osw_evidence *evidence, int32_t camera,
+                             osw_camera_set partners) {
     int32_t count = 0;
     for (int32_t i = 0; i < evidence->count; i += evidence->observations[i].count) {
         const osw_observation *run = &evidence->observations[i];
         for (int32_t k = 1; k < run->count; k++) {
-            const osw_camera_set both = osw_only(run->camera) | osw_only(run[k].camera);
-            count += (both & osw_only(camera)) != 0 && (both & ignored) == 0;
+            count += (run->camera == camera && (partners & osw_only(run[k].camera)) != 0) ||
+                     (run[k].camera == camera && (partners & osw_only(run->camera)) != 0);
         }
     }
     return count;
@@ -71,8 +71,8 @@ static osw_camera_set find_duplicated(const osw_evidence *evidence, const osw_ca
     for (int32_t a = 0; a < evidence->cameras; a++) {
         for (int32_t b = 0; b < evidence->cameras; b++) {
             if ((copies[a] & osw_only(b)) != 0 &&
-                count_matches(evidence, a, copies[a]) <=
-                    OWNER_RATIO * count_matches(evidence, b, copies[b])) {
+                count_matches(evidence, a, ~copies[a]) <=
+                    OWNER_RATIO * count_matches(evidence, b, ~copies[b])) {
                 duplicated |= osw_only(a);
             }
         }
@@ -97,8 +97,7 @@ static osw_status add_frame(osw_arena *arena, const osw_rig *rig, const osw_imag
 }
 
 osw_status osw_match_footage(osw_arena *arena, const osw_rig *rig, osw_footage footage,
-                             const osw_effort *effort, osw_evidence *evidence,
-                             osw_camera_set *left_out) {
+                             const osw_effort *effort, osw_evidence *evidence) {
     osw_evidence all = {0};
     osw_camera_set copies[OSW_CAMERAS] = {0};
     osw_status status = OSW_OK;
@@ -109,8 +108,9 @@ osw_status osw_match_footage(osw_arena *arena, const osw_rig *rig, osw_footage f
         osw_arena_release(&own);
     }
     if (status == OSW_OK) {
-        *left_out = find_frozen(footage, rig->count) | find_duplicated(&all, copies);
-        status = osw_evidence_without(arena, &all, *left_out, evidence);
+        const osw_camera_set left_out =
+            find_frozen(footage, rig->count) | find_duplicated(&all, copies);
+        status = osw_evidence_without(arena, &all, left_out, evidence);
     }
     osw_evidence_free(&all);
     return status;

@@ -10,10 +10,9 @@ typedef struct osw_footage {
     int32_t frames;
 } osw_footage;
 
-/* The evidence lies in the arena. It leaves out the cameras of `left_out`: those that repeat their
+/* The evidence lies in the arena. It leaves out the cameras that repeat their
  * own picture while others go on, and those that give another camera's. */
 osw_status osw_match_footage(osw_arena *arena, const osw_rig *rig, osw_footage footage,
-                             const osw_effort *effort, osw_evidence *evidence,
-                             osw_camera_set *left_out);
+                             const osw_effort *effort, osw_evidence *evidence);
 
 #endif

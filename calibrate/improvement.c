@@ -73,8 +73,11 @@ osw_improvement osw_improvement_of(const osw_comparison *comparison, osw_point_c
         const double fall = losses[0] - losses[1];
         found.share_left = losses[1] / losses[0];
         found.significance = fall / sqrt(fmax(squared_falls - fall * fall / found.points, 1e-12));
+        /* The squares notice a miss in few of the points, and the loss one among false matches. */
+        const double typical =
+            scale * scale * (exp(losses[0] / found.points) - exp(losses[1] / found.points));
         /* A point shares its miss between its two views. */
-        found.pixels = sqrt(2 * fmax(removed, 0) / found.points);
+        found.pixels = sqrt(2 * fmax(fmax(removed / found.points, typical), 0));
     }
     return found;
 }

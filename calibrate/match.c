@@ -59,13 +59,18 @@ static void aim(const osw_eye *first, const osw_eye *second, workspace *work) {
     osw_cross(pole, work->frame, work->frame + 3);
 }
 
-/* A square on the sphere, with its sides along and round the baseline. */
-static bool lay_swatch(const workspace *work, const osw_eye *eye, const double ray[3],
-                       osw_swatch *swatch) {
-    double sides[2][3];
+/* The unit directions along and round the baseline, at a ray. */
+static void find_sides(const workspace *work, const double ray[3], double sides[2][3]) {
     osw_cross(work->frame + 6, ray, sides[1]);
     osw_normalise(sides[1]);
     osw_cross(sides[1], ray, sides[0]);
+}
+
+/* A square on the sphere, with those sides. */
+static bool lay_swatch(const workspace *work, const osw_eye *eye, const double ray[3],
+                       osw_swatch *swatch) {
+    double sides[2][3];
+    find_sides(work, ray, sides);
     double own[3];
     double jacobian[6];
     osw_rotate_back(eye->pose.rotation, ray, own);
@@ -78,6 +83,39 @@ static bool lay_swatch(const workspace *work, const osw_eye *eye, const double r
         swatch->axes[k][1] = work->spacing * osw_dot(jacobian + 3, own);
     }
     return true;
+}
+
+/* A lens bends the square's sides. In a small picture of a wide view, straight ones would put every
+ * match a tenth of a pixel off, and all the same way. */
+static void bend_swatch(const workspace *work, const osw_eye *eye, osw_swatch *swatch) {
+    static const double steps[3][2] = {{4, 0}, {0, 4}, {4, 4}};
+    double ray[3];
+    double sides[2][3];
+    osw_eye_ray(eye, swatch->centre, ray);
+    find_sides(work, ray, sides);
+    double bends[3][2] = {{0}};
+    for (int i = 0; i < 6; i++) {
+        const double *step = steps[i / 2];
+        const double angle = i % 2 == 0 ? work->spacing : -work->spacing;
+        double point[3];
+        double own[3];
+        double pixel[2];
+        for (int k = 0; k < 3; k++) {
+            point[k] = ray[k] + angle * (step[0] * sides[0][k] + step[1] * sides[1][k]);
+        }
+        osw_rotate_back(eye->pose.rotation, point, own);
+        if (!osw_lens_project(&eye->lens, own, pixel) || !osw_view_shows(eye->view, pixel)) {
+            return;
+        }
+        for (int k = 0; k < 2; k++) {
+            bends[i / 2][k] += (pixel[k] - swatch->centre[k]) / (2 * steps[0][0] * steps[0][0]);
+        }
+    }
+    for (int k = 0; k < 2; k++) {
+        swatch->bends[0][k] = (float)bends[0][k];
+        swatch->bends[1][k] = (float)bends[1][k];
+        swatch->bends[2][k] = (float)(bends[2][k] - bends[0][k] - bends[1][k]);
+    }
 }
 
 static bool may_be_shared(const workspace *work, const osw_eye *eye, const osw_eye *other,
@@ -95,8 +133,7 @@ static void gather(workspace *work, int which, int32_t most) {
     own->count = 0;
     for (int32_t i = 0; i < view->corner_count && own->count < most; i++) {
         osw_swatch *swatch = &own->swatches[own->count];
-        swatch->centre[0] = view->corners[i].x;
-        swatch->centre[1] = view->corners[i].y;
+        *swatch = (osw_swatch){.centre = {view->corners[i].x, view->corners[i].y}};
         double ray[3];
         double turned[3];
         if (!osw_eye_ray(own->eye, swatch->centre, ray) ||
@@ -169,6 +206,9 @@ static void confirm(const workspace *work, int32_t index, osw_pairing *pairing) 
     }
     const osw_view *views[2] = {sides[0].eye->view, sides[1].eye->view};
     osw_swatch swatches[2] = {sides[0].swatches[suitor], sides[1].swatches[index]};
+    for (int k = 0; k < 2; k++) {
+        bend_swatch(work, sides[k].eye, &swatches[k]);
+    }
     if (!osw_align_swatch(views[0], &swatches[0], views[1], &swatches[1])) {
         return;
     }

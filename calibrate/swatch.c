@@ -4,6 +4,8 @@
 #include "calibrate/cholesky.h"
 #include "rig/image_value.h"
 
+#include <string.h>
+
 /* Alignment compares this many samples to each side of the middle, and reads one more. */
 enum { REACH = 7, SIDE = 2 * REACH + 3, SAMPLES = (2 * REACH + 1) * (2 * REACH + 1) };
 
@@ -37,25 +39,63 @@ static bool is_usable(const osw_view *view, const osw_swatch *swatch) {
     return true;
 }
 
-/* The swatch is usable, so no sample is more than half a pixel outside. */
+/* The swatch is usable, so no sample is more than half a pixel outside. The loops are apart, so
+ * that all but the fetching is vectorised. */
 static void sample(const osw_view *view, const osw_swatch *swatch, int reach, double spacing,
                    float *samples) {
-    const double scale = 1.0 / view->reduction;
-    for (int j = -reach; j <= reach; j++) {
-        for (int i = -reach; i <= reach; i++) {
-            double pixel[2];
-            locate(swatch, i * spacing, j * spacing, pixel);
-            const float x = (float)((pixel[0] + 0.5) * scale - 0.5);
-            const float y = (float)((pixel[1] + 0.5) * scale - 0.5);
-            const int32_t left = osw_clamp((int32_t)x, 0, view->width - 2);
-            const int32_t top = osw_clamp((int32_t)y, 0, view->height - 2);
-            const uint8_t *above = view->grey + (size_t)top * view->width + left;
-            const uint8_t *below = above + view->width;
-            const float upper = (float)above[0] + (x - (float)left) * (float)(above[1] - above[0]);
-            const float lower = (float)below[0] + (x - (float)left) * (float)(below[1] - below[0]);
-            *samples++ = upper + (y - (float)top) * (lower - upper);
+    enum { MOST = SIDE * SIDE };
+    const int side = 2 * reach + 1;
+    const int32_t size[2] = {view->width, view->height};
+    float places[2][MOST];
+    int32_t corners[2][MOST];
+    for (int k = 0; k < 2; k++) {
+        const float centre = (float)((swatch->centre[k] + 0.5) / view->reduction - 0.5);
+        const float along = (float)(swatch->axes[0][k] * spacing / view->reduction);
+        const float down = (float)(swatch->axes[1][k] * spacing / view->reduction);
+        const float squared = (float)(spacing * spacing / view->reduction);
+        const float bend = swatch->bends[0][k] * squared;
+        for (int j = 0; j < side; j++) {
+            const float y = (float)(j - reach);
+            const float start = centre + y * (down + y * swatch->bends[1][k] * squared);
+            const float slope = along + y * swatch->bends[2][k] * squared;
+            for (int i = 0; i < side; i++) {
+                const float x = (float)(i - reach);
+                places[k][j * side + i] = start + x * (slope + x * bend);
+            }
+        }
+        for (int i = 0; i < side * side; i++) {
+            corners[k][i] = osw_clamp((int32_t)places[k][i], 0, size[k] - 2);
+            places[k][i] -= (float)corners[k][i];
         }
     }
+    uint16_t pairs[2][MOST]; /* of neighbours, with the left one in the low byte */
+    for (int i = 0; i < side * side; i++) {
+        const uint8_t *above = view->grey + (size_t)corners[1][i] * size[0] + corners[0][i];
+        const uint8_t *below = above + size[0];
+        pairs[0][i] = (uint16_t)(above[0] | above[1] << 8);
+        pairs[1][i] = (uint16_t)(below[0] | below[1] << 8);
+    }
+    for (int i = 0; i < side * side; i++) {
+        float rows[2];
+        for (int k = 0; k < 2; k++) {
+            const int32_t left = pairs[k][i] & UINT8_MAX;
+            rows[k] = (float)left + places[0][i] * (float)((pairs[k][i] >> 8) - left);
+        }
+        samples[i] = rows[0] + places[1][i] * (rows[1] - rows[0]);
+    }
+}
+
+/* Of two lists whose length is a multiple of four. Partial sums let it be vectorised as written. */
+static float inner_product(const float *a, const float *b, int count) {
+    typedef float four __attribute__((vector_size(4 * sizeof(float))));
+    four sums = {0};
+    for (int i = 0; i < count; i += 4) {
+        four own[2];
+        memcpy(&own[0], a + i, sizeof(four));
+        memcpy(&own[1], b + i, sizeof(four));
+        sums += own[0] * own[1];
+    }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 bool osw_describe_swatch(const osw_view *view, const osw_swatch *swatch,
@@ -63,21 +103,22 @@ bool osw_describe_swatch(const osw_view *view, const osw_swatch *swatch,
     if (!is_usable(view, swatch)) {
         return false;
     }
-    float samples[DESCRIBED];
+    float samples[OSW_DESCRIPTOR_SIZE] = {0};
     sample(view, swatch, DESCRIBED_REACH, (double)REACH / DESCRIBED_REACH, samples);
-    double sum = 0;
-    double squares = 0;
+    float sum = 0;
     for (int i = 0; i < DESCRIBED; i++) {
         sum += samples[i];
-        squares += samples[i] * samples[i];
     }
-    squares -= sum * sum / DESCRIBED;
+    for (int i = 0; i < DESCRIBED; i++) {
+        samples[i] -= sum / DESCRIBED;
+    }
+    const float squares = inner_product(samples, samples, OSW_DESCRIPTOR_SIZE);
     if (squares < DESCRIBED * LEAST_CONTRAST * LEAST_CONTRAST) {
         return false;
     }
-    const double scale = OSW_DESCRIPTOR_LENGTH / sqrt(squares);
+    const float scale = OSW_DESCRIPTOR_LENGTH / sqrtf(squares);
     for (int i = 0; i < OSW_DESCRIPTOR_SIZE; i++) {
-        descriptor[i] = (int16_t)(i < DESCRIBED ? (samples[i] - sum / DESCRIBED) * scale : 0);
+        descriptor[i] = (int16_t)(samples[i] * scale);
     }
     return true;
 }
@@ -100,21 +141,41 @@ typedef struct fit {
     double looseness; /* the move's standard error */
 } fit;
 
-static fit fit_step(const float *model, const float *seen) {
-    double sums[TERMS * TERMS] = {0};
+/* The lower triangle of the sums of the terms' products. */
+static void sum_products(const float *model, const float *seen, double sums[TERMS * TERMS]) {
+    enum { WIDTH = 2 * REACH + 1, PADDED = (SAMPLES + 3) / 4 * 4, MIDDLE = SIDE * SIDE / 2 };
+    float terms[TERMS][PADDED];
+    for (int k = 0; k < TERMS; k++) {
+        memset(terms[k] + SAMPLES, 0, (PADDED - SAMPLES) * sizeof(float));
+    }
     for (int j = -REACH; j <= REACH; j++) {
         for (int i = -REACH; i <= REACH; i++) {
-            const int at = (j + REACH + 1) * SIDE + i + REACH + 1;
-            const double x = (seen[at - 1] - seen[at + 1]) / 2;
-            const double y = (seen[at - SIDE] - seen[at + SIDE]) / 2;
-            const double terms[TERMS] = {1, model[at], x * i, y * i, x * j, y * j, x, y, seen[at]};
-            for (int row = 0; row < TERMS; row++) {
-                for (int column = 0; column <= row; column++) {
-                    sums[row * TERMS + column] += terms[row] * terms[column];
-                }
-            }
+            const int at = MIDDLE + j * SIDE + i;
+            const int to = SAMPLES / 2 + j * WIDTH + i;
+            const float x = (seen[at - 1] - seen[at + 1]) / 2;
+            const float y = (seen[at - SIDE] - seen[at + SIDE]) / 2;
+            terms[OFFSET][to] = 1;
+            terms[SHEAR][to] = x * (float)i;
+            terms[SHEAR + 1][to] = y * (float)i;
+            terms[SHEAR + 2][to] = x * (float)j;
+            terms[SHEAR + 3][to] = y * (float)j;
+            terms[MOVE][to] = x;
+            terms[MOVE + 1][to] = y;
+            /* The offset takes up the middle samples, which would cost the floats their digits. */
+            terms[GAIN][to] = model[at] - model[MIDDLE];
+            terms[VALUE][to] = seen[at] - seen[MIDDLE];
         }
     }
+    for (int row = 0; row < TERMS; row++) {
+        for (int column = 0; column <= row; column++) {
+            sums[row * TERMS + column] = inner_product(terms[row], terms[column], PADDED);
+        }
+    }
+}
+
+static fit fit_step(const float *model, const float *seen) {
+    double sums[TERMS * TERMS] = {0};
+    sum_products(model, seen, sums);
     /* One corner hardly shows its scale, so the shear is held back. */
     for (int k = SHEAR; k < MOVE; k++) {
         sums[k * TERMS + k] += sums[MOVE * TERMS + MOVE] + sums[(MOVE + 1) * TERMS + MOVE + 1];

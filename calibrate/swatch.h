@@ -4,10 +4,12 @@
 
 #include "calibrate/view.h"
 
-/* Sample (i, j) from the middle lies at centre + i axes[0] + j axes[1], in the image's pixels. */
+/* Sample (i, j) from the middle lies at centre + i axes[0] + j axes[1], in the image's pixels, and
+ * further by i² bends[0] + j² bends[1] + i j bends[2]. */
 typedef struct osw_swatch {
     double centre[2];
     double axes[2][2];
+    float bends[3][2];
 } osw_swatch;
 
 /* Samples with the mean 0 and the length OSW_DESCRIPTOR_LENGTH, padded with zeros. */

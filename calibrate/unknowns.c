@@ -73,7 +73,7 @@ void osw_turn_of(const osw_unknowns *unknowns, const double *x, double turn[3]) 
 }
 
 /* Rodrigues's formula, on each column. */
-static void turn_rotation(const double turn[3], double rotation[9]) {
+void osw_turn_rotation(const double turn[3], double rotation[9]) {
     const double angle = osw_length(turn);
     for (int32_t j = 0; j < 3 && angle > 0; j++) {
         const double column[3] = {rotation[j], rotation[3 + j], rotation[6 + j]};
@@ -95,7 +95,7 @@ void osw_bundle_eyes(const osw_bundle *bundle, const double *x, osw_eye *eyes) {
         *eye = bundle->evidence->eyes[camera];
         double turn[3];
         osw_turn_of(unknowns, x, turn);
-        turn_rotation(turn, eye->pose.rotation);
+        osw_turn_rotation(turn, eye->pose.rotation);
         for (int32_t k = 3; k < unknowns->count; k++) {
             double *value =
                 k < unknowns->lens

@@ -26,15 +26,18 @@ osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, o
 }
 
 /* The factor by which a camera's images are reduced. */
-static int32_t reduction_of(const osw_rig *rig, int32_t camera, int32_t longest_side) {
+static int32_t reduction_of(const osw_rig *rig, int32_t camera, const osw_effort *effort) {
     double coarsest = INFINITY;
     for (int32_t i = 0; i < rig->count; i++) {
         coarsest = fmin(coarsest, osw_lens_density(&rig->cameras[i].lens));
     }
     const osw_rig_camera *own = &rig->cameras[camera];
     const int32_t shorter = osw_min(own->camera.width, own->camera.height);
-    const int32_t to_fit =
-        osw_divide_up(osw_max(own->camera.width, own->camera.height), longest_side);
+    int32_t to_fit =
+        osw_divide_up(osw_max(own->camera.width, own->camera.height), effort->longest_side);
+    if (effort->least_density > 0) {
+        to_fit = (int32_t)fmin(to_fit, osw_lens_density(&own->lens) / effort->least_density);
+    }
     const double to_match = fmin(osw_lens_density(&own->lens) / coarsest + 0.3, shorter / 200.0);
     return osw_clamp(osw_max(to_fit, (int32_t)to_match), 1, shorter / OSW_LEAST_MATCHED_SIDE);
 }
@@ -164,6 +167,12 @@ static osw_status check_image(const osw_image *image, const osw_camera *camera, 
                                 image->type == OSW_U16 ? OSW_U16 : OSW_U8, error);
 }
 
+void osw_eyes_of(const osw_rig *rig, osw_eye *eyes) {
+    for (int32_t i = 0; i < rig->count; i++) {
+        eyes[i] = (osw_eye){NULL, rig->cameras[i].lens, rig->cameras[i].camera.pose};
+    }
+}
+
 osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images,
                     const osw_effort *effort, osw_eye *eyes) {
     if (images == NULL) {
@@ -171,10 +180,11 @@ osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *image
     }
     osw_view *views = osw_arena_host(arena, rig->count, sizeof *views);
     OSW_TRY(arena->status);
+    osw_eyes_of(rig, eyes);
     for (int32_t i = 0; i < rig->count; i++) {
         const osw_rig_camera *camera = &rig->cameras[i];
         OSW_TRY(check_image(&images[i], &camera->camera, arena->error));
-        const int32_t factor = reduction_of(rig, i, effort->longest_side);
+        const int32_t factor = reduction_of(rig, i, effort);
         osw_view *view = &views[i];
         *view = (osw_view){.image = &images[i],
                            .reduction = factor,
@@ -191,7 +201,7 @@ osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *image
             255 / (find_white(&images[i]) * (float)(factor * factor * images[i].channels))};
         osw_pool_run(pool, view->height, reduce_row, &job);
         OSW_TRY(find_corners(arena, effort->view_corners, view));
-        eyes[i] = (osw_eye){view, camera->lens, camera->camera.pose};
+        eyes[i].view = view;
     }
     return OSW_OK;
 }

@@ -14,19 +14,28 @@ enum { OSW_MAX_VIEW_CORNERS = 4000, OSW_LEAST_MATCHED_SIDE = 32 };
 /* How closely a frame is examined. */
 typedef struct osw_effort {
     int32_t longest_side;  /* larger images are reduced */
+    int32_t least_density; /* but by no more than leaves so many pixels a radian, if not 0 */
     int32_t view_corners;  /* found in each */
     int32_t frame_corners; /* tried in all the pairs together, */
     int32_t fewest_tried;  /* but within these bounds in each */
     int32_t most_tried;
     int32_t partners; /* a pair is matched if it is among either camera's so many widest overlaps */
     int32_t lattice;  /* points a side, at which overlaps are measured */
+    bool scouts;      /* whether a pair may be searched more widely than was expected */
     bool colours;     /* whether matches get their gains */
 } osw_effort;
 
 /* For checking and refining. Finer pictures are seldom sharp enough to add precision, and a swatch
  * shows less of them. */
-static const osw_effort OSW_FULL_EFFORT = {2048, OSW_MAX_VIEW_CORNERS, 30000, 200,
-                                           2000, OSW_CAMERAS,          32,    true};
+static const osw_effort OSW_FULL_EFFORT = {.longest_side = 2048,
+                                           .view_corners = OSW_MAX_VIEW_CORNERS,
+                                           .frame_corners = 30000,
+                                           .fewest_tried = 200,
+                                           .most_tried = 2000,
+                                           .partners = OSW_CAMERAS,
+                                           .lattice = 32,
+                                           .scouts = true,
+                                           .colours = true};
 
 typedef uint32_t osw_camera_set;
 
@@ -55,6 +64,9 @@ typedef struct osw_eye {
 
 /* Refuses a rig that cannot be checked or refined. */
 osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, osw_error *error);
+
+/* Each camera's eye, without a view. */
+void osw_eyes_of(const osw_rig *rig, osw_eye *eyes);
 
 /* Makes a view and an eye of each camera's image. */
 osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *images,

@@ -48,7 +48,7 @@ json_t *report_alignment(const cli_job *job, const cli_alignment *alignment) {
                      "error_before", json_degrees(found->error_before),           //
                      "error_after", json_degrees(found->error_after),             //
                      "turns", turns,                                              //
-                     "rows", round(found->rows * 1e3) / 1e3,                      //
+                     "shift", round(found->shift * 1e3) / 1e3,                    //
                      "left_out", left_out);
 }
 

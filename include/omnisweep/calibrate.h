@@ -18,7 +18,7 @@ extern "C" {
 typedef enum osw_alignment_outcome {
     OSW_ALIGNMENT_UNCHECKED = 0, /* the pictures hold too little to tell: try a later frame */
     OSW_ALIGNMENT_FITS = 1,      /* the calibration needs no correction */
-    OSW_ALIGNMENT_ALIGNED = 2,   /* cameras were turned, or a pair's rows were moved */
+    OSW_ALIGNMENT_ALIGNED = 2,   /* cameras were turned, or a principal point moved */
     OSW_ALIGNMENT_RECTIFIED = 3, /* a pair's images are rectified, so those cameras are used */
     OSW_ALIGNMENT_MISFIT = 4     /* it does not fit, and no turn mends that: see osw_check */
 } osw_alignment_outcome;
@@ -34,7 +34,8 @@ typedef struct osw_alignment {
     uint32_t left_out; /* a bit for each camera whose picture was not believed */
     double error_before;
     double error_after;
-    double rows;                           /* by which a pair's second principal point was moved */
+    double
+        shift; /* pixels by which a pair's second principal point was moved across the baseline */
     double turns[OSW_MAX_ALIGNED_CAMERAS]; /* by which each camera was turned */
     char message[512];                     /* one sentence for the user */
 } osw_alignment;
@@ -44,7 +45,8 @@ typedef struct osw_alignment {
  *
  * `images` holds `frame_count` frames, one after another. One will do. With a second from another
  * moment, a camera that is frozen or late is not mistaken for a turned one. The images may be in
- * device memory too, and must be complete. This allocates and blocks.
+ * device memory too, and must be complete. One with NULL `data` is left out, as a late camera's
+ * should be. This allocates and blocks.
  *
  * `aligned` gets a new rig with the masks, or NULL if the given one is to be used. For results in
  * the same axes either way, take osw_rig_viewpoint of the given rig. Neither depends on the device

@@ -66,6 +66,10 @@ typedef struct osw_camera {
     /* Left, top, right and bottom of the shape outside which pixels are unusable, whatever the mask
      * says. It may overhang the image, whose own edges are at -0.5 and the size less 0.5. */
     double crop[4];
+    /* For a stereo pair's camera: fx, fy, cx and cy of its rectified images, from the P of ROS and
+     * OpenCV. All 0 if unknown. Only osw_align reads them, for images that prove to be rectified.
+     */
+    double rectified[4];
 } osw_camera;
 
 typedef enum osw_axes {

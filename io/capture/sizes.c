@@ -48,6 +48,10 @@ static void scale_camera(osw_camera *camera, int32_t width, int32_t height) {
     for (int axis = 0; axis < 2; axis++) {
         camera->parameters[axis] *= factors[axis];
         scale_coordinate(&camera->parameters[2 + axis], factors[axis]);
+        if (camera->rectified[0] > 0) {
+            camera->rectified[axis] *= factors[axis];
+            scale_coordinate(&camera->rectified[2 + axis], factors[axis]);
+        }
     }
     for (int i = 0; i < 4 && camera->crop_shape != OSW_CROP_NONE; i++) {
         scale_coordinate(&camera->crop[i], factors[i % 2]);

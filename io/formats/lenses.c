@@ -146,3 +146,10 @@ void osw_lens_crop(osw_camera *camera, const double edges[4], bool circular) {
         camera->crop[axis + 2] = edges[axis + 2] - margin - 0.5;
     }
 }
+
+void osw_keep_rectified(const double projection[12], osw_camera *camera) {
+    const double *p = projection;
+    if (p[0] > 0 && p[5] > 0 && p[1] == 0 && p[10] == 1 && isfinite(p[0] + p[5] + p[2] + p[6])) {
+        memcpy(camera->rectified, (double[]){p[0], p[5], p[2], p[6]}, sizeof camera->rectified);
+    }
+}

@@ -42,4 +42,8 @@ osw_status osw_lens_add_abc(const osw_fields *fields, const double abc[3], doubl
  * largest that fits in their middle. */
 void osw_lens_crop(osw_camera *camera, const double edges[4], bool circular);
 
+/* Sets the camera's `rectified` from a 3x4 projection matrix, unless that is no rectified camera's.
+ */
+void osw_keep_rectified(const double projection[12], osw_camera *camera);
+
 #endif

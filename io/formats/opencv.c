@@ -227,6 +227,19 @@ static osw_status read_pose(osw_import *import, const osw_storage *storage,
                                    "its matrix");
 }
 
+/* stereoRectify's P1 and P2 keep those names even where the cameras are called left and right. */
+static void read_rectified(const osw_storage *storage, int32_t label, int32_t index,
+                           osw_camera *camera) {
+    const osw_stored *projection = osw_storage_find(storage, OSW_ROLE_PROJECTION, label);
+    if (projection == NULL && (label < 0 || label >= FIRST_FILE_LABEL)) {
+        projection = osw_storage_find(storage, OSW_ROLE_PROJECTION, index + 1);
+    }
+    double values[12] = {0};
+    if (projection != NULL && osw_json_numbers(projection->value, values, 12) == 12) {
+        osw_keep_rectified(values, camera);
+    }
+}
+
 static int compare_labels(const void *a, const void *b) {
     return (*(const osw_stored *const *)a)->label - (*(const osw_stored *const *)b)->label;
 }
@@ -257,6 +270,7 @@ static osw_status read_rig(osw_import *import) {
         OSW_TRY(read_lens(import, &storage, matrices[i], &four, &camera));
         OSW_TRY(osw_storage_read_size(import, &storage, label, &camera));
         OSW_TRY(read_pose(import, &storage, matrices[i], count, &camera.pose));
+        read_rectified(&storage, label, i, &camera);
         osw_name_camera(&camera, label == OSW_LABEL_LEFT    ? "left"
                                  : label == OSW_LABEL_RIGHT ? "right"
                                                             : NULL);

@@ -66,8 +66,10 @@ static osw_status read_region(const osw_fields *fields, osw_camera *camera) {
     double offset[2] = {0};
     OSW_TRY(osw_fields_optional(&region, "x_offset", &offset[0]));
     OSW_TRY(osw_fields_optional(&region, "y_offset", &offset[1]));
-    camera->parameters[2] -= offset[0];
-    camera->parameters[3] -= offset[1];
+    for (int i = 0; i < 2; i++) {
+        camera->parameters[2 + i] -= offset[i];
+        camera->rectified[2 + i] -= camera->rectified[0] > 0 ? offset[i] : 0;
+    }
     return osw_fields_sides(&region, "width", "height", &camera->width, &camera->height);
 }
 
@@ -76,7 +78,6 @@ static osw_status read_camera(osw_import *import, const osw_document *document) 
     const spelling *keys = spelling_of(document->json);
     osw_camera camera = {0};
     OSW_TRY(read_lens(import, &fields, keys, &camera));
-    OSW_TRY(read_region(&fields, &camera));
     osw_pose rectification = OSW_IDENTITY_POSE;
     if (osw_json_has(fields.object, keys->rectification)) {
         OSW_TRY(osw_fields_list(&fields, keys->rectification, 9, rectification.rotation));
@@ -87,6 +88,8 @@ static osw_status read_camera(osw_import *import, const osw_document *document) 
         return OSW_BAD_FIELD(&fields, keys->projection,
                              "a matrix of the form [fx 0 cx Tx; 0 fy cy Ty; 0 0 1 0]");
     }
+    osw_keep_rectified(projection, &camera);
+    OSW_TRY(read_region(&fields, &camera));
     osw_name_camera(&camera, json_string_value(json_object_get(fields.object, "camera_name")));
     return osw_import_camera(import, document->path, &camera);
 }

@@ -102,6 +102,14 @@ osw_status osw_rig_add_camera(osw_rig *rig, const osw_camera *camera, osw_error 
     OSW_TRY(osw_lens_from_camera(&ours, &lens, error));
     OSW_TRY(check_crop(&ours, title, error));
     OSW_TRY(osw_pose_check(&ours.pose, title, error));
+    for (int i = 0; i < 4; i++) {
+        if (!isfinite(ours.rectified[i]) || (i < 2 && ours.rectified[i] < 0)) {
+            return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                            "%s: its rectified fx, fy, cx and cy must be finite, and the first two "
+                            "not negative",
+                            title);
+        }
+    }
     for (int32_t i = ours.parameter_count; i < OSW_MAX_LENS_PARAMETERS; i++) {
         ours.parameters[i] = 0;
     }
