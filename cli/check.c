@@ -125,7 +125,7 @@ static void summarise(const check_job *job) {
 
 static osw_status check_capture(check_job *job) {
     cli_job *common = &job->common;
-    common->stretches = true;
+    common->describes = true;
     TRY(job_open_capture(common));
     TRY(check_choices(job));
     TRY(spare_inputs(common));

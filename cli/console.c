@@ -55,17 +55,24 @@ void show_bar(cli_console *console, const char *bar) {
     funlockfile(stderr);
 }
 
+static bool has_noted(const cli_console *console, const char *message) {
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(console->notes); i++) {
+        const char *noted = json_string_value(json_array_get(console->notes, i));
+        found |= noted != NULL && strcmp(noted, message) == 0;
+    }
+    return found;
+}
+
 void note(void *console, const char *message) {
     cli_console *to = console;
-    if (message[0] == '\0') {
-        return;
-    }
     flockfile(stderr);
-    if (!to->quiet) {
+    const bool is_news = message[0] != '\0' && !has_noted(to, message);
+    if (is_news && !to->quiet) {
         show_bar(to, "");
         print_line(stderr, "note: ", message);
     }
-    if (json_array_size(to->notes) < MOST_KEPT_NOTES) {
+    if (is_news && json_array_size(to->notes) < MOST_KEPT_NOTES) {
         json_array_append_new(to->notes, json_text(message));
     }
     funlockfile(stderr);
@@ -132,7 +139,22 @@ static osw_status print_report(cli_console *console) {
     return OSW_OK;
 }
 
+/* The library writes an option as `name=value`, which here is --name value. */
+static void spell_option(osw_error *error) {
+    const osw_error plain = *error;
+    for (const char *start = plain.message; (start = strchr(start, '`')) != NULL; start++) {
+        char name[32];
+        char value[32];
+        int length = 0;
+        if (sscanf(start, "`%31[a-z]=%31[a-z]`%n", name, value, &length) == 2 && length > 0) {
+            explain(error, "%.*s--%s %s%s", (int)(start - plain.message), plain.message, name,
+                    value, start + length);
+        }
+    }
+}
+
 static void print_error(cli_console *console) {
+    spell_option(&console->error);
     print_line(stderr, "omnisweep: ", console->error.message);
     if (console->advice.message[0] != '\0') {
         print_line(stderr, "", console->advice.message);

@@ -44,8 +44,8 @@ void explain(osw_error *error, const char *format, ...) PRINTF_LIKE;
 /* A line of the summary, on standard output. */
 void say(cli_console *console, const char *format, ...) PRINTF_LIKE;
 
-/* A line on standard error, kept for the report too. Fits osw_read_options.note. Any thread may
- * call these three. */
+/* A line on standard error, kept for the report too, and not repeated. Fits osw_read_options.note.
+ * Any thread may call these three. */
 void note(void *console, const char *message);
 void notef(cli_console *console, const char *format, ...) PRINTF_LIKE;
 

@@ -22,7 +22,8 @@ void job_release(cli_job *job) {
 osw_status job_open_capture(cli_job *job) {
     const cli_settings *settings = job->settings;
     osw_read_options options = read_options_for(settings, job->console);
-    options.stretch = job->stretches;
+    options.stretch = job->describes;
+    options.any_size = job->describes;
     const double start = milliseconds_now();
     const text_list *inputs = &settings->operands;
     osw_error *error = &job->console->error;

@@ -9,7 +9,7 @@ typedef struct cli_job {
     cli_console *console;
     osw_context *context;
     cli_runner runner;
-    bool stretches; /* as osw_read_options has it */
+    bool describes; /* the rig, so that it takes an unlikely one, which others refuse */
     bool lacks_rig; /* the inputs are a rectified pair */
     osw_capture *capture;
     osw_capture_info format;

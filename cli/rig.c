@@ -83,14 +83,17 @@ static osw_status inspect(const cli_settings *settings, rig_findings *findings,
                           cli_console *console) {
     const text_list *paths = settings->operands.count > 0 ? &settings->operands : &settings->rigs;
     const int32_t rig_count = settings->operands.count > 0 ? settings->rigs.count : 0;
-    const osw_read_options options = read_options_for(settings, console);
+    osw_read_options options = read_options_for(settings, console);
+    /* Saving in a format that states metres would turn a guess at the unit into a fact. */
+    const char *format = rig_format_names[settings->rig_format];
+    options.any_size = settings->output == NULL || strcmp(format, "colmap") == 0 ||
+                       strcmp(format, "nerfstudio") == 0;
     const char *const outputs[] = {settings->output != NULL ? settings->output : settings->coverage,
                                    settings->coverage, NULL};
     TRY(osw_capture_read_rig(paths->items, paths->count, settings->rigs.items, rig_count, outputs,
                              &options, &findings->rig, &console->error));
     TRY(measure(findings, console));
     TRY(report_rig(findings, console));
-    const char *format = rig_format_names[settings->rig_format];
     if (settings->output != NULL) {
         TRY(osw_rig_write(settings->output, findings->rig, format[0] != '\0' ? format : NULL,
                           &console->error));

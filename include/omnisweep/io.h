@@ -89,7 +89,8 @@ OSW_API osw_status osw_mask_read(const char *path, int32_t width, int32_t height
                                  osw_error *error);
 
 /* These two fill an OSW_U16 image from an OSW_F32 disparity of its size. A value that the format
- * cannot hold becomes unknown, and is counted in `lost`, which may be NULL. */
+ * cannot hold becomes unknown, as does too near. The finite ones among them are counted in `lost`,
+ * which may be NULL. */
 
 /* OpenCV's format: read the result as int16_t. It holds 16ths of a pixel, and
  * 16 (min_disparity - 1) for unknown. */
@@ -101,7 +102,7 @@ OSW_API osw_status osw_disparity_to_kitti(const osw_image *disparity, const osw_
                                           int64_t *lost, osw_error *error);
 
 /* Fills an RGB OSW_U8 image of the disparity's size, from dark blue at the range's least disparity
- * to pale yellow at its greatest. Unknown is black. */
+ * to pale yellow at its greatest. Too near is cyan, and unknown black. */
 OSW_API osw_status osw_disparity_to_colour(const osw_image *disparity, int32_t min_disparity,
                                            int32_t disparities, const osw_image *result,
                                            osw_error *error);
@@ -118,6 +119,30 @@ typedef struct osw_disparity_counts {
 OSW_API osw_status osw_disparity_count(const osw_image *disparity, int32_t min_disparity,
                                        int32_t disparities, osw_disparity_counts *counts,
                                        osw_error *error);
+
+/* What a result's values stand for. */
+typedef enum osw_map_kind {
+    OSW_MAP_PANORAMA = 0, /* a stitch's distance: its shares are of the sphere, by solid angle */
+    OSW_MAP_IMAGE = 1,    /* a pair's distance or depth: its shares are of the pixels */
+    OSW_MAP_DISPARITY = 2 /* likewise. A disparity alone does not tell what is too far */
+} osw_map_kind;
+
+/* How much of a result has each meaning. The first four add up to 1. */
+typedef struct osw_shares {
+    uint32_t size;
+    int32_t reserved;
+    double measured;
+    double too_far;
+    double too_near;
+    double unknown;
+    double filled; /* the part of `unknown` that holds a guess */
+} osw_shares;
+
+/* `map` is one channel of OSW_F32. For a result that was filled, give its `confidence`, which tells
+ * the guesses; otherwise NULL. */
+OSW_API osw_status osw_map_shares(const osw_image *map, osw_map_kind kind,
+                                  const osw_image *confidence, osw_shares *shares,
+                                  osw_error *error);
 
 /* Reads one rig from calibration files, or folders that hold them: see docs/calibrations.md. The
  * cameras follow the order of `paths`, unless the files state their own. `options` may be NULL. */
@@ -320,20 +345,22 @@ OSW_API osw_status osw_output_add_stitch(osw_output *output, const char *frame,
 typedef struct osw_stereo_files {
     uint32_t size;
     int32_t min_disparity;            /* of the plan's range */
-    const osw_stereo_outputs *images; /* the disparity and the confidence, and perhaps the depth */
+    const osw_stereo_outputs *images; /* the disparity and the confidence, and perhaps more */
     const osw_image *picture;         /* the first camera's */
     const osw_rig *rig;               /* only a point cloud needs it, and the depth */
     int32_t disparities; /* if not zero, the preview has the colours of osw_disparity_to_colour */
     int32_t reserved;    /* zero */
 } osw_stereo_files;
 
-/* Adds disparity.pfm, in which unknown is infinity, confidence.png, preview.png and, if there is a
- * depth, depth.pfm. With a `frame` name they are disparity/FRAME.pfm and so on. */
+/* Adds disparity.pfm, in which unknown is infinity too, confidence.png, preview.png and, for those
+ * images, depth.pfm and distance.pfm. With a `frame` name they are disparity/FRAME.pfm and so on.
+ */
 OSW_API osw_status osw_output_add_stereo(osw_output *output, const char *frame,
                                          const osw_stereo_files *files, osw_error *error);
 
-/* Tells `visit` the name of each file that a frame gets with these options: a stitch's or, if
- * `of_pair` is not zero, that of a pair with a depth. `options` and `frame` may be NULL. */
+/* Tells `visit` the name of each file that a frame gets with these options: a stitch's if `of_pair`
+ * is 0, that of a pair with a depth if 1, and with a distance too if 2. `options` and `frame` may
+ * be NULL. */
 OSW_API osw_status osw_output_list_files(const osw_output_options *options, int32_t of_pair,
                                          const char *frame,
                                          void (*visit)(void *user, const char *name), void *user,

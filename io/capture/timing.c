@@ -64,14 +64,23 @@ static double find_period(const osw_capture *capture, int32_t feed) {
     return fmax(slack, steps[(count - 1) / 2]);
 }
 
-static int64_t count_dropped(const osw_capture *capture, int32_t feed, double period) {
+/* Also gives the mean step between frames with none dropped: unlike the median, that is free of
+ * the timestamps' rounding. */
+static int64_t count_dropped(const osw_capture *capture, int32_t feed, double period,
+                             double *step) {
     double dropped = 0;
+    double sum = 0;
+    int32_t count = 0;
     double before = own_time(capture, feed, 0);
     for (int32_t i = 1; i < count_of(capture, feed); i++) {
         const double time = own_time(capture, feed, i);
-        dropped += fmax(0, round((time - before) / period) - 1);
+        const double steps = round((time - before) / period);
+        dropped += fmax(0, steps - 1);
+        sum += steps == 1 ? time - before : 0;
+        count += steps == 1;
         before = time;
     }
+    *step = count > 0 ? sum / count : period;
     return (int64_t)fmin(dropped, INT32_MAX);
 }
 
@@ -224,8 +233,8 @@ static osw_status pair_by_time(osw_capture *capture, osw_error *error) {
     int32_t span[2] = {0, count_of(capture, 0)};
     for (int32_t i = 0; i < capture->feed_count; i++) {
         const double period = find_period(capture, i);
-        capture->period = i == 0 ? period : capture->period;
-        capture->feeds[i].pairing.dropped = count_dropped(capture, i, period);
+        capture->feeds[i].pairing.dropped =
+            count_dropped(capture, i, period, i == 0 ? &capture->period : &(double){0});
         OSW_TRY(i > 0 ? overlap(capture, i, period, span, error) : OSW_OK);
     }
     OSW_TRY(lead(capture, span, error));

@@ -104,7 +104,8 @@ void osw_name_camera(osw_camera *camera, const char *name);
  * all. */
 osw_status osw_settle_names(osw_import *import, bool by_file);
 
-/* Converts the positions to metres, with a note where the unit is in doubt. */
+/* Converts the positions to metres, with a note where the unit is in doubt, and a refusal where
+ * metres are only a guess and an unlikely one. */
 osw_status osw_settle_units(osw_import *import);
 
 /* Applies the option to cameras that share one position. */

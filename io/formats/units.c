@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* In metres. Even on a lorry, neighbouring cameras are nearer than the first. */
-static const double suspect_spacing = 10;
+/* In metres. Even on a lorry, neighbouring cameras are seldom farther apart than the first. */
+static const double suspect_spacing = 2.5;
+static const double likely_slip = 10; /* from here even a format's own unit is hardly meant */
 static const double absurd_spacing = 20000;
 
 /* Less than this is the rounding of one position. */
@@ -52,6 +53,12 @@ static void note_doubt(const osw_import *import, double spacing) {
             likely == NULL  ? ""
             : spacing >= 40 ? ", so millimetres are likelier"
                             : ", so centimetres are likelier, if it has a unit at all");
+    } else if (import->unit != OSW_UNIT_UNSTATED && spacing < likely_slip) {
+        osw_note(
+            import->options,
+            "%s: the format's unit puts cameras %.4g m apart, which is far for a rig. Going on; "
+            "if the lengths are in another unit, pass --units",
+            path, spacing);
     } else if (likely == NULL) {
         osw_note(import->options,
                  "%s: the file does not state its unit; assuming metres, which is likely, as it "
@@ -65,6 +72,17 @@ static void note_doubt(const osw_import *import, double spacing) {
                  import->unit == OSW_UNIT_UNSTATED ? "the file does not state its unit; " : "",
                  spacing, likely);
     }
+}
+
+/* Every distance would be wrong by the same factor, and nothing in the results would show it. An
+ * option between backquotes is for the front end to spell. */
+static osw_status ask_for_unit(const osw_import *import, double spacing) {
+    const char *likely = spacing >= 40 ? "mm" : "cm";
+    return OSW_FAIL(
+        import->error, OSW_FILE_ERROR,
+        "%s: the file does not state its unit, and metres would put neighbouring cameras "
+        "%.4g m apart; say which of m, cm, mm or in it is: most likely `units=%s`",
+        import->pose_path, spacing, likely);
 }
 
 osw_status osw_settle_units(osw_import *import) {
@@ -88,7 +106,10 @@ osw_status osw_settle_units(osw_import *import) {
             import->pose_path, loneliest, spacing);
     }
     const bool stated = import->unit < OSW_UNIT_UNSTATED;
-    if (given == 0 && spacing >= (stated ? suspect_spacing : least_baseline)) {
+    if (given == 0 && !stated && spacing > suspect_spacing && import->options->any_size == 0) {
+        return ask_for_unit(import, spacing);
+    }
+    if (given == 0 && spacing > (stated ? suspect_spacing : least_baseline)) {
         note_doubt(import, spacing);
     }
     return OSW_OK;

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-/* 0 is unknown, as with depth cameras. Clamping instead would put a wall at 65.535 m. */
+/* 0 is unknown, as with depth cameras. Clamping instead would put a wall at 65.535 m, and make too
+ * near a measurement. */
 static uint16_t in_millimetres(float metres) {
     const double rounded = floor(1000.0 * metres + 0.5);
     return rounded >= 1 && rounded <= UINT16_MAX ? (uint16_t)rounded : 0;
@@ -60,7 +61,8 @@ void osw_note_lost_millimetres(osw_output *output, const char *frame, const char
         output->noted_formats |= OSW_FORMAT_MILLIMETRES;
         const osw_read_options listener = osw_output_listener(output);
         osw_note(&listener,
-                 "%s_mm%s%s.png holds only 1 mm to 65.535 m, so %lld %s beyond that, or infinite, "
+                 "%s_mm%s%s.png holds only 1 mm to 65.535 m, so %lld %s beyond that, too far or "
+                 "too near "
                  "%s 0 (unknown) there%s; the PFM file has them all",
                  kind, frame != NULL ? "/" : "", frame != NULL ? frame : "", lost,
                  lost == 1 ? "pixel" : "pixels", lost == 1 ? "is" : "are",

@@ -16,6 +16,9 @@ enum { SAMPLES = SAMPLE_COLUMNS * SAMPLE_ROWS };
 static const uint8_t stops[][3] = {{18, 20, 84},  {60, 56, 168},  {148, 66, 160},
                                    {222, 92, 98}, {250, 166, 56}, {252, 246, 178}};
 
+/* Cyan, which is in no shade, and differs from pale yellow to the red-green blind too. */
+const uint8_t osw_too_near_colour[3] = {0, 230, 255};
+
 void osw_make_palette(uint8_t palette[OSW_SHADES][3]) {
     const int spans = sizeof stops / sizeof *stops - 1;
     for (int shade = 0; shade < OSW_SHADES; shade++) {
@@ -77,6 +80,10 @@ static void draw_nearness(const shading *shades, int32_t step, const osw_image *
         for (int32_t x = 0; x < preview->width; x++, out += 3) {
             const float value =
                 osw_float_at(shades->values, x * step + step / 2, y * step + step / 2);
+            if (value == (shades->inverted ? -INFINITY : INFINITY)) {
+                memcpy(out, osw_too_near_colour, 3);
+                continue;
+            }
             if (shades->inverted ? isnan(value) : !isfinite(value)) {
                 continue;
             }

@@ -21,6 +21,7 @@ osw_encoder osw_stitch_cloud_encode;
 
 /* The colours of a preview, from far to near, and the distance that gets the last. */
 #define OSW_SHADES 256
+extern const uint8_t osw_too_near_colour[3];
 void osw_make_palette(uint8_t palette[OSW_SHADES][3]);
 float osw_nearest_shown(const osw_image *distance);
 

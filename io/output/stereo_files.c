@@ -35,6 +35,9 @@ static osw_status check(const osw_stereo_files *files, bool point_cloud, pair_fi
     if (osw_image_given(&images->depth)) {
         OSW_TRY(check_result(&images->depth, "the depth", picture, OSW_F32, error));
     }
+    if (osw_image_given(&images->distance)) {
+        OSW_TRY(check_result(&images->distance, "the distance", picture, OSW_F32, error));
+    }
     if (point_cloud && (wanted->rig == NULL || !osw_image_given(&images->depth))) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "a point cloud needs the rig and the depth");
     }
@@ -77,7 +80,7 @@ static osw_status convert(osw_output *output, pair_files *pair, osw_error *error
     return OSW_OK;
 }
 
-/* Middlebury's tools expect infinity for unknown. */
+/* Middlebury's tools expect infinity for unknown, so here too near is unknown too. */
 static osw_status encode_disparity(osw_staged *file, const void *content, osw_error *error) {
     const osw_image *disparity = content;
     osw_image marked;
@@ -113,7 +116,8 @@ static osw_status encode_int16(osw_staged *file, const void *content, osw_error 
     return OSW_OK;
 }
 
-static void list_files(osw_frame_files *list, const pair_files *pair, bool has_depth) {
+static void list_files(osw_frame_files *list, const pair_files *pair, bool has_depth,
+                       bool has_distance) {
     const osw_stereo_outputs *images = &pair->matched.images;
     if (list->options->point_cloud != 0) {
         osw_list_file(list, "cloud", ".ply", osw_stereo_cloud_encode, &pair->matched);
@@ -133,14 +137,17 @@ static void list_files(osw_frame_files *list, const pair_files *pair, bool has_d
     if (has_depth) {
         osw_list_lengths(list, OSW_FILE_DEPTH, "depth", &images->depth);
     }
+    if (has_distance && osw_wants_file(list, OSW_FILE_DISTANCE)) {
+        osw_list_file(list, "distance", ".pfm", osw_image_encode, &images->distance);
+    }
     if (osw_wants_format(list, OSW_FORMAT_INT16)) {
         osw_list_file(list, "disparity_int16", ".npy", encode_int16, &pair->sixteenths);
     }
 }
 
-void osw_name_stereo_files(osw_frame_files *list) {
+void osw_name_stereo_files(osw_frame_files *list, bool has_distance) {
     static const pair_files pair;
-    list_files(list, &pair, true);
+    list_files(list, &pair, true, has_distance);
 }
 
 static osw_status add_files(osw_output *output, const char *frame, const osw_stereo_files *wanted,
@@ -149,7 +156,8 @@ static osw_status add_files(osw_output *output, const char *frame, const osw_ste
     OSW_TRY(convert(output, pair, error));
     const osw_image *depth = &pair->matched.images.depth;
     osw_frame_files list = {.frame = frame, .options = &output->options};
-    list_files(&list, pair, osw_image_given(depth));
+    list_files(&list, pair, osw_image_given(depth),
+               osw_image_given(&pair->matched.images.distance));
     if (osw_image_given(depth)) {
         osw_note_lost_millimetres(output, frame, "depth", depth);
     }

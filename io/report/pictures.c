@@ -72,7 +72,9 @@ static osw_status run_stitcher(drawing *d, osw_stitcher *stitcher) {
 
 static osw_status stitch(drawing *d) {
     const osw_check_files *files = &d->report->files;
+    /* Where a rig is faulty nothing is measured, and that is just where the views must compare. */
     const osw_stitch_options options = {.size = sizeof options,
+                                        .fill = 1,
                                         .width = files->width,
                                         .channels = files->images->channels,
                                         .type = files->images->type,

@@ -80,6 +80,8 @@ void osw_show_distance(const osw_image *distance, float nearest, const osw_image
             const float metres = osw_float_at(distance, x, y);
             if (metres > 0) {
                 memcpy(pixel_at(picture, x, y), palette[to_level(255 * nearest / metres)], 3);
+            } else if (metres == -INFINITY) {
+                memcpy(pixel_at(picture, x, y), osw_too_near_colour, 3);
             } else {
                 hatch(picture, x, y);
             }

@@ -129,6 +129,11 @@ def test_millimetres_get_a_warning_and_an_option(capture, out):
     assert is_faithful(out, capture / "truth")
 
 
+def test_a_large_rig_in_a_format_that_states_metres_runs_with_a_note(capture, out):
+    write_json(capture / "rig.json", ring_rig(radius=2))
+    assert "2.828 m apart, which is far for a rig" in stitch(capture, "-o", out)["notes"][0]
+
+
 def test_cameras_at_one_position_give_a_panorama_and_the_reason(capture, reference, out):
     write_json(capture / "rig.json", ring_rig(radius=0))
     stitch(capture, "-o", out)

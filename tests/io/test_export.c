@@ -110,7 +110,8 @@ static void assert_same_view(const osw_rig *rig, const osw_rig *other, int index
 
 static void assert_read_back(const char *path, const osw_rig *rig) {
     osw_rig *back = NULL;
-    expect_ok(osw_rig_read(&path, 1, NULL, &back, &call_error));
+    const osw_read_options metres = {.size = sizeof metres, .metres_per_unit = 1};
+    expect_ok(osw_rig_read(&path, 1, &metres, &back, &call_error));
     assert_int_equal(osw_rig_camera_count(back), osw_rig_camera_count(rig));
     for (int i = 0; i < osw_rig_camera_count(rig); i++) {
         assert_same_view(rig, back, i);

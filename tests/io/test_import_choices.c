@@ -3,14 +3,14 @@
 
 #include "io/formats/calibration.h"
 
+#include <string.h>
+
 #define WHOLE PATHS(SAMPLE_FOLDER)
 
 static void assumptions_are_noted(void **state) {
     (void)state;
     static const char *const cases[][4] = {
         {"opencv_yml", NULL, NULL, "extrinsics.yml: the file does not state its unit; assuming m"},
-        {"ocamcalib", "0.15 0.01 -0.2\n", "60 0 0\n", "probably millimetres (--units mm)"},
-        {"ocamcalib", "0.15 0.01 -0.2\n", "15 0 0\n", "probably centimetres (--units cm)"},
         {"colmap_views", NULL, NULL, "images.txt: a reconstruction's scale is arbitrary"},
         {"nerfstudio", NULL, NULL, "--units m to confirm"},
         {"colmap_moving_rig", NULL, NULL, "5 images come from 2 cameras that move together"},
@@ -41,11 +41,34 @@ static void assumptions_are_noted(void **state) {
     }
 }
 
+static void an_unstated_unit_is_asked_for_where_metres_are_unlikely(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"60 0 0\n", "most likely `units=mm`", "probably millimetres"},
+        {"15 0 0\n", "most likely `units=cm`", "probably centimetres"},
+        {"3 0 0\n", "most likely `units=cm`", "chessboard squares"}};
+    osw_read_options describing = noting;
+    describing.any_size = 1;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        use_sample("ocamcalib", "0.15 0.01 -0.2\n", cases[i][0]);
+        osw_rig *rig = NULL;
+        assert_refused(osw_rig_read((const char *[]){SAMPLE_FOLDER}, 1, NULL, &rig, &call_error),
+                       OSW_FILE_ERROR, &call_error, cases[i][1]);
+        assert_null(strstr(call_error.message, "--"));
+        osw_rig_destroy(import_rig(WHOLE, &describing));
+        assert_mentions(notes, cases[i][2]);
+    }
+    use_sample("ocamcalib", "0.15 0.01 -0.2\n", "2.4 0 0\n");
+    osw_rig_destroy(import_rig(WHOLE, NULL));
+    assert_mentions(notes, "does not state its unit");
+}
+
 static void units_scale_only_the_positions(void **state) {
     (void)state;
     use_sample("ocamcalib", "0.15 0.01 -0.2\n", "60 0 0\n");
-    const osw_camera plain = import_camera(WHOLE, NULL, 1);
     osw_read_options options = noting;
+    options.metres_per_unit = 1;
+    const osw_camera plain = import_camera(WHOLE, &options, 1);
     options.metres_per_unit = 0.001;
     osw_camera scaled = import_camera(WHOLE, &options, 1);
     assert_string_equal(notes, "");
@@ -252,6 +275,7 @@ static void colmap_cameras_are_a_rig_only_if_they_move_together(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(assumptions_are_noted),
+        SCRATCH_TEST(an_unstated_unit_is_asked_for_where_metres_are_unlikely),
         SCRATCH_TEST(units_scale_only_the_positions),
         SCRATCH_TEST(four_coefficients_are_judged_by_the_evidence),
         SCRATCH_TEST(the_size_option_fills_only_what_is_missing),

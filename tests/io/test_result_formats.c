@@ -86,8 +86,8 @@ static void the_cube_is_right_at_its_edges_and_poles_too(void **state) {
 }
 
 static double patches(const double ray[3]) {
-    static const double values[] = {1, 1.05, 9, INFINITY, NAN};
-    return values[(int)(2.4 * (1 + 0.6 * ray[0] + 0.48 * ray[1] + 0.64 * ray[2]))];
+    static const double values[] = {-INFINITY, 1, 1.05, 9, INFINITY, NAN, -INFINITY};
+    return values[(int)(3.4 * (1 + 0.6 * ray[0] + 0.48 * ray[1] + 0.64 * ray[2]))];
 }
 
 static bool is_same(double a, double b) { return (float)a == (float)b || (isnan(a) && isnan(b)); }
@@ -110,14 +110,15 @@ static void the_cube_invents_no_distance_at_outlines(void **state) {
 static void millimetres_are_zero_for_what_they_cannot_hold(void **state) {
     (void)state;
     paint(egg);
-    static const float metres[] = {1.2344F, 1.2346F, 65.535F, 0.001F, NAN, INFINITY, 65.536F, -1};
-    static const uint16_t wanted[] = {1234, 1235, 65535, 1, 0, 0, 0, 0};
+    static const float metres[] = {1.2344F,  1.2346F, 65.535F, 0.001F,   NAN,
+                                   INFINITY, 65.536F, -1,      -INFINITY};
+    static const uint16_t wanted[] = {1234, 1235, 65535, 1, 0, 0, 0, 0, 0};
     memcpy(distances, metres, sizeof metres);
     write_stitch(OSW_FORMAT_MILLIMETRES, 2);
     osw_image image = read_image("distance_mm/b.png", WIDTH, HEIGHT);
     assert_memory_equal(image.data, wanted, sizeof wanted);
     osw_image_free(&image);
-    assert_mentions(notes, "distance_mm/a.png holds only 1 mm to 65.535 m, so 3 pixels");
+    assert_mentions(notes, "distance_mm/a.png holds only 1 mm to 65.535 m, so 4 pixels");
     assert_null(strstr(notes, "b.png"));
 }
 
