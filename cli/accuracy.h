@@ -5,7 +5,7 @@
 #include "cli/console.h"
 
 typedef struct stitch_accuracy {
-    double inverse_distance_error; /* the mean, in 1/m; an unknown distance counts as infinite */
+    double inverse_distance_error; /* the mean, in 1/m; unknown and too near count as infinite */
     double psnr;                   /* in dB, after matching the overall brightness */
 } stitch_accuracy;
 

@@ -31,6 +31,7 @@ osw_read_options read_options_for(const cli_settings *settings, cli_console *con
         .raw_height = settings->raw_size.height,
         .raw_side_by_side = settings->side_by_side,
         .cancelled = is_cancelled,
+        .skip_gaps = settings->skip_gaps,
         .max_skew = zero_as_none(settings->max_skew),
         .command = settings->command.items[0] != NULL ? settings->command.items : NULL};
 }

@@ -62,6 +62,21 @@ static osw_status check_capture(cli_settings settings, cli_console *console) {
     return status;
 }
 
+/* Accuracy is that of a distance for every pixel. This stitch says nothing, and has no report. */
+static osw_status stitch_filled(cli_settings settings, const char *folder, cli_console *console) {
+    settings.output = folder;
+    settings.fill = true;
+    settings.ply = false;
+    settings.repeat = 1;
+    settings.files = OSW_FILE_PANORAMA | OSW_FILE_DISTANCE | OSW_FILE_PREVIEW;
+    cli_console silent = {.command = console->command, .quiet = true, .notes = json_array()};
+    const osw_status status = run_stitch(&settings, &silent);
+    console->error = silent.error;
+    json_decref(silent.report);
+    json_decref(silent.notes);
+    return status;
+}
+
 osw_status run_demo(const cli_settings *settings, cli_console *console) {
     if (settings->operands.count > 0) {
         return MISUSE(console, "demo takes no input, but got %s", settings->operands.items[0]);
@@ -75,13 +90,17 @@ osw_status run_demo(const cli_settings *settings, cli_console *console) {
     stitching.operands = (text_list){{capture.text}, 1};
     TRY(run_stitch(&stitching, console));
 
+    const cli_path filled = path_of("%s/filled", folder);
+    TRY(stitch_filled(stitching, filled.text, console));
     stitch_accuracy accuracy = {0};
-    TRY(measure_accuracy(folder, path_of("%s/truth", capture.text).text, &accuracy, console));
+    TRY(measure_accuracy(filled.text, path_of("%s/truth", capture.text).text, &accuracy, console));
     json_object_set_new(console->report, "accuracy",
                         json_pack("{s:f, s:f}", "inverse_distance_error",
                                   accuracy.inverse_distance_error, "psnr", accuracy.psnr));
-    say(console, "Accuracy against the truth: inverse-distance error %.4f /m, PSNR %.1f dB",
+    say(console,
+        "Accuracy against the truth, with --fill: inverse-distance error %.4f /m, PSNR %.1f dB",
         accuracy.inverse_distance_error, accuracy.psnr);
-    say(console, "Pictures: %s/preview.png, %s/panorama.png", folder, folder);
+    say(console, "Pictures: %s/preview.png, %s/panorama.png; with --fill, %s/preview.png", folder,
+        folder, filled.text);
     return check_capture(stitching, console);
 }

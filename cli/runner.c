@@ -3,6 +3,7 @@
 #include "cli/signals.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 osw_status runner_create(cli_runner *runner, osw_context *context, int32_t repeat,
                          cli_console *console) {
@@ -16,7 +17,7 @@ osw_status runner_create(cli_runner *runner, osw_context *context, int32_t repea
     return osw_context_describe(context, &runner->device, &console->error);
 }
 
-void runner_release(cli_runner *runner) {
+void runner_clear(cli_runner *runner) {
     for (int i = 0; i < MOST_RESULTS; i++) {
         osw_image_free(&runner->results[i]);
     }
@@ -28,6 +29,13 @@ void runner_release(cli_runner *runner) {
             osw_context_free_image(runner->context, &runner->device_inputs[i]);
         }
     }
+    memset(runner->device_inputs, 0, sizeof runner->device_inputs);
+    memset(runner->device_results, 0, sizeof runner->device_results);
+    runner->result_count = 0;
+}
+
+void runner_release(cli_runner *runner) {
+    runner_clear(runner);
     free(runner->times);
     *runner = (cli_runner){0};
 }

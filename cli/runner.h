@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 
-enum { MOST_INPUTS = OSW_MAX_STITCH_CAMERAS, MOST_RESULTS = 3 };
+enum { MOST_INPUTS = OSW_MAX_STITCH_CAMERAS, MOST_RESULTS = 5 };
 
 /* Queues one run of a plan. Images that the runner was not given have no data. */
 typedef osw_status runner_step(void *plan, const osw_image *inputs, const osw_image *results,
@@ -33,6 +33,9 @@ typedef struct cli_runner {
 osw_status runner_create(cli_runner *runner, osw_context *context, int32_t repeat,
                          cli_console *console);
 void runner_release(cli_runner *runner);
+
+/* Frees the results, and the device's copy of the inputs. */
+void runner_clear(cli_runner *runner);
 
 osw_status runner_add_result(cli_runner *runner, int32_t width, int32_t height, int32_t channels,
                              osw_type type, osw_error *error);

@@ -27,8 +27,8 @@ const char *const file_names[] = {"panorama",   "distance", "disparity", "depth"
                                   "confidence", "preview",  NULL};
 static const char *const stitch_files[] = {"panorama",   "distance", "",     "",
                                            "confidence", "preview",  "none", NULL};
-static const char *const stereo_files[] = {"",           "",        "disparity", "depth",
-                                           "confidence", "preview", "none",      NULL};
+static const char *const stereo_files[] = {"",           "distance", "disparity", "depth",
+                                           "confidence", "preview",  "none",      NULL};
 /* In the order of the OSW_FORMAT bits. */
 const char *const stereo_formats[] = {"int16", "kitti", "tiff", "exr", "mm", NULL};
 const char *const stitch_formats[] = {"", "", "tiff", "exr", "mm", "jpeg", "cube", NULL};
@@ -37,6 +37,8 @@ double metres_per_unit(const cli_settings *settings) {
     static const double lengths[] = {0, 1, 0.01, 0.001, 0.0254};
     return lengths[settings->units];
 }
+
+bool joins_job(const cli_settings *settings) { return settings->resume || settings->range.given; }
 
 double zero_as_none(optional_real number) {
     return number.given && number.value == 0 ? -1 : number.value;
@@ -126,9 +128,9 @@ static const cli_option options[] = {
     {"--speckle-size", "PIXELS|off", STEREO, OPTION_SWITCHABLE, AT(stereo.speckle_size),
      "remove patches up to this size", 0, .highest = 100000},
     {"--no-subpixel", NULL, STEREO, OPTION_FLAG, AT(no_subpixel), .help = "give whole pixels"},
-    {"--min-confidence", "P", DEMO | STITCH | STEREO, OPTION_AMOUNT, AT(min_confidence),
+    {"--min-confidence", "P", STITCH | STEREO, OPTION_AMOUNT, AT(min_confidence),
      "what is less sure than this, from 0 to 1, is unknown", 0, .highest = 1},
-    {"--fill", NULL, DEMO | STITCH, OPTION_FLAG, AT(fill),
+    {"--fill", NULL, STITCH, OPTION_FLAG, AT(fill),
      .help = "guess the distance where it is unknown, with confidence 0"},
     {"--fill", NULL, STEREO, OPTION_FLAG, AT(fill),
      .help = "give holes the background's disparity, with confidence 0"},
@@ -149,7 +151,7 @@ static const cli_option options[] = {
     {"--write", "LIST", STITCH, OPTION_CHOICES, AT(files),
      "some of panorama,distance,confidence,preview (all)", .choices = stitch_files},
     {"--write", "LIST", STEREO, OPTION_CHOICES, AT(files),
-     "some of disparity,depth,confidence,preview (all)", .choices = stereo_files},
+     "some of distance,disparity,depth,confidence,preview (all)", .choices = stereo_files},
     {"--frames", "A:B|-", STITCH | STEREO, OPTION_RANGE, AT(range),
      .help = "from A up to but not including B; or ranges from standard input"},
     {"--resume", NULL, STITCH | STEREO, OPTION_FLAG, AT(resume),

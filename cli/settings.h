@@ -118,6 +118,7 @@ typedef struct cli_settings {
     int32_t temporal_off;
     int32_t files; /* OSW_FILE bits */
     real_list offsets;
+    bool skip_gaps;         /* no option sets it: see old_job.h */
     optional_real max_skew; /* likewise */
     image_size raw_size;    /* these three describe raw frames */
     int32_t raw_format;     /* an index into raw_format_names */
@@ -168,6 +169,9 @@ extern const char *const lens_names[];
 extern const char *const rig_format_names[];
 
 double metres_per_unit(const cli_settings *settings);
+
+/* Whether a run must fit the job that is there, rather than replace it. */
+bool joins_job(const cli_settings *settings);
 
 /* To the library zero asks for the default, so a zero that the user gave becomes negative. */
 double zero_as_none(optional_real number);

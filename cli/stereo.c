@@ -7,7 +7,7 @@
 
 /* The runner's inputs and results. */
 enum { LEFT, RIGHT, LEFT_MASK, RIGHT_MASK, INPUT_COUNT };
-enum { DISPARITY, CONFIDENCE, DEPTH };
+enum { STATES, DISPARITY, CONFIDENCE, DEPTH, DISTANCE };
 
 typedef struct stereo_job {
     cli_task task;
@@ -85,6 +85,8 @@ static osw_stereo_options options_for(const stereo_job *job) {
     options.subpixel = settings->no_subpixel ? OSW_OFF : 0;
     options.fill = settings->fill;
     options.raw = settings->raw;
+    options.min_confidence = zero_as_none(settings->min_confidence);
+    options.near_distance = settings->near_distance;
 
     const bool blocks = options.method == OSW_STEREO_BM;
     ignore_unless(!blocks, &options.paths, "--paths", "by --method bm", console);
@@ -148,7 +150,7 @@ static osw_status plan(cli_task *task) {
     osw_error *error = &task->job.console->error;
     TRY(align_job(&task->job, task->first, &task->alignment));
     osw_stereo_options options = options_for(job);
-    if (options.disparities == 0) {
+    if (options.disparities == 0 && options.near_distance == 0) {
         TRY(find_range(job, &options));
     }
     TRY(osw_stereo_create(task->job.context, &options, &task->stereo, error));
@@ -158,7 +160,9 @@ static osw_status plan(cli_task *task) {
     task->width = options.width;
     task->height = options.height;
     task->files = OSW_FILE_DISPARITY | OSW_FILE_CONFIDENCE | OSW_FILE_PREVIEW |
-                  (options.rig != NULL ? OSW_FILE_DEPTH : 0);
+                  (options.rig != NULL ? OSW_FILE_DEPTH | OSW_FILE_DISTANCE : 0);
+    task->meanings.kind = options.rig != NULL ? OSW_MAP_IMAGE : OSW_MAP_DISPARITY;
+    task->meanings.has_guesses = options.fill != 0;
     task->min_disparity = job->findings.plan.options->min_disparity;
     task->disparities = job->findings.plan.options->disparities;
     job_note_device(&task->job);
@@ -169,7 +173,9 @@ static osw_stereo_outputs as_outputs(const osw_image *results) {
     return (osw_stereo_outputs){.size = sizeof(osw_stereo_outputs),
                                 .disparity = results[DISPARITY],
                                 .confidence = results[CONFIDENCE],
-                                .depth = results[DEPTH]};
+                                .depth = results[DEPTH],
+                                .distance = results[DISTANCE],
+                                .states = results[STATES]};
 }
 
 static osw_status match(void *stereo, const osw_image *inputs, const osw_image *results,
@@ -181,8 +187,10 @@ static osw_status match(void *stereo, const osw_image *inputs, const osw_image *
 static osw_status run_first(cli_task *task, osw_sequence_frame *frame) {
     cli_job *job = &task->job;
     static const osw_type types[] = {
-        [DISPARITY] = OSW_F32, [CONFIDENCE] = OSW_U8, [DEPTH] = OSW_F32};
-    for (int i = 0; i <= (job->lacks_rig ? CONFIDENCE : DEPTH); i++) {
+        [DISPARITY] = OSW_F32, [CONFIDENCE] = OSW_U8, [DEPTH] = OSW_F32, [DISTANCE] = OSW_F32};
+    TRY(osw_stereo_set_late(task->stereo, task->late, &job->console->error));
+    TRY(runner_add_result(&job->runner, 2, 1, 1, OSW_U8, &job->console->error));
+    for (int i = DISPARITY; i <= (job->lacks_rig ? CONFIDENCE : DISTANCE); i++) {
         TRY(runner_add_result(&job->runner, task->width, task->height, 1, types[i],
                               &job->console->error));
     }
@@ -190,6 +198,8 @@ static osw_status run_first(cli_task *task, osw_sequence_frame *frame) {
     frame->disparity = job->runner.results[DISPARITY];
     frame->confidence = job->runner.results[CONFIDENCE];
     frame->depth = job->runner.results[DEPTH];
+    frame->distance = job->runner.results[DISTANCE];
+    frame->states = job->runner.results[STATES];
     return runner_run(&job->runner, match, task->stereo, ((stereo_job *)task)->inputs, INPUT_COUNT,
                       job->console);
 }
@@ -210,8 +220,8 @@ static osw_status tally(cli_task *task, const osw_sequence_frame *frame, osw_err
 
 static osw_status add_files(const cli_task *task, osw_output *output, const char *name,
                             const osw_sequence_frame *frame, osw_error *error) {
-    const osw_stereo_outputs outputs =
-        as_outputs((osw_image[]){frame->disparity, frame->confidence, frame->depth});
+    const osw_stereo_outputs outputs = as_outputs((osw_image[]){
+        [DISPARITY] = frame->disparity, frame->confidence, frame->depth, frame->distance});
     const osw_stereo_files files = {.size = sizeof files,
                                     .min_disparity = task->min_disparity,
                                     .images = &outputs,
@@ -251,8 +261,9 @@ static osw_status check_usage(const cli_settings *settings, cli_console *console
         return MISUSE(console, "--format tiff, exr and mm hold depth, which needs a calibration; "
                                "pass --rig FILE");
     }
-    if ((settings->files & OSW_FILE_DEPTH) != 0 && !is_calibrated(settings)) {
-        return MISUSE(console, "--write depth needs a calibration; pass --rig FILE");
+    if ((settings->files & (OSW_FILE_DEPTH | OSW_FILE_DISTANCE)) != 0 && !is_calibrated(settings)) {
+        return MISUSE(console, "--write %s needs a calibration; pass --rig FILE",
+                      (settings->files & OSW_FILE_DEPTH) != 0 ? "depth" : "distance");
     }
     if (settings->near_distance != 0 && !is_calibrated(settings)) {
         return MISUSE(console, "--near is in metres, which needs a calibration; pass --rig FILE, "

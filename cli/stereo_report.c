@@ -3,9 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Shares of all pixels. Mismatches alone put far fewer at a limit, and leave far more known. */
+/* A share of all pixels. Mismatches alone put far fewer at a limit. */
 static const double crowded_limit = 0.02;
-static const double few_known = 0.2;
 
 static double share(const stereo_findings *findings, int64_t count) {
     const osw_stereo_options *options = findings->plan.options;
@@ -20,7 +19,6 @@ static void note_doubts(const cli_job *job, const stereo_findings *findings) {
     const osw_stereo_options *options = findings->plan.options;
     const double at_min = share(findings, findings->counts.at_min);
     const double at_max = share(findings, findings->counts.at_max);
-    const double known = share(findings, findings->counts.known);
     if (at_min > crowded_limit && !isinf(findings->plan.far_depth)) {
         notef(job->console,
               "%.1f%% of the pixels are at the range's lower limit, %d; if the scene goes farther, "
@@ -33,11 +31,6 @@ static void note_doubts(const cli_job *job, const stereo_findings *findings) {
               "raise --disparities",
               100 * at_max, max_disparity(options));
     }
-    if (known < few_known && findings->frames > 0) {
-        notef(job->console,
-              "only %.1f%% of the pixels were matched; check the range, and that the images %s",
-              100 * known, !job->lacks_rig ? "fit the calibration" : "are rectified");
-    }
 }
 
 static json_t *json_switchable(int32_t value) {
@@ -48,7 +41,7 @@ json_t *report_stereo_settings(const cli_job *job, const osw_stereo_options *opt
     const bool blocks = options->method == OSW_STEREO_BM;
     const int64_t memory = job->settings->stereo.memory_limit;
     return json_pack("{s:i, s:i, s:i, s:i, s:s, s:s, s:i, s:i, s:o, s:o, s:o, s:o, s:o, s:o, s:o, "
-                     "s:b, s:b, s:b, s:o, s:i}",
+                     "s:f, s:b, s:b, s:b, s:o, s:i}",
                      "width", options->width,                                               //
                      "height", options->height,                                             //
                      "channels", job->format.channels,                                      //
@@ -64,6 +57,7 @@ json_t *report_stereo_settings(const cli_job *job, const osw_stereo_options *opt
                      "uniqueness", json_switchable(options->uniqueness),                    //
                      "left_right", json_switchable(options->left_right),                    //
                      "speckle_size", json_switchable(options->speckle_size),                //
+                     "min_confidence", fmax(options->min_confidence, 0),                    //
                      "subpixel", options->subpixel != OSW_OFF,                              //
                      "fill", options->fill > 0,                                             //
                      "raw", options->raw > 0,                                               //

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 /* The runner's results. */
-enum { PANORAMA, DISTANCE, CONFIDENCE };
+enum { PANORAMA, DISTANCE, CONFIDENCE, STATES };
 
 typedef struct stitch_job {
     cli_task task;
@@ -75,6 +75,9 @@ static osw_status plan(cli_task *task) {
     task->height = info->height;
     task->files = OSW_FILE_PANORAMA | OSW_FILE_DISTANCE | OSW_FILE_CONFIDENCE | OSW_FILE_PREVIEW;
     task->nearest = info->steps > 0 ? info->near_distance : 1;
+    task->solves_nothing = info->steps == 0;
+    task->meanings.kind = OSW_MAP_PANORAMA;
+    task->meanings.has_guesses = task->settings.fill || task->solves_nothing;
     job_note_device(&task->job);
     note(task->job.console, info->note);
     note_ignored_options(task->job.settings, task->job.console);
@@ -116,7 +119,8 @@ static osw_stitch_outputs as_outputs(const osw_image *results) {
     return (osw_stitch_outputs){.size = sizeof(osw_stitch_outputs),
                                 .panorama = results[PANORAMA],
                                 .distance = results[DISTANCE],
-                                .confidence = results[CONFIDENCE]};
+                                .confidence = results[CONFIDENCE],
+                                .states = results[STATES]};
 }
 
 static osw_status stitch(void *stitcher, const osw_image *inputs, const osw_image *results,
@@ -133,9 +137,12 @@ static osw_status run_first(cli_task *task, osw_sequence_frame *frame) {
         TRY(runner_add_result(&job->runner, task->width, task->height, channels[i], types[i],
                               &job->console->error));
     }
+    TRY(runner_add_result(&job->runner, task->camera_count, 1, 1, OSW_U8, &job->console->error));
     frame->panorama = job->runner.results[PANORAMA];
     frame->distance = job->runner.results[DISTANCE];
     frame->confidence = job->runner.results[CONFIDENCE];
+    frame->states = job->runner.results[STATES];
+    TRY(osw_stitcher_set_late(task->stitcher, task->late, &job->console->error));
     return runner_run(&job->runner, stitch, task->stitcher, task->first, task->camera_count,
                       job->console);
 }
@@ -143,7 +150,7 @@ static osw_status run_first(cli_task *task, osw_sequence_frame *frame) {
 static osw_status add_files(const cli_task *task, osw_output *output, const char *name,
                             const osw_sequence_frame *frame, osw_error *error) {
     const osw_stitch_outputs outputs =
-        as_outputs((osw_image[]){frame->panorama, frame->distance, frame->confidence});
+        as_outputs((osw_image[MOST_RESULTS]){frame->panorama, frame->distance, frame->confidence});
     return osw_output_add_stitch(output, name, &outputs,
                                  &((const stitch_job *)task)->info.viewpoint, error);
 }

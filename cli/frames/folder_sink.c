@@ -53,7 +53,7 @@ static void count_file(void *user, const char *name) {
 
 static census count_files(const folder_sink *sink, const osw_frame_label *label) {
     census files = {sink->folder, 0, 0};
-    osw_output_list_files(&sink->options, sink->common.task->stereo != NULL, name_in(sink, label),
+    osw_output_list_files(&sink->options, task_kind(sink->common.task), name_in(sink, label),
                           count_file, &files, NULL);
     return files;
 }
@@ -130,7 +130,7 @@ static osw_status check_joinable(const folder_sink *sink, job_match match, osw_e
     const cli_sink *common = &sink->common;
     /* A run that starts meanwhile writes its job file before any frame. */
     if (match == JOB_ABSENT && next_written(sink, 0) < common->source->count) {
-        match = job_file_compare(sink->folder, common->job, difference);
+        match = compare_job_file(common, sink->folder, difference);
         if (match == JOB_ABSENT) {
             explain(difference, "it has frames, but no %s to tell their settings", JOB_FILE_NAME);
             match = JOB_OTHER;
@@ -151,7 +151,7 @@ static osw_status open_folder(cli_sink *common, bool only_looks) {
     const cli_job *job = &common->task->job;
     TRY(describe_job(common, task_files(common->task)));
     osw_error difference;
-    const job_match match = job_file_compare(sink->folder, common->job, &difference);
+    const job_match match = compare_job_file(common, sink->folder, &difference);
     if (match != JOB_SAME) { /* which spares every range a look at all the inputs */
         TRY(spare_inputs(sink));
     }

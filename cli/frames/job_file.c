@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <omnisweep/video.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -76,19 +77,19 @@ job_match job_compare(const json_t *stored, const json_t *job, osw_error *differ
     return JOB_SAME;
 }
 
-job_match job_file_compare(const char *folder, const json_t *job, osw_error *difference) {
-    const cli_path path = path_of("%s/%s", folder, JOB_FILE_NAME);
-    if (access(path.text, F_OK) != 0) {
-        return JOB_ABSENT;
+json_t *job_file_find(const char *output) {
+    cli_path folder = path_of("%s", output);
+    const bool is_video = osw_is_video_name(output);
+    if (is_video && osw_video_folder(output, folder.text, sizeof folder.text, NULL) != OSW_OK) {
+        return NULL;
     }
-    json_t *stored = load_json(path.text);
-    if (stored == NULL) {
-        explain(difference, "its %s is damaged or cannot be read", JOB_FILE_NAME);
-        return JOB_OTHER;
+    json_t *job = load_json(path_of("%s/%s", folder.text, JOB_FILE_NAME).text);
+    if (job == NULL && is_video && has_file(output)) {
+        json_t *report = load_json(path_of("%s.json", output).text);
+        job = json_incref(json_object_get(json_object_get(report, "video"), "job"));
+        json_decref(report);
     }
-    const job_match match = job_compare(stored, job, difference);
-    json_decref(stored);
-    return match;
+    return job;
 }
 
 /* A link never replaces, on NFS too. Not every file system has links. */

@@ -6,13 +6,15 @@
 
 #define JOB_FILE_NAME "job.json"
 
-enum { JOB_FILE_VERSION = 1 };
+enum { JOB_FILE_VERSION = 2 };
 
 typedef enum job_match { JOB_ABSENT, JOB_SAME, JOB_OTHER } job_match;
 
 /* For JOB_OTHER, `difference` says how the stored job differs from `job`. */
 job_match job_compare(const json_t *stored, const json_t *job, osw_error *difference);
-job_match job_file_compare(const char *folder, const json_t *job, osw_error *difference);
+
+/* The job that a folder or a video holds, finished or not. NULL if there is none to be read. */
+json_t *job_file_find(const char *output);
 
 /* Writes the file whole. Unless it `replaces`, one that is there stays, even if it came just now.
  */

@@ -25,6 +25,7 @@ typedef struct span_run {
     int64_t next_to_submit;
     int64_t next_to_deliver;
     bool reading_is_over;
+    bool plans_again; /* from the frame at which reading ended */
     bool writing_failed;
     int32_t readers_left;
     int32_t writers_left;
@@ -87,6 +88,13 @@ static void end_reading(span_run *run) {
     osw_sequence_end(run->pipeline->sequence);
 }
 
+static osw_status submit(span_worker *self, const osw_sequence_frame *frame, int64_t index,
+                         uint32_t late) {
+    osw_sequence *sequence = self->run->pipeline->sequence;
+    TRY(osw_sequence_set_late(sequence, frame, late, &self->error));
+    return osw_sequence_submit(sequence, frame, NULL, index >= self->run->span.first, &self->error);
+}
+
 /* Sets `index` to the frame's, and `goes_on` if there may be another. */
 static osw_status read_frame(span_worker *self, int64_t *index, bool *goes_on) {
     span_run *run = self->run;
@@ -98,21 +106,21 @@ static osw_status read_frame(span_worker *self, int64_t *index, bool *goes_on) {
         return OSW_OK;
     }
     *index = run->start + frame->index;
-    bool found = *index < run->span.end;
+    osw_frame read = {0};
     osw_status status = OSW_OK;
-    if (found) {
+    if (*index < run->span.end) {
         const double start = milliseconds_now();
-        status = source_read(pipeline->source, self->number, *index, frame->images, &found,
-                             &self->error);
+        status =
+            source_read(pipeline->source, self->number, *index, frame->images, &read, &self->error);
         self->busy_ms += milliseconds_now() - start;
-        self->frames += found;
+        self->frames += read.image_count > 0;
     }
     if (!await_turn(run, &run->next_to_submit, *index, &run->reading_is_over)) {
         return OSW_OK;
     }
-    if (status == OSW_OK && found) {
-        status = osw_sequence_submit(pipeline->sequence, frame, NULL, *index >= run->span.first,
-                                     &self->error);
+    run->plans_again = read.shows_more != 0;
+    if (status == OSW_OK && read.image_count > 0 && !run->plans_again) {
+        status = submit(self, frame, *index, read.late);
         *goes_on = status == OSW_OK;
     }
     if (*goes_on) {
@@ -134,21 +142,35 @@ static void *read_frames(void *argument) {
     return NULL;
 }
 
-static osw_status prepare_frame(cli_sink *sink, const sink_frame *frame, osw_error *error) {
+static osw_status prepare_frame(cli_sink *sink, const sink_frame *frame, osw_shares *shares,
+                                osw_error *error) {
+    if (!sink->task->meanings.is_sample) {
+        TRY(find_shares(&sink->task->meanings, frame->results, shares, error));
+    }
     if (sink->task->steps->tally != NULL) {
         TRY(sink->task->steps->tally(sink->task, frame->results, error));
     }
     return sink->steps->prepare != NULL ? sink->steps->prepare(sink, frame, error) : OSW_OK;
 }
 
+/* In the frames' order, and before a live reader gets the frame. */
+static void record_frame(cli_task *task, const sink_frame *frame, const osw_shares *shares) {
+    if (!task->meanings.is_sample) {
+        add_shares(&task->meanings, shares);
+    }
+    log_cameras(&task->cameras, &task->job, frame->index, &frame->results->states);
+}
+
 static osw_status write_frame(span_worker *self, const sink_frame *frame) {
     span_run *run = self->run;
     cli_sink *sink = run->pipeline->sink;
     double start = milliseconds_now();
-    const osw_status prepared = prepare_frame(sink, frame, &self->error);
+    osw_shares shares;
+    const osw_status prepared = prepare_frame(sink, frame, &shares, &self->error);
     self->busy_ms += milliseconds_now() - start;
     if (await_turn(run, &run->next_to_deliver, frame->index, &run->writing_failed)) {
         TRY(prepared);
+        record_frame(sink->task, frame, &shares);
         start = milliseconds_now();
         TRY(sink->steps->deliver(sink, frame, &self->error));
         self->busy_ms += milliseconds_now() - start;
@@ -266,13 +288,35 @@ static void run_span(span_run *run, cli_progress *progress, int64_t done_before)
     pthread_condattr_destroy(&steady);
 }
 
+static osw_status start_ring(cli_pipeline *pipeline) {
+    cli_sink *sink = pipeline->sink;
+    cli_task *task = sink->task;
+    const int32_t needed = results_for_shares(&task->meanings);
+    task->meanings.is_sample = sink->results != 0 && (sink->results & needed) != needed;
+    if (task->meanings.is_sample || task->settings.repeat > 1) {
+        TRY(task_sample(task));
+    }
+    return create_ring(pipeline->source, sink, &pipeline->sequence, &task->job.console->error);
+}
+
+/* A pipe cannot be searched ahead, so its plan is made again when a frame shows more. The frames
+ * before that one have all been written. */
+static osw_status plan_again(span_run *run) {
+    cli_pipeline *pipeline = run->pipeline;
+    pipeline_release(pipeline);
+    run->start = run->next_to_submit;
+    run->reading_is_over = false;
+    run->plans_again = false;
+    TRY(task_plan_again(pipeline->sink->task));
+    return start_ring(pipeline);
+}
+
 osw_status pipeline_run(cli_pipeline *pipeline, frame_span span, cli_progress *progress,
                         int64_t done_before) {
     cli_sink *sink = pipeline->sink;
     cli_console *console = sink->task->job.console;
-    TRY(pipeline->sequence == NULL
-            ? create_ring(pipeline->source, sink, &pipeline->sequence, &console->error)
-            : osw_sequence_restart(pipeline->sequence, &console->error));
+    TRY(pipeline->sequence == NULL ? start_ring(pipeline)
+                                   : osw_sequence_restart(pipeline->sequence, &console->error));
     const double start_ms = milliseconds_now();
     const int64_t look_back = pipeline->source->look_back;
     span_run run = {.pipeline = pipeline,
@@ -283,8 +327,13 @@ osw_status pipeline_run(cli_pipeline *pipeline, frame_span span, cli_progress *p
     if (sink->steps->begin != NULL) {
         run.status = sink->steps->begin(sink, span, &run.error);
     }
-    if (run.status == OSW_OK) {
+    while (run.status == OSW_OK) {
         run_span(&run, progress, done_before);
+        if (run.status != OSW_OK || !run.plans_again || asked_to_stop()) {
+            break;
+        }
+        run.status = plan_again(&run);
+        run.error = console->error;
     }
     sink->written += run.next_to_deliver - span.first;
     if (sink->steps->end != NULL) {

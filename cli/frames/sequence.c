@@ -161,9 +161,6 @@ static osw_status run_frames(sequence_run *run) {
         TRY(sink->steps->open(sink, only_looks));
     }
     run->is_open = !only_looks;
-    if (run->settings->repeat > 1 && !only_looks) {
-        TRY(sink->task->steps->run_first(sink->task, &(osw_sequence_frame){0}));
-    }
     const osw_status status = range->piped ? run_piped_ranges(run) : run_range(run, span);
     if (sink->closed) {
         return check_stop(run->console);

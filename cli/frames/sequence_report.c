@@ -119,7 +119,7 @@ void summarise_sequence(const cli_pipeline *pipeline, int64_t skipped) {
                             ? "standard output"
                             : task->job.settings->output;
     if (sink->written > 0) {
-        task->steps->summarise(task);
+        task_summarise(task);
     }
     if (task->job.format.rate_numerator != 0) {
         say_pairing(task);

@@ -1,7 +1,10 @@
 #include "cli/frames/shared_job.h"
 
+#include "cli/frames/old_job.h"
+
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static json_t *json_names(const char *const *names, int32_t bits) {
     char text[128] = "";
@@ -62,7 +65,7 @@ static json_t *describe_settings(const cli_sink *sink, int32_t files) {
     static const osw_image no_masks[2];
     const cli_task *task = sink->task;
     const cli_settings *settings = task->job.settings;
-    json_t *described = task->steps->report_settings(task);
+    json_t *described = task_settings(task);
     json_object_del(described, "repeat");
     json_object_del(described, "memory");
     json_object_update_new(
@@ -88,21 +91,58 @@ static json_t *describe_settings(const cli_sink *sink, int32_t files) {
 osw_status describe_job(cli_sink *sink, int32_t files) {
     const cli_job *job = &sink->task->job;
     const cli_source *source = sink->source;
-    sink->job = json_pack("{s:i, s:s, s:s, s:o, s:o, s:{s:o, s:o}, s:o, s:o}",  //
-                          "version", JOB_FILE_VERSION,                          //
-                          "omnisweep", osw_version(),                           //
-                          "command", job->console->command,                     //
-                          "rig", describe_rig(osw_capture_rig(job->capture)),   //
-                          "offsets", describe_offsets(&job->settings->offsets), //
+    sink->job = json_pack("{s:i, s:s, s:s, s:o, s:o, s:{s:o, s:o}, s:o, s:o, s:b}", //
+                          "version", JOB_FILE_VERSION,                              //
+                          "omnisweep", osw_version(),                               //
+                          "command", job->console->command,                         //
+                          "rig", describe_rig(osw_capture_rig(job->capture)),       //
+                          "offsets", describe_offsets(&job->settings->offsets),     //
                           "inputs", "frames",
                           source->is_stream ? json_null() : json_integer(source->count), //
                           "fingerprint", json_digest(job->format.fingerprint),           //
                           "masks", describe_masks(osw_capture_rig(job->capture)),        //
-                          "settings", describe_settings(sink, files));
+                          "settings", describe_settings(sink, files),                    //
+                          "has_guesses", sink->task->joins_old_job);
     return sink->job != NULL ? OSW_OK : FAIL(job->console, OSW_OUT_OF_MEMORY, "out of memory");
 }
 
-bool joins_job(const cli_settings *settings) { return settings->resume || settings->range.given; }
+job_match compare_job(const cli_sink *sink, const json_t *stored, osw_error *difference) {
+    const cli_task *task = sink->task;
+    json_t *migrated =
+        is_version_1(stored) ? migrate_job(stored, sink->job, task->job.settings) : NULL;
+    const job_match match =
+        job_compare(migrated != NULL ? migrated : stored, sink->job, difference);
+    json_decref(migrated);
+    if (match == JOB_SAME && task->joins_old_job) {
+        notef(task->job.console,
+              "an earlier release began this job: the frames that it finished are kept, but hold "
+              "guesses where distance is now unknown. A run without --resume and --frames computes "
+              "all afresh");
+    }
+    return match;
+}
+
+job_match compare_job_file(const cli_sink *sink, const char *folder, osw_error *difference) {
+    const cli_path path = path_of("%s/%s", folder, JOB_FILE_NAME);
+    if (access(path.text, F_OK) != 0) {
+        return JOB_ABSENT;
+    }
+    json_t *stored = load_json(path.text);
+    if (stored == NULL) {
+        explain(difference, "its %s is damaged or cannot be read", JOB_FILE_NAME);
+        return JOB_OTHER;
+    }
+    const job_match match = compare_job(sink, stored, difference);
+    json_decref(stored);
+    return match;
+}
+
+static bool has_old_job_file(const char *folder) {
+    json_t *stored = load_json(path_of("%s/%s", folder, JOB_FILE_NAME).text);
+    const bool is_old = is_version_1(stored);
+    json_decref(stored);
+    return is_old;
+}
 
 osw_status refuse_other_job(const cli_sink *sink, const char *place, const osw_error *difference) {
     return FAIL(sink->task->job.console, OSW_FILE_ERROR,
@@ -120,10 +160,13 @@ osw_status refuse_busy(const cli_sink *sink, const char *place) {
 
 osw_status enter_job(const cli_sink *sink, const cli_claim *claim, bool replaces) {
     osw_error difference;
-    if (replaces || job_file_compare(claim->folder, sink->job, &difference) == JOB_ABSENT) {
+    const job_match found =
+        replaces ? JOB_OTHER : compare_job_file(sink, claim->folder, &difference);
+    replaces |= found == JOB_SAME && has_old_job_file(claim->folder);
+    if (replaces || found == JOB_ABSENT) {
         TRY(job_file_write(claim, sink->job, replaces, &sink->task->job.console->error));
     }
     /* Another run may have come first. */
-    const job_match match = job_file_compare(claim->folder, sink->job, &difference);
+    const job_match match = compare_job_file(sink, claim->folder, &difference);
     return match == JOB_OTHER ? refuse_other_job(sink, claim->folder, &difference) : OSW_OK;
 }

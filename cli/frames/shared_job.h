@@ -8,8 +8,9 @@
 /* Sets the sink's `job`, for these OSW_FILE bits. */
 osw_status describe_job(cli_sink *sink, int32_t files);
 
-/* Whether this run must fit the job that is there, rather than replace it. */
-bool joins_job(const cli_settings *settings);
+/* As job_compare, for a job of any version; and for the one in a folder's job file. */
+job_match compare_job(const cli_sink *sink, const json_t *stored, osw_error *difference);
+job_match compare_job_file(const cli_sink *sink, const char *folder, osw_error *difference);
 
 /* Leaves the claimed folder with the sink's job file, or refuses the one that it has. */
 osw_status enter_job(const cli_sink *sink, const cli_claim *claim, bool replaces);

@@ -40,13 +40,12 @@ void source_release(cli_source *source) {
 }
 
 osw_status source_read(const cli_source *source, int32_t reader, int64_t index,
-                       const osw_image *images, bool *found, osw_error *error) {
-    osw_frame frame = {.size = sizeof frame};
+                       const osw_image *images, osw_frame *frame, osw_error *error) {
+    *frame = (osw_frame){.size = sizeof *frame};
     osw_capture *capture =
         source->shares[reader] != NULL ? source->shares[reader] : source->capture;
     osw_error cause;
-    const osw_status status = osw_capture_read_into(capture, index, images, &frame, &cause);
-    *found = frame.image_count > 0;
+    const osw_status status = osw_capture_read_into(capture, index, images, frame, &cause);
     if (status != OSW_OK) {
         explain(error, "cannot read frame %lld: %s", (long long)index, cause.message);
     }

@@ -24,9 +24,9 @@ cli_source source_of(const cli_task *task);
 osw_status source_add_readers(cli_source *source, int32_t wanted, osw_error *error);
 void source_release(cli_source *source);
 
-/* Fills an image for each camera. `found` is false past a stream's end. */
+/* Fills an image for each camera. `frame` has none past a stream's end. */
 osw_status source_read(const cli_source *source, int32_t reader, int64_t index,
-                       const osw_image *images, bool *found, osw_error *error);
+                       const osw_image *images, osw_frame *frame, osw_error *error);
 
 osw_frame_label source_label(const cli_source *source, int64_t index);
 

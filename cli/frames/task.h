@@ -4,6 +4,8 @@
 #define OSW_CLI_FRAMES_TASK_H
 
 #include "cli/alignment.h"
+#include "cli/frames/camera_log.h"
+#include "cli/frames/meanings.h"
 
 #include <omnisweep/sequence.h>
 
@@ -32,6 +34,8 @@ typedef struct task_steps {
 struct cli_task {
     cli_job job;
     const task_steps *steps;
+    cli_settings settings; /* the job's: the user's, and what an old job or an earlier plan fixes */
+    bool joins_old_job;
     /* The pictures of the first frame that shows something: the capture's key frame. They are valid
      * until another frame is read. */
     osw_image first[MOST_INPUTS];
@@ -49,6 +53,11 @@ struct cli_task {
     double nearest;
     int32_t min_disparity;
     int32_t disparities;
+    bool solves_nothing; /* and has said why */
+
+    /* Of the frames that were written. */
+    cli_meanings meanings;
+    camera_log cameras;
 };
 
 /* Runs the command, and releases all of the task but what the command's own struct holds. */
@@ -58,7 +67,16 @@ osw_status run_task(cli_task *task, const task_steps *steps, const cli_settings 
 /* Sets `first` from the job's open capture. */
 osw_status task_read_first(cli_task *task);
 
+/* For a pipe whose last frame shows more than `first`: plans again from that one. */
+osw_status task_plan_again(cli_task *task);
+
+/* Computes `first` on its own: for --repeat, and for the shares where they are a sample. */
+osw_status task_sample(cli_task *task);
+
 size_t row_bytes(const osw_image *image);
+
+/* As osw_output_list_files takes it. */
+int32_t task_kind(const cli_task *task);
 
 /* OSW_FILE bits of what a folder gets. */
 int32_t task_files(const cli_task *task);
@@ -70,8 +88,10 @@ osw_status task_spare(const cli_task *task, const char *path);
 /* The same for result.json, and the files of the frame with this name, which may be NULL. */
 osw_status task_spare_frame(const cli_task *task, const char *name);
 
-/* The command's keys of the report. */
+/* The command's keys of the report, its `settings` alone, and its lines of the summary. */
 json_t *task_report(cli_task *task);
+json_t *task_settings(const cli_task *task);
+void task_summarise(const cli_task *task);
 
 /* Does all that follows the plan, for a sequence. */
 osw_status run_sequence(cli_task *task);

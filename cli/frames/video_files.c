@@ -17,7 +17,7 @@ video_record read_record(const cli_sink *sink, const char *report_path) {
     if (json_unpack(report, "{s:{s:I, s:I, s:I, s:I, s:b, s:o}}", "video", "bytes", &bytes, "first",
                     &first, "end", &end, "frames_kept", &kept, "whole", &whole, "job", &job) == 0 &&
         bytes == size_of_file(sink->task->job.settings->output)) {
-        record.match = job_compare(job, sink->job, &record.difference);
+        record.match = compare_job(sink, job, &record.difference);
         record.is_whole = whole;
         record.is_only_clip = !whole && first == range.first &&
                               end == (range.end < count ? range.end : count) && kept == end - first;

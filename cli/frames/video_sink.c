@@ -74,7 +74,7 @@ static osw_status open_video(cli_sink *common, bool only_looks) {
     common->boundary = osw_video_usual_piece_frames(common->task->width, common->task->height);
 
     osw_error difference;
-    const job_match match = job_file_compare(sink->folder.text, common->job, &difference);
+    const job_match match = compare_job_file(common, sink->folder.text, &difference);
     const video_record record = read_record(common, sink->report.text);
     /* Trying settings on one clip loses nothing that this run would not write again. */
     const bool tries_again =
@@ -235,7 +235,7 @@ static void summarise(const cli_sink *common) {
             (long long)sink->joined.first, (long long)sink->joined.end, sink->folder.text);
     }
     if (sink->joined.end > 0 && sink->format.file == OSW_FILE_DISPARITY) {
-        say(console, "  A value V there is a disparity of V / 16 %+d, and 0 is unknown",
+        say(console, "  A value V there is a disparity of V / 16 %+d, and 0 is unknown or too near",
             common->task->min_disparity - 1);
     }
 }
