@@ -16,8 +16,12 @@ static const double HARMLESS_ANGLE = 0.07 * OSW_DEGREE;
 static const double HARMLESS_PIXELS = 0.1;
 
 /* A turn along the epipolar lines spoils distances while its matches hardly miss, so a sure one
- * beyond this counts too. In a pair it must also leave under this share of the loss. */
+ * beyond this counts too. */
 static const double HARMLESS_TURN = 0.12 * OSW_DEGREE;
+
+/* A lens's decentring passes for toe-in: 0.002 of it for this much. So a pair's must be larger, and
+ * leave under this share of the loss. */
+static const double LEAST_TOE_IN = 0.23 * OSW_DEGREE;
 static const double TOE_IN_SHARE = 0.5;
 
 /* A few matches settle the matter if they miss by under this share of what is harmless, or by what
@@ -60,7 +64,14 @@ static bool is_surely_turned(const osw_evidence *evidence, int32_t camera,
            osw_sure_turn(fitted, evidence->eyes[camera].pose.rotation) > share * HARMLESS_TURN;
 }
 
-/* A pair's toe-in needs more proof than that, since a lens's faults pass for it: see pair_fit.h. */
+static bool is_surely_toed_in(const osw_evidence *evidence, const osw_fitted_camera *fitted) {
+    const osw_pose frame = osw_pair_frame(evidence->eyes);
+    const double axis[3] = {frame.rotation[1], frame.rotation[4], frame.rotation[7]};
+    double spread[3];
+    osw_rotate(fitted->covariance, axis, spread);
+    return fabs(osw_dot(axis, fitted->turn)) - 2 * sqrt(osw_dot(axis, spread)) > LEAST_TOE_IN;
+}
+
 static bool proves_turn(const osw_evidence *evidence, osw_improvement improvement) {
     return !osw_is_stereo_pair(evidence->eyes, evidence->cameras) ||
            improvement.share_left < TOE_IN_SHARE;
@@ -312,11 +323,16 @@ osw_status osw_correct(osw_arena *arena, const osw_evidence *evidence, osw_corre
     if (is_pair && fit.cameras[1].agreeing >= OSW_FEWEST_AGREEING) {
         OSW_TRY(correct_pair(arena, correction));
     }
+    if (correction->outcome == OSW_ALIGNMENT_ALIGNED) {
+        OSW_TRY(osw_compare(arena, rest, correction->eyes, correction->eyes, &comparison));
+        correction->least_error = fmin(correction->least_error, at_camera(&comparison, 1).error);
+    }
     osw_camera_set turned = 0;
     bool surely = false;
     for (int32_t i = 0; i < rest->cameras; i++) {
         turned |= fit.cameras[i].turned ? osw_only(i) : 0;
-        surely |= is_surely_turned(rest, i, &fit.cameras[i], 1);
+        surely |= is_pair ? is_surely_toed_in(rest, &fit.cameras[i])
+                          : is_surely_turned(rest, i, &fit.cameras[i], 1);
     }
     bool better = false;
     OSW_TRY(is_better(arena, correction, fit.eyes, turned, surely, &better));

@@ -9,7 +9,7 @@
 typedef struct osw_correction {
     osw_alignment_outcome outcome;
     osw_eye eyes[OSW_CAMERAS]; /* the evidence's own, unless it is OSW_ALIGNMENT_ALIGNED */
-    double least_error;        /* the median one, in the views' pixels, with any turns at all */
+    double least_error; /* the median one, in the views' pixels, under the best that was tried */
     /* In the arena, and without the cameras whose pictures fit no turn while the others' agree. */
     osw_evidence evidence;
 } osw_correction;

@@ -39,6 +39,7 @@ static bool are_identical(const osw_image *a, const osw_image *b) {
     return same;
 }
 
+/* Where most cameras repeat themselves, it is the whole frame that was given again. */
 static osw_camera_set find_frozen(osw_footage footage, int32_t cameras) {
     osw_camera_set frozen = 0;
     for (int32_t frame = 1; frame < footage.frames; frame++) {
@@ -47,7 +48,7 @@ static osw_camera_set find_frozen(osw_footage footage, int32_t cameras) {
         for (int32_t i = 0; i < cameras; i++) {
             still |= are_identical(&images[i], &images[i - cameras]) ? osw_only(i) : 0;
         }
-        frozen |= still != osw_first_cameras(cameras) ? still : 0;
+        frozen |= 2 * __builtin_popcount(still) <= cameras ? still : 0;
     }
     return frozen;
 }

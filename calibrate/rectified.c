@@ -9,6 +9,10 @@
 static const double FAR_BETTER = 0.7;
 static const double AS_GOOD = 1.25;
 
+/* How far a nearly rectified pair may be from a pinhole's radius, and from one pixel. */
+static const double NEARLY_SHARE = 0.01;
+static const double NEARLY_PIXELS = 1;
+
 /* Radians, or a share of the focal length, that is only a file's rounding. */
 static const double ROUNDING = 1e-4;
 
@@ -72,13 +76,37 @@ static bool distort_differently(const osw_rig *rig) {
     return differ;
 }
 
+/* Whether a pair, as corrected, gives the distances that any rectified one of its focal length
+ * would: its first lens is nearly a pinhole, and what is far lies on the same pixel of both. */
+static bool is_nearly_rectified(const osw_rig *rig, const osw_eye eyes[2]) {
+    const osw_camera *first = &rig->cameras[0].camera;
+    const osw_lens *lens = &eyes[0].lens;
+    bool nearly = true;
+    for (int i = 0; i < 4 && nearly; i++) {
+        const double pixel[2] = {first->width * (i % 2 == 0 ? 0.1 : 0.9),
+                                 first->height * (i / 2 == 0 ? 0.1 : 0.9)};
+        const double pinhole =
+            hypot((pixel[0] - lens->cx) / lens->fx, (pixel[1] - lens->cy) / lens->fy);
+        double rays[3][3];
+        double other[2];
+        nearly = osw_lens_unproject(lens, pixel, rays[0]);
+        osw_rotate(eyes[0].pose.rotation, rays[0], rays[1]);
+        osw_rotate_back(eyes[1].pose.rotation, rays[1], rays[2]);
+        nearly =
+            nearly && osw_lens_project(&eyes[1].lens, rays[2], other) &&
+            fabs(hypot(rays[0][0], rays[0][1]) / rays[0][2] - pinhole) < NEARLY_SHARE * pinhole &&
+            hypot(other[0] - pixel[0], other[1] - pixel[1]) < NEARLY_PIXELS;
+    }
+    return nearly;
+}
+
 bool osw_images_are_rectified(const osw_rig *rig, const osw_correction *raw,
                               const osw_correction *rectified) {
     const bool known = osw_knows_rectified(rig);
     const bool fits = rectified->outcome == OSW_ALIGNMENT_FITS;
     if ((!fits && rectified->outcome != OSW_ALIGNMENT_ALIGNED) ||
         2 * rectified->evidence.count < raw->evidence.count ||
-        (!known && raw->outcome == OSW_ALIGNMENT_FITS)) {
+        (!known && (raw->outcome == OSW_ALIGNMENT_FITS || is_nearly_rectified(rig, raw->eyes)))) {
         return false;
     }
     /* A knock that happened to bring the rows together would be a great coincidence. */

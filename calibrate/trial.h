@@ -19,7 +19,7 @@ typedef struct osw_trial {
 } osw_trial;
 
 static inline osw_camera_set osw_everyone(const osw_trial *t) {
-    return osw_first_cameras(t->count);
+    return UINT32_MAX >> (32 - t->count);
 }
 
 /* Brings `on_the_line` up to date for the pairs that have a camera in the set. */

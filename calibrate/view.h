@@ -41,8 +41,6 @@ typedef uint32_t osw_camera_set;
 
 static inline osw_camera_set osw_only(int32_t camera) { return UINT32_C(1) << camera; }
 
-static inline osw_camera_set osw_first_cameras(int32_t count) { return UINT32_MAX >> (32 - count); }
-
 typedef struct osw_view {
     const osw_image *image;
     int32_t reduction;

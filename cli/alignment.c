@@ -3,20 +3,92 @@
 #include <math.h>
 #include <string.h>
 
-static osw_status align_frames(cli_job *job, const osw_image *images, int32_t frames,
-                               cli_alignment *alignment) {
-    osw_rig_destroy(alignment->rig);
-    alignment->found.size = sizeof alignment->found;
-    return osw_align(job->context, osw_capture_rig(job->capture), images, frames, &alignment->rig,
-                     &alignment->found, &job->console->error);
+/* It is then a note, which is seen even where standard output carries frames or JSON. */
+static bool is_warning(const osw_alignment *found) {
+    return found->outcome == OSW_ALIGNMENT_MISFIT || found->outcome == OSW_ALIGNMENT_RECTIFIED;
 }
 
-osw_status align_job(cli_job *job, osw_image *images, cli_alignment *alignment) {
+static osw_status align_frames(const cli_job *job, const osw_image *images, const uint32_t *late,
+                               int32_t frames, cli_alignment *alignment) {
+    const osw_rig *rig = osw_capture_rig(job->capture);
+    const int32_t count = osw_rig_camera_count(rig);
+    osw_image timely[2 * MOST_INPUTS];
+    for (int32_t i = 0; i < frames * count; i++) {
+        timely[i] = (late[i / count] >> i % count & 1) != 0 ? (osw_image){0} : images[i];
+    }
+    alignment->found.size = sizeof alignment->found;
+    return osw_align(job->context, rig, timely, frames, &alignment->rig, &alignment->found,
+                     &job->console->error);
+}
+
+/* Reads the key frame and the one halfway from it to the end into `images`, and aligns by both. If
+ * that frame cannot be read, `alignment` stays empty: the range that has it will say why. */
+static osw_status align_by_two(const cli_job *job, const osw_image *shapes, osw_image *images,
+                               cli_alignment *alignment) {
+    const int32_t count = osw_rig_camera_count(osw_capture_rig(job->capture));
+    const int64_t key = job->format.key_frame;
+    const int64_t indices[2] = {key, key + (job->format.frame_count - key) / 2};
+    uint32_t late[2];
+    for (int32_t i = 0; i < 2 * count; i++) {
+        const osw_image *shape = &shapes[i % count];
+        TRY(osw_image_create(shape->width, shape->height, shape->channels, shape->type, &images[i],
+                             &job->console->error));
+    }
+    for (int32_t i = 0; i < 2; i++) {
+        osw_frame frame = {.size = sizeof frame};
+        if (osw_capture_read_into(job->capture, indices[i], images + i * count, &frame, NULL) !=
+            OSW_OK) {
+            return OSW_OK;
+        }
+        late[i] = frame.late;
+    }
+    return align_frames(job, images, late, 2, alignment);
+}
+
+/* One frame cannot tell a turned camera from a frozen one on a rig that has since moved, and may
+ * show too little. Where a second only confirms it, its own result stands, so that a capture gives
+ * the same results as its frames do through a pipe. */
+static osw_status consult_another_frame(cli_job *job, osw_image *first, cli_alignment *alignment) {
+    osw_image images[2 * MOST_INPUTS] = {{0}};
+    cli_alignment second = {0};
+    const osw_status status = align_by_two(job, first, images, &second);
+    for (int32_t i = 0; i < 2 * MOST_INPUTS; i++) {
+        osw_image_free(&images[i]);
+    }
+    TRY(status);
+    if (second.found.size != 0 && (second.found.outcome != alignment->found.outcome ||
+                                   second.found.left_out != alignment->found.left_out)) {
+        release_alignment(alignment);
+        *alignment = second;
+    } else {
+        release_alignment(&second);
+    }
+    osw_frame frame;
+    TRY(job_read_frame(job, job->format.key_frame, &frame));
+    memcpy(first, frame.images, (size_t)frame.image_count * sizeof *first);
+    return OSW_OK;
+}
+
+osw_status align_job(cli_job *job, osw_image *images, uint32_t late, cli_alignment *alignment) {
+    release_alignment(alignment);
     if (job->lacks_rig || job->settings->align_off) {
         return OSW_OK;
     }
-    TRY(align_frames(job, images, 1, alignment));
+    TRY(align_frames(job, images, &late, 1, alignment));
+    const osw_alignment *found = &alignment->found;
+    if ((found->outcome == OSW_ALIGNMENT_ALIGNED || found->outcome == OSW_ALIGNMENT_UNCHECKED) &&
+        job->format.frame_count > job->format.key_frame + 1) {
+        TRY(consult_another_frame(job, images, alignment));
+    }
+    if (is_warning(found)) {
+        note(job->console, found->message);
+    }
     return OSW_OK;
+}
+
+void release_alignment(cli_alignment *alignment) {
+    osw_rig_destroy(alignment->rig);
+    *alignment = (cli_alignment){0};
 }
 
 const osw_rig *aligned_rig(const cli_job *job, const cli_alignment *alignment) {
@@ -54,7 +126,7 @@ json_t *report_alignment(const cli_job *job, const cli_alignment *alignment) {
 
 void summarise_alignment(const cli_job *job, const cli_alignment *alignment) {
     const char *message = alignment->found.message;
-    if (alignment->found.size != 0) {
+    if (alignment->found.size != 0 && !is_warning(&alignment->found)) {
         say(job->console, "  %.*s", (int)strlen(message) - 1, message);
     }
 }

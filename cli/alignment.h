@@ -12,8 +12,10 @@ typedef struct cli_alignment {
     osw_rig *rig; /* NULL if the capture's own serves */
 } cli_alignment;
 
-/* `images` are the key frame's, from the capture. They may be read anew. */
-osw_status align_job(cli_job *job, osw_image *images, cli_alignment *alignment);
+/* `images` are the key frame's, from the capture. They may be read anew. `late` is as in osw_frame.
+ */
+osw_status align_job(cli_job *job, osw_image *images, uint32_t late, cli_alignment *alignment);
+void release_alignment(cli_alignment *alignment);
 
 /* The rig to plan with. NULL for a job without one. */
 const osw_rig *aligned_rig(const cli_job *job, const cli_alignment *alignment);

@@ -148,7 +148,7 @@ static osw_status find_range(stereo_job *job, osw_stereo_options *options) {
 static osw_status plan(cli_task *task) {
     stereo_job *job = (stereo_job *)task;
     osw_error *error = &task->job.console->error;
-    TRY(align_job(&task->job, task->first, &task->alignment));
+    TRY(align_job(&task->job, task->first, task->late, &task->alignment));
     osw_stereo_options options = options_for(job);
     if (options.disparities == 0 && options.near_distance == 0) {
         TRY(find_range(job, &options));

@@ -69,7 +69,7 @@ static void note_ignored_options(const cli_settings *settings, cli_console *cons
 
 static osw_status plan(cli_task *task) {
     const osw_stitch_info *info = &((stitch_job *)task)->info;
-    TRY(align_job(&task->job, task->first, &task->alignment));
+    TRY(align_job(&task->job, task->first, task->late, &task->alignment));
     TRY(create_stitcher((stitch_job *)task));
     task->width = info->width;
     task->height = info->height;

@@ -210,7 +210,7 @@ osw_status run_task(cli_task *task, const task_steps *steps, const cli_settings 
         status = is_single ? run_single(task) : run_sequence(task);
     }
     drop_plan(task);
-    osw_rig_destroy(task->alignment.rig);
+    release_alignment(&task->alignment);
     job_release(&task->job);
     return status;
 }

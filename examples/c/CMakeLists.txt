@@ -10,6 +10,9 @@ target_link_libraries(measure_sphere PRIVATE omnisweep::core)
 add_executable(check_capture check_capture.c)
 target_link_libraries(check_capture PRIVATE omnisweep::io)
 
+add_executable(stitch_capture stitch_capture.c)
+target_link_libraries(stitch_capture PRIVATE omnisweep::io)
+
 add_executable(measure_sphere_static measure_sphere.c)
 target_link_libraries(measure_sphere_static PRIVATE omnisweep::core_static)
 

@@ -1,4 +1,5 @@
-/* Every allocation fails in turn while a rig is checked and refined, and its report is made. */
+/* Every allocation fails in turn while a rig is aligned, checked and refined, and its report is
+ * made. */
 #include "calibrate/faults.h"
 #include "failing.h"
 #include "folder.h"
@@ -71,6 +72,23 @@ static void refining(void **state) {
     fail_each_allocation_in_a_fork("refine", refine, NULL);
 }
 
+static osw_status align(const void *images, osw_error *error) {
+    OWNED(context) context = NULL;
+    OWNED(rig) aligned = NULL;
+    osw_alignment alignment = {.size = sizeof alignment};
+    OSW_TRY(osw_context_create(&ONE_THREAD, &context, error));
+    OSW_TRY(osw_align(context, turned, images, 1, &aligned, &alignment, error));
+    require(aligned != NULL);
+    witness_rig(aligned);
+    witness_text(alignment.message);
+    return OSW_OK;
+}
+
+static void aligning(void **state) {
+    (void)state;
+    fail_each_allocation_in_a_fork("align", align, taken->images);
+}
+
 static osw_status add_report(const osw_diagnosis *diagnosis, osw_error *error) {
     OWNED(context) context = NULL;
     OWNED(output) output = NULL;
@@ -115,6 +133,6 @@ static int tear_down(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(checking), cmocka_unit_test(refining),
-                                       SCRATCH_TEST(reporting)};
+                                       cmocka_unit_test(aligning), SCRATCH_TEST(reporting)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -102,6 +102,31 @@ static void swapped_images_are_named(void **state) {
     expect_findings(check(&f), "order 1, order 2");
 }
 
+/* They still match each other, and so do the other two. */
+static void opposite_cameras_exchanged_are_named(void **state) {
+    faulty f = sound(*state);
+    f.images[1] = f.taken->images[3];
+    f.images[3] = f.taken->images[1];
+    osw_diagnosis *diagnosis = check(&f);
+    expect_message(diagnosis, "the other two looks the same");
+    expect_findings(diagnosis, "order 1, order 3");
+
+    /* Lenses that differ a little tell which two it was. */
+    osw_camera cameras[4];
+    place_in_ring(cameras, 4, camera_with_field(OSW_LENS_KANNALA_BRANDT, 400, 400, 220), 0.14);
+    for (int i = 0; i < 4; i++) {
+        cameras[i].parameters[3] += 0.3 * i * i;
+    }
+    capture *yard = shoot(cameras, 4, (shooting){.scene = OSW_SCENE_YARD, .channels = 1});
+    for (int first = 0; first < 2; first++) {
+        f = sound(yard);
+        f.images[first] = yard->images[first + 2];
+        f.images[first + 2] = yard->images[first];
+        expect_findings(check(&f), first == 0 ? "order 0, order 2" : "order 1, order 3");
+    }
+    free_capture(yard);
+}
+
 static void inverted_poses_are_named(void **state) {
     const osw_pose identity = turned_pose(0, 0, 0);
     faulty f = sound(*state);
@@ -257,6 +282,7 @@ int main(void) {
         cmocka_unit_test(exposure_and_tint_are_told_apart),
         cmocka_unit_test(wrong_units_are_named),
         cmocka_unit_test(swapped_images_are_named),
+        cmocka_unit_test(opposite_cameras_exchanged_are_named),
         cmocka_unit_test(inverted_poses_are_named),
         cmocka_unit_test(a_lens_for_another_size_is_named),
         cmocka_unit_test(a_camera_that_fits_nowhere_does_not_incriminate_the_rest),

@@ -78,6 +78,11 @@ def test_the_examples_build_with_cmake(prefix, examples, capture, tmp_path):
     for end in "", "_static":
         programs = build / f"measure_sphere{end}", build / f"check_capture{end}"
         expect_working(*programs, capture, static=bool(end))
+    distance = tmp_path / "distance.pfm"
+    assert (
+        run(build / "stitch_capture", capture, distance) == "The calibration fits the pictures.\n"
+    )
+    assert distance.read_bytes().startswith(b"Pf\n1024 512\n")
 
 
 @pytest.mark.parametrize("static", [False, True])
