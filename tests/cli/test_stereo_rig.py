@@ -30,7 +30,7 @@ def inner_depth(out):
 
 def test_a_shift_of_8_is_5_metres(rig, tmp_path, out):
     report = stereo(*save(tmp_path, shifted(8)), "--rig", rig, "-o", out)
-    assert set(contents(out)) == FILES | {"depth.pfm"}
+    assert set(contents(out)) == FILES | {"depth.pfm", "distance.pfm"}
     disparity, depth = read(out / "disparity.pfm"), read(out / "depth.pfm")
     assert np.median(disparity) == pytest.approx(8, abs=0.02)
     assert np.nanmedian(depth) == pytest.approx(5, abs=0.02)
@@ -96,7 +96,7 @@ def test_a_capture_of_two_frames_with_a_mask(tmp_path, out):
     write_rig(capture / "rig.json", 65, 49)
     report = stereo(capture, "-o", out, "--disparities", 16)
     assert report["frames"] == 2
-    assert len(contents(out)) == 2 * 4 + 2
+    assert len(contents(out)) == 2 * 5 + 2
     for frame, metres in enumerate((5, 10)):
         depth = read(out / f"depth/{frame}.pfm")
         assert np.isnan(depth[:6]).all()

@@ -21,6 +21,7 @@ typedef struct osw_health {
     uint32_t switched; /* those that have joined or left `usable` since the last frame */
     uint32_t sound;    /* those that show a scene, and that this frame alone finds no fault in */
     uint32_t frozen;
+    uint32_t late;
 } osw_health;
 
 #define OSW_GREY_UNIT 4

@@ -304,6 +304,8 @@ OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
     const uint32_t was_usable = health->usable;
     const uint32_t was_sound = health->sound;
     const uint32_t was_frozen = health->frozen;
+    /* Late in a gap, a camera may have lent the very picture that is now on time. */
+    const uint32_t was_late = health->late;
     const uint32_t on_time = (0xFFFFFFFFU >> (32 - args->cameras)) & ~args->late;
     const osw_looks looks = osw_look_at_cameras(args);
     uint32_t changed = osw_tally_windows(args, looks.white, tallies);
@@ -319,9 +321,10 @@ OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
     copies |= osw_find_loose_copies(args, tallies, sighted & ~copies, confirmed);
     const uint32_t strays = osw_find_strays(args, tallies, sighted & ~copies, confirmed);
     const uint32_t sound = sighted & ~copies & ~strays;
-    const uint32_t frozen = args->again && changed == 0
-                                ? was_frozen
-                                : osw_find_frozen(args, changed, sound & was_sound) & sighted;
+    const uint32_t frozen =
+        args->again && changed == 0
+            ? was_frozen
+            : osw_find_frozen(args, changed, sound & was_sound) & sighted & ~was_late;
     const uint32_t usable = on_time & ~(blind | copies | strays | frozen);
 
     osw_team_meet();
@@ -345,6 +348,7 @@ OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
         health->switched = usable ^ was_usable;
         health->sound = sound;
         health->frozen = frozen;
+        health->late = args->late;
     }
 }
 
