@@ -24,7 +24,7 @@ LAYERS = [
     ["io/formats"],
     ["io/capture", "io/output"],
     ["io/export", "io/report"],
-    ["cli", "python"],
+    ["cli", "python", "train"],
     ["tests"],
     ["bench", "examples"],
 ]
@@ -35,6 +35,7 @@ MAY_ONLY_USE = {
     "io": {"include", "src/base", "src/geometry", "io"},
     "cli": {"include"},
     "python": {"include"},
+    "train": {"include", "src/geometry"},
     "examples": {"include"},
 }
 

@@ -9,7 +9,7 @@ llvm_tool() {
     command -v "$1-14" || echo "$1"
 }
 
-folders=(examples include src calibrate io cli python tests bench scripts)
+folders=(examples include src calibrate io cli python train tests bench scripts)
 mapfile -t c_and_cuda < <(find "${folders[@]}" -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 mapfile -t typed_python < <(find "${folders[@]}" -name '*.py' -not -path 'tests/*')
 

@@ -32,6 +32,7 @@ HEADERS = [
         ("io/images/x.c", '"rig/a.h"', "io/images may not include from src/rig"),
         ("cli/x.c", '"io/video/a.h"', "cli may not include from io/video"),
         ("examples/c/x.c", '"base/a.h"', "examples may not include from src/base"),
+        ("train/render/x.cu", '"rig/a.h"', "train may not include from src/rig"),
         ("src/new/x.c", "<stdio.h>", "src/new has no layer"),
     ],
 )

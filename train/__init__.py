@@ -1,0 +1,1 @@
+"""Random scenes for training the network. See docs/training.md."""
