@@ -90,10 +90,8 @@ class Renderer:
         if self.torch is None:
             yield
             return
-        caller, self._streams = (
-            self.torch.cuda.current_stream(),
-            self._streams[1:] + self._streams[:1],
-        )
+        caller = self.torch.cuda.current_stream()
+        self._streams = self._streams[1:] + self._streams[:1]
         with self.torch.cuda.stream(self._streams[0]):
             yield
         caller.wait_stream(self._streams[0])

@@ -89,7 +89,7 @@ def quad(chance: Chance, size: float) -> list[Camera]:
 
 
 def ring(chance: Chance, size: float) -> list[Camera]:
-    """Two cameras or more see each direction round the horizon."""
+    """Neighbours that share half of their views, or nearly."""
     count = chance.pick([3, 5, 6, 6, 8, 12, 16])
     span, size = 720 / count * chance.even(1.05, 1.5), size * math.sqrt(4 / count)
     if span < 105:
