@@ -73,7 +73,7 @@ def measure(command: Command, scene: Path, options: list[str]) -> None:
     rig = native_rig(calibration, width, height)
     rig_file = command.output / "rig.json"
     rig_file.write_text(json.dumps(rig, indent=1))
-    run = command.run("stitch", scene, "--rig", rig_file, "-o", command.output, *options)
+    run = command.run("stitch", scene, "--rig", rig_file, "-o", command.output, "--fill", *options)
 
     points = np.load(next(scene.glob("point_cloud/LIDAR/*.npz")))["data"][:, :3]
     views = sum(is_in_view(points, camera).astype(int) for camera in rig["cameras"])

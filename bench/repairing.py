@@ -25,8 +25,8 @@ def degrees_apart(first: Path, second: Path) -> float:
 
 
 def stitch_error(command: Command, capture: Path, rig: Path) -> float:
-    where = ["--axes", "rig", "--center", "0,0,0"]
-    command.run("stitch", capture, "--rig", rig, "-o", command.output, *where)
+    options = ["--axes=rig", "--center=0,0,0", "--fill", "--align=off"]
+    command.run("stitch", capture, "--rig", rig, "-o", command.output, *options)
     return accuracy(capture, command.output)[0]
 
 

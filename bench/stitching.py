@@ -70,8 +70,8 @@ def confident_half(errors: Plane, areas: Plane, confidence: NDArray[np.uint8]) -
 
 
 def score(command: Command, scene: Path, options: str) -> tuple[float, float, float]:
-    """On the CPU, which gives a GPU's bytes without waiting for its driver to start."""
-    stitch(command, scene, f"{options} --device cpu")
+    """Filled in. On the CPU, which gives a GPU's bytes without waiting for its driver to start."""
+    stitch(command, scene, f"{options} --device cpu --fill")
     confidence = read_image(command.output / "confidence.png").astype(np.uint8)
     half = confident_half(*errors_and_areas(scene, command.output), confidence)
     return *accuracy(scene, command.output), half
