@@ -14,14 +14,11 @@ static const char *picture_path(const osw_capture *capture, int32_t track) {
 }
 
 static osw_status choose_format(osw_capture *capture, osw_error *error) {
-    osw_common_format format = OSW_NARROWEST_FORMAT;
-    for (int32_t i = 0; i < capture->layout.track_count; i++) {
-        osw_format_widen(&format, &capture->pictures[i], picture_path(capture, i));
-    }
-    osw_format_note_white(&format, &capture->options);
-    capture->info.channels = format.channels;
-    capture->info.type = format.type;
-    capture->white = format.white;
+    const osw_common_format narrowest = OSW_NARROWEST_FORMAT;
+    capture->info.channels = narrowest.channels;
+    capture->info.type = narrowest.type;
+    capture->white = narrowest.white;
+    osw_widen_format(capture, 0);
     return osw_make_views(capture, error);
 }
 

@@ -34,7 +34,8 @@ struct osw_capture {
     int32_t camera_count;
     osw_camera cameras[OSW_MAX_STITCH_CAMERAS];
     osw_capture_info info;
-    float white; /* the float sample that becomes 65535 */
+    float white;         /* the float sample that becomes 65535 */
+    bool format_is_open; /* to widening by the frames that the search for the key frame reads */
 
     osw_feed feeds[OSW_MAX_STITCH_CAMERAS];
     int32_t feed_count;  /* one for each track, or one for all */
@@ -64,6 +65,8 @@ static inline int32_t osw_feed_of(const osw_capture *capture, int32_t track) {
 /* Given the layout, pairs the frames and decodes the first, each picture in its own format. */
 osw_status osw_open_feeds(osw_capture *capture, osw_error *error);
 
+bool osw_has_only_images(const osw_capture *capture);
+
 /* Fills in the picks, and the frames' number, rate and sound. */
 osw_status osw_pair_feeds(osw_capture *capture, osw_error *error);
 
@@ -87,6 +90,9 @@ osw_status osw_read_raw(osw_capture *capture, int64_t index, const osw_image *im
  * end of raw frames. */
 osw_status osw_read_images(osw_capture *capture, int64_t index, const osw_image *images,
                            bool *found, osw_error *error);
+
+/* Makes the capture's format hold the pictures too, which are those of frame `index`. */
+void osw_widen_format(osw_capture *capture, int64_t index);
 
 /* Gives the pictures the capture's format, and each camera its part of them. */
 osw_status osw_make_views(osw_capture *capture, osw_error *error);

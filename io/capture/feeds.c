@@ -97,6 +97,14 @@ osw_status osw_open_feeds(osw_capture *capture, osw_error *error) {
     return layout->is_raw ? start_raw(capture, error) : osw_decode_pictures(capture, 0, error);
 }
 
+bool osw_has_only_images(const osw_capture *capture) {
+    bool found = capture->info.kind == OSW_CAPTURE_IMAGES;
+    for (int32_t i = 0; i < capture->feed_count; i++) {
+        found &= capture->feeds[i].decoder == NULL;
+    }
+    return found;
+}
+
 const char *osw_frame_path(const osw_capture *capture, int32_t track, int64_t index,
                            char path[OSW_PATH_SIZE]) {
     const osw_packed *frames = &capture->layout.tracks[track].frames;

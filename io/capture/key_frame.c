@@ -104,6 +104,26 @@ static int64_t next_trial(int64_t index, int64_t last) {
     return next < last ? next : last;
 }
 
+/* Many programs save a black picture as grey, and it says nothing of white. So the first frame that
+ * shows something may widen the format. */
+static osw_status try_frame(osw_capture *capture, int64_t index, bool *settles, osw_error *error) {
+    const osw_capture_info narrow = capture->info;
+    const float white = capture->white;
+    capture->format_is_open = capture->key.showing == 0 && osw_has_only_images(capture);
+    osw_status status = osw_read_images(capture, index, capture->views, &(bool){false}, error);
+    if (status == OSW_OK) {
+        status = examine(capture, settles, error);
+    }
+    if (capture->format_is_open && capture->key.showing == 0) {
+        capture->info = narrow;
+        capture->white = white;
+        capture->frame = OSW_NO_FRAME;
+    }
+    capture->format_is_open = false;
+    /* A corrupt frame is told of when its turn comes. */
+    return status == OSW_FILE_ERROR ? OSW_OK : status;
+}
+
 osw_status osw_find_key_frame(osw_capture *capture, osw_error *error) {
     bool settled = false;
     OSW_TRY(examine(capture, &settled, error));
@@ -111,13 +131,7 @@ osw_status osw_find_key_frame(osw_capture *capture, osw_error *error) {
     for (int64_t index = 0; !settled && index < last;) {
         index = next_trial(index, last);
         OSW_TRY(osw_check_cancelled(&capture->options, capture->first_paths.items[0], error));
-        /* A corrupt frame is told of when its turn comes. */
-        const osw_status status =
-            osw_read_images(capture, index, capture->views, &(bool){false}, error);
-        if (status != OSW_FILE_ERROR) {
-            OSW_TRY(status);
-            OSW_TRY(examine(capture, &settled, error));
-        }
+        OSW_TRY(try_frame(capture, index, &settled, error));
     }
     return OSW_OK;
 }

@@ -60,6 +60,22 @@ osw_status osw_decode_pictures(osw_capture *capture, int64_t index, osw_error *e
     return osw_run_jobs(capture->pool, capture->layout.track_count, decode, &work, error);
 }
 
+void osw_widen_format(osw_capture *capture, int64_t index) {
+    osw_common_format format = {capture->info.channels, capture->info.type, capture->white, NULL};
+    char brightest[OSW_PATH_SIZE];
+    for (int32_t i = 0; i < capture->layout.track_count; i++) {
+        const float white = format.white;
+        osw_format_widen(&format, &capture->pictures[i], brightest);
+        if (format.white > white) {
+            osw_frame_path(capture, i, index, brightest);
+        }
+    }
+    osw_format_note_white(&format, &capture->options);
+    capture->info.channels = format.channels;
+    capture->info.type = format.type;
+    capture->white = format.white;
+}
+
 static osw_status promote(void *argument, int32_t track, osw_error *error) {
     osw_capture *capture = argument;
     return osw_image_promote(&capture->pictures[track], capture->info.channels, capture->info.type,
@@ -141,6 +157,9 @@ static void fill_band(void *argument, int32_t item, int32_t worker) {
 static osw_status read_files(reading *work, osw_error *error) {
     osw_capture *capture = work->capture;
     OSW_TRY(osw_decode_pictures(capture, work->index, error));
+    if (capture->format_is_open) {
+        osw_widen_format(capture, work->index);
+    }
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
         OSW_TRY(check_later_picture(capture, i, work->index, error));
     }

@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-static bool has_only_images(const osw_capture *capture) {
-    bool found = capture->info.kind == OSW_CAPTURE_IMAGES;
-    for (int32_t i = 0; i < capture->feed_count; i++) {
-        found &= capture->feeds[i].decoder == NULL;
-    }
-    return found;
-}
-
 osw_status osw_capture_share(const osw_capture *capture, int32_t threads, osw_capture **share,
                              osw_error *error) {
     if (capture == NULL || share == NULL) {
@@ -20,7 +12,7 @@ osw_status osw_capture_share(const osw_capture *capture, int32_t threads, osw_ca
                         "osw_capture_share needs a capture and a place for the share");
     }
     *share = NULL;
-    if (!has_only_images(capture)) {
+    if (!osw_has_only_images(capture)) {
         return OSW_OK;
     }
     osw_capture *made = osw_allocate(1, sizeof *made);

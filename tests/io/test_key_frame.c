@@ -192,6 +192,19 @@ static void a_pair_without_a_calibration_has_a_key_frame_too(void **state) {
     osw_capture_destroy(capture);
 }
 
+static void a_black_opening_does_not_decide_the_format(void **state) {
+    (void)state;
+    write_capture(black_at_first, 65535);
+    for (int i = 0; i < CAMERAS; i++) {
+        write_halves(i == 0 ? "cam0/0.png" : "cam1/0.png", SIDE, SIDE, 1, OSW_U8, 0, 0);
+    }
+    osw_capture *capture = open_here();
+    assert_true(info_of(capture).type == OSW_U16 && info_of(capture).key_frame == 4);
+    assert_frame(capture, 0, "0: 0 0");
+    expect_circle(capture, 1);
+    osw_capture_destroy(capture);
+}
+
 /* Returns how often the key frame was renewed. */
 static int follow_pipe(opening *open, int key_frame) {
     write_capture(open, 65535);
@@ -236,6 +249,7 @@ int main(void) {
         SCRATCH_TEST(circles_come_from_frames_that_show_them),
         SCRATCH_TEST(the_search_reads_few_frames_and_passes_over_corrupt_ones),
         SCRATCH_TEST(a_pair_without_a_calibration_has_a_key_frame_too),
+        SCRATCH_TEST(a_black_opening_does_not_decide_the_format),
         SCRATCH_TEST(a_pipe_renews_its_key_frame_as_frames_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
