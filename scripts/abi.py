@@ -166,11 +166,16 @@ def padding_faults(facts: Facts) -> Iterator[str]:
                 yield f"{name} ends in {int(size) - end} bytes of padding: add a reserved field"
 
 
+# Callers only ever hold pointers to these.
+MADE_BY_THE_LIBRARY = {"osw_sequence_frame"}
+
+
 def may_grow(struct: str, recorded: Facts) -> bool:
-    """Only a struct that states its size may, and only if it is part of no other."""
+    """One may if it states its size or only the library makes it, and is part of no other."""
     name = struct.removeprefix("struct ")
     embedded = re.compile(rf"\d+ \d+ {name}( const)?(\[\d+\])*")
-    return recorded.get(f"field {name}.size") == "0 4 uint32_t" and not any(
+    has_size = recorded.get(f"field {name}.size") == "0 4 uint32_t"
+    return (has_size or name in MADE_BY_THE_LIBRARY) and not any(
         embedded.fullmatch(value) for value in recorded.values()
     )
 

@@ -74,7 +74,6 @@ void generate_inspect(trial *t, osw_inspect_args *args) {
 static osw_site_reading draw_site_reading(trial *t, int32_t mean, int32_t noise) {
     osw_site_reading reading = {.mean = mean, .green = mean / OSW_GREY_UNIT};
     reading.change = (osw_site_change)draw(t, OSW_SITE_SAME, OSW_SITE_MOVED);
-    reading.flips = draw(t, 0, 30);
     reading.hash = (uint32_t)draw(t, 0, 1 << 30);
     reading.clipped = one_in(t, 6);
     reading.relief = draw(t, 0, 6 * noise);
@@ -140,7 +139,7 @@ static osw_site_totals draw_summary(trial *t, int32_t white) {
     summary.structured = one_in(t, 4) ? draw(t, 0, 10) : summary.sites / 2;
     summary.unclipped = one_in(t, 4) ? 0 : summary.sites;
     summary.changed = one_in(t, 3) ? 0 : summary.sites;
-    summary.flips = draw(t, 0, 4 * summary.changed);
+    summary.renewed = draw_setting(t, 0, summary.changed, summary.changed);
     summary.light = draw_setting(t, 0, white, white / 2);
     summary.dark = draw_setting(t, 0, summary.light, 0);
     summary.noise = draw_real(t, 1, one_in(t, 6) ? white / 4.0 : white / 100.0);

@@ -35,8 +35,10 @@ static void run_bare_plan(reel *video, bool temporal) {
             blank_image(width, height, video->is_pair ? 1 : 3, video->is_pair ? OSW_F32 : OSW_U8);
         out[1] = blank_image(width, height, 1, OSW_F32);
         out[2] = blank_image(width, height, 1, OSW_U8);
-        const osw_stereo_outputs pair = {sizeof pair, 0, out[0], out[2], out[1]};
-        const osw_stitch_outputs rig = {sizeof rig, 0, out[0], out[1], out[2]};
+        const osw_stereo_outputs pair = {
+            .size = sizeof pair, .disparity = out[0], .confidence = out[2], .depth = out[1]};
+        const osw_stitch_outputs rig = {
+            .size = sizeof rig, .panorama = out[0], .distance = out[1], .confidence = out[2]};
         const osw_image *images = video->images[n];
         expect_ok(video->is_pair
                       ? osw_stereo_run(plan.stereo, images, plan.masks, &pair, NULL, &call_error)

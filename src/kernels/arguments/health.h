@@ -42,12 +42,12 @@ typedef enum osw_site_change {
     OSW_SITE_UNUSABLE,
     OSW_SITE_SAME, /* as in the last frame, exactly */
     OSW_SITE_CHANGED,
-    OSW_SITE_MOVED /* it shows something else */
+    OSW_SITE_RENEWED, /* by fresh white noise */
+    OSW_SITE_MOVED    /* it shows something else */
 } osw_site_change;
 
 typedef struct osw_site_reading {
     osw_site_change change;
-    int32_t flips; /* slopes that have turned round, which no change of exposure does */
     uint32_t hash;
     int32_t mean;
     int32_t green;   /* of one pixel, in levels */
@@ -112,11 +112,11 @@ typedef struct osw_inspect_args {
 } osw_inspect_args;
 
 typedef struct osw_site_totals {
-    int32_t sites;      /* usable ones; the next three count among them */
+    int32_t sites;      /* usable ones; the next four count among them */
     int32_t structured; /* with more than noise and a smooth glow */
     int32_t unclipped;
     int32_t changed;
-    int32_t flips;
+    int32_t renewed;
     int32_t dark; /* the sites' means, less a twentieth at each end */
     int32_t light;
     float noise;      /* in greys */

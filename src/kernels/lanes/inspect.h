@@ -42,6 +42,15 @@ OSW_INLINE int32_t osw_burnt_level(int32_t level) {
     return white - (white >> 8);
 }
 
+/* The greys that are burnt out, and perhaps those that are black. `bits` is the union of all. */
+OSW_INLINE int32_t osw_count_clipped(const int32_t *greys, int32_t count, uint32_t bits,
+                                     bool or_black) {
+    const int32_t burnt = OSW_GREY_UNIT * osw_burnt_level((int32_t)(bits / OSW_GREY_UNIT));
+    int32_t clipped = 0;
+    OSW_TEAM_FOR(i, count) { clipped += (greys[i] >= burnt) | (or_black & (greys[i] == 0)); }
+    return osw_team_sum(clipped);
+}
+
 /* Sites. */
 
 OSW_INLINE int32_t osw_site_pixel(int32_t place, int32_t i) {
@@ -94,58 +103,63 @@ OSW_INLINE int32_t osw_relief(osw_site_planes *planes) {
                      (OSW_SPREAD_UNIT / (4.899F * 0.798F * (float)(2 * bends))));
 }
 
+/* A site has moved if its mean has changed by a sixteenth and two levels, which neither noise nor a
+ * codec does, and this many slopes have turned round, which no change of exposure does. */
+#define OSW_MOVED_SHARE 16
+#define OSW_MOVED_FLIPS 4
+
 /* Rounding after a gain may turn a slope round, but by less than this. */
 #define OSW_LEAST_FLIP (2 * OSW_GREY_UNIT)
 
-/* A site has moved if this many slopes have flipped, and its mean has changed by a sixteenth and
- * two levels. Neither noise nor a video codec does that much. */
-#define OSW_MOVED_FLIPS 4
-#define OSW_MOVED_SHARE 16
+/* White noise changes a slope √2 times as much as a pixel. A codec's errors are smoother. */
+#define OSW_WHITE_SLOPES 1.2F
 
-/* Sets `change` and `flips`, and remembers the site in `last`. */
-OSW_INLINE void osw_follow_site(const int32_t *greys, int32_t *last, osw_site_reading *reading) {
+/* Compares a site with the last frame's, which it replaces. */
+OSW_INLINE osw_site_change osw_follow_site(const int32_t *greys, int32_t mean, int32_t *last) {
+    const int32_t slope_count = OSW_SITE_AREA - OSW_SITE_SIDE;
     int32_t flips = 0;
-    OSW_TEAM_FOR(i, OSW_SITE_AREA - OSW_SITE_SIDE) {
+    int32_t slopes = 0;
+    OSW_TEAM_FOR(i, slope_count) {
         const int32_t now = greys[i + OSW_SITE_SIDE] - greys[i];
         const int32_t before = last[i + OSW_SITE_SIDE] - last[i];
+        slopes += osw_abs(now - before);
         flips += ((now ^ before) < 0) & (now != 0) & (before != 0) &
                  (osw_abs(now - before) >= OSW_LEAST_FLIP);
     }
-    reading->flips = osw_team_sum(flips);
+    flips = osw_team_sum(flips);
+    slopes = osw_team_sum(slopes);
     osw_team_meet();
-    int32_t differing = 0;
+    int32_t pixels = 0;
     int32_t rise = 0;
     OSW_TEAM_FOR(i, OSW_SITE_AREA) {
-        differing += greys[i] != last[i];
+        pixels += osw_abs(greys[i] - last[i]);
         rise += greys[i] - last[i];
         last[i] = greys[i];
     }
+    pixels = osw_team_sum(pixels);
     const int32_t shift = osw_abs(osw_team_sum(rise)) / OSW_SITE_AREA;
-    const bool moved = reading->flips >= OSW_MOVED_FLIPS &&
-                       shift > reading->mean / OSW_MOVED_SHARE + 2 * OSW_GREY_UNIT;
-    reading->change = osw_team_sum(differing) == 0 ? OSW_SITE_SAME
-                      : moved                      ? OSW_SITE_MOVED
-                                                   : OSW_SITE_CHANGED;
+    if (flips >= OSW_MOVED_FLIPS && shift > mean / OSW_MOVED_SHARE + 2 * OSW_GREY_UNIT) {
+        return OSW_SITE_MOVED;
+    }
+    const bool is_white =
+        (float)slopes * OSW_SITE_AREA > OSW_WHITE_SLOPES * (float)slope_count * (float)pixels;
+    return pixels == 0 ? OSW_SITE_SAME : is_white ? OSW_SITE_RENEWED : OSW_SITE_CHANGED;
 }
 
 OSW_INLINE void osw_measure_site(osw_site_planes *planes, osw_site_reading *reading) {
     const int32_t *greys = planes->greys;
     int32_t sum = 0;
+    uint32_t bits = 0;
     uint32_t hash = 0;
     OSW_TEAM_FOR(i, OSW_SITE_AREA) {
+        bits |= (uint32_t)greys[i];
         sum += greys[i];
         hash += osw_hash_term(greys[i], i);
     }
     reading->mean = osw_team_sum(sum) / OSW_SITE_AREA;
     reading->hash = osw_team_wrapping_sum(hash);
-    /* Nothing lies above white, so a site that reaches past this level was not clipped there. */
-    const int32_t burnt = OSW_GREY_UNIT * osw_burnt_level(reading->mean / OSW_GREY_UNIT);
-    const int32_t white = OSW_GREY_UNIT * osw_white_above(reading->mean / OSW_GREY_UNIT);
-    int32_t clipped = 0;
-    OSW_TEAM_FOR(i, OSW_SITE_AREA) {
-        clipped += (greys[i] == 0) | ((greys[i] >= burnt) & (greys[i] <= white));
-    }
-    reading->clipped = osw_team_sum(clipped) > OSW_SITE_AREA / 8;
+    reading->clipped =
+        osw_count_clipped(greys, OSW_SITE_AREA, osw_team_union(bits), true) > OSW_SITE_AREA / 8;
     reading->relief = osw_relief(planes);
     reading->fine = osw_immerkaer(greys, 1);
     reading->wide = osw_immerkaer(greys, 2);
@@ -169,7 +183,7 @@ OSW_INLINE void osw_inspect_site(const osw_inspect_args *args, osw_format format
     const osw_picture picture = args->frame.pictures[camera];
     const int32_t place = args->sites[index].place;
     int32_t *last = args->greys + index * OSW_SITE_AREA;
-    osw_site_reading reading = {OSW_SITE_UNUSABLE, 0, 0, 0, 0, 0, 0, 0, 0};
+    osw_site_reading reading = {OSW_SITE_UNUSABLE, 0, 0, 0, 0, 0, 0, 0};
     if (osw_site_is_usable(args, camera, place)) {
         const uint8_t *corner =
             picture.data + osw_pixel_offset(&picture, format, place & 65535, place >> 16);
@@ -183,7 +197,7 @@ OSW_INLINE void osw_inspect_site(const osw_inspect_args *args, osw_format format
         reading.green = osw_read_pixel(corner, format, 0).g;
         osw_team_meet();
         osw_measure_site(planes, &reading);
-        osw_follow_site(planes->greys, last, &reading);
+        reading.change = osw_follow_site(planes->greys, reading.mean, last);
     } else if (place != OSW_NOWHERE) {
         /* A mask may come and go, and no frame but the last may leave a trace. */
         OSW_TEAM_FOR(i, OSW_SITE_AREA) { last[i] = 0; }
@@ -293,6 +307,8 @@ OSW_INLINE int32_t osw_sample_window(const osw_inspect_args *args, osw_format fo
     }
     bits = osw_team_union(bits);
     reading->hashes[side] = osw_team_wrapping_sum(hash);
+    /* What is burnt out in one camera cannot match the other. */
+    reading->conclusive &= osw_count_clipped(greys, count, bits, false) <= count / 8;
     int32_t scale = 0;
     while (bits >> scale >= OSW_WINDOW_RANGE) {
         scale++;

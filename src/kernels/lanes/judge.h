@@ -93,6 +93,10 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
 #define OSW_TEXTURE_NOISES 2.0F
 #define OSW_TEXTURE_OF_MEAN 0.015F
 
+/* The same as parts of that, where a doubt would leave a camera out. Noise alone gives a half. */
+#define OSW_SURELY_FLAT 0.75F
+#define OSW_SURELY_TEXTURED 2.0F
+
 /* Exposures may differ by two stops, and flare may add this part of white. */
 #define OSW_EXPOSURE_RATIO 4.0F
 #define OSW_FLARE 0.03F
@@ -100,8 +104,41 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
 /* The ZNCC from which a window matches. */
 #define OSW_HIT_CORRELATION 0.7F
 
+/* One camera's side of a window. */
+typedef struct osw_window_side {
+    float texture;  /* 1 is the least that counts */
+    float light;    /* with flare */
+    float contrast; /* as a part of that */
+} osw_window_side;
+
+OSW_INLINE osw_window_side osw_weigh_side(const osw_judge_args *args, const osw_looks *looks,
+                                          const osw_window_reading *window, int32_t side) {
+    const int32_t camera = window->cameras[side];
+    const osw_site_totals *totals = &args->summaries[camera];
+    const float noise = osw_among(looks->plain, camera) ? totals->most_noise : totals->noise;
+    const float light = window->means[side] + OSW_FLARE * looks->white;
+    const osw_window_side weighed = {
+        window->contrasts[side] /
+            (OSW_TEXTURE_NOISES * noise + OSW_TEXTURE_OF_MEAN * window->means[side]),
+        light, window->contrasts[side] / light};
+    return weighed;
+}
+
+OSW_INLINE bool osw_far_apart(float a, float b, float ratio) {
+    return vf_max(a, b) > ratio * vf_min(a, b);
+}
+
+/* A fine texture such as gravel may have passed for noise, but then has the same contrast in both.
+ */
+OSW_INLINE bool osw_clashes(osw_window_side own, osw_window_side other, bool is_dead) {
+    const bool misses_texture = other.texture > OSW_SURELY_TEXTURED &&
+                                (is_dead || osw_far_apart(own.contrast, other.contrast, 2));
+    return own.texture <= (is_dead ? 1 : OSW_SURELY_FLAT) &&
+           (misses_texture || osw_far_apart(own.light, other.light, OSW_EXPOSURE_RATIO));
+}
+
 /* Returns the cameras in whose windows anything has changed. */
-OSW_INLINE uint32_t osw_tally_windows(const osw_judge_args *args, float white,
+OSW_INLINE uint32_t osw_tally_windows(const osw_judge_args *args, const osw_looks *looks,
                                       osw_tallies *tallies) {
     const osw_tally none = {0, 0, 0, 0, 0};
     OSW_TEAM_FOR(i, args->cameras * args->cameras) { tallies->of[i] = none; }
@@ -109,25 +146,17 @@ OSW_INLINE uint32_t osw_tally_windows(const osw_judge_args *args, float white,
     uint32_t changed = 0;
     OSW_TEAM_FOR(i, args->window_count) {
         const osw_window_reading window = args->windows[i];
-        changed |= window.changed;
-        float textures[2]; /* 1 is the least that counts */
-        float lights[2];
-        for (int32_t side = 0; side < 2; side++) {
-            const float noise = args->summaries[window.cameras[side]].most_noise;
-            textures[side] = window.contrasts[side] / (OSW_TEXTURE_NOISES * noise +
-                                                       OSW_TEXTURE_OF_MEAN * window.means[side]);
-            lights[side] = window.means[side] + OSW_FLARE * white;
-        }
-        const bool textured = textures[0] > 1 && textures[1] > 1;
+        const osw_window_side sides[2] = {osw_weigh_side(args, looks, &window, 0),
+                                          osw_weigh_side(args, looks, &window, 1)};
+        const bool textured = sides[0].texture > 1 && sides[1].texture > 1;
         const bool matches = window.correlation >= OSW_HIT_CORRELATION;
-        const bool far_apart =
-            vf_max(lights[0], lights[1]) > OSW_EXPOSURE_RATIO * vf_min(lights[0], lights[1]);
+        changed |= window.changed;
         for (int32_t side = 0; side < 2 && window.usable; side++) {
-            osw_tally *tally =
-                &tallies->of[window.cameras[side] * args->cameras + window.cameras[1 - side]];
+            const int32_t camera = window.cameras[side];
+            osw_tally *tally = &tallies->of[camera * args->cameras + window.cameras[1 - side]];
             osw_team_add(&tally->windows, 1);
-            osw_team_add(&tally->clashes,
-                         textures[side] <= 1 && (far_apart || textures[1 - side] > 2));
+            osw_team_add(&tally->clashes, !matches && osw_clashes(sides[side], sides[1 - side],
+                                                                  osw_among(looks->dead, camera)));
             osw_team_add(&tally->textured, textured);
             osw_team_add(&tally->hits, textured && matches);
             osw_team_add(&tally->misses, textured && !matches && window.conclusive);
@@ -152,18 +181,29 @@ OSW_INLINE osw_tally osw_tally_with(const osw_judge_args *args, const osw_tallie
 }
 
 /* A plain picture may be an honest one of the sky or a wall. It is blind if a quarter of its
- * windows clash with cameras that see something; or, if there are none to ask, if it is dead. */
+ * windows clash with cameras that are trusted. Otherwise it is trusted too, and speaks for its own
+ * neighbours. One that no trusted camera can speak for is blind if it is dead. Where every
+ * picture is plain, trust starts with those that are not dead. */
 OSW_INLINE uint32_t osw_find_blind(const osw_judge_args *args, const osw_tallies *tallies,
-                                   const osw_looks *looks, uint32_t sighted) {
-    uint32_t blind = 0;
-    OSW_TEAM_FOR(camera, args->cameras) {
-        const osw_tally tally = osw_tally_with(args, tallies, camera, sighted);
-        const bool refuted =
-            tally.windows > 0 ? 4 * tally.clashes >= tally.windows && tally.clashes > 2 * tally.hits
-                              : osw_among(looks->dead, camera);
-        blind |= osw_bit_if(refuted || osw_among(looks->grainy, camera), camera);
+                                   const osw_looks *looks, uint32_t trusted) {
+    uint32_t blind = looks->plain & looks->grainy;
+    trusted = trusted != 0 ? trusted : looks->plain & ~(looks->dead | blind | args->late);
+    uint32_t open = looks->plain & ~blind & ~trusted;
+    for (uint32_t decided = trusted; open != 0 && decided != 0;) {
+        uint32_t refuted = 0;
+        decided = 0;
+        OSW_TEAM_FOR(camera, args->cameras) {
+            const osw_tally tally = osw_tally_with(args, tallies, camera, trusted);
+            decided |= osw_bit_if(tally.windows > 0, camera);
+            refuted |= osw_bit_if(
+                4 * tally.clashes >= tally.windows && tally.clashes > 2 * tally.hits, camera);
+        }
+        decided = osw_team_union(decided) & open;
+        blind |= osw_team_union(refuted) & decided;
+        trusted |= decided & ~blind & ~args->late;
+        open &= ~decided;
     }
-    return osw_team_union(blind) & looks->plain;
+    return blind | (open & looks->dead);
 }
 
 /* Those of `others` that resemble a camera at least so much. A gain shows one way only. */
@@ -206,7 +246,8 @@ OSW_INLINE uint32_t osw_find_copies(const osw_judge_args *args, osw_tallies *tal
     return osw_team_union(losers) & sighted;
 }
 
-/* Two cameras confirm each other with this many hits, if those are half of what has texture. */
+/* Two cameras confirm each other with this many hits, if those are a third of what has texture.
+ * Chance gives one in twenty. */
 #define OSW_CONFIRMING_HITS 4
 
 OSW_INLINE uint32_t osw_find_confirmed(const osw_judge_args *args, const osw_tallies *tallies,
@@ -217,7 +258,7 @@ OSW_INLINE uint32_t osw_find_confirmed(const osw_judge_args *args, const osw_tal
             const osw_tally *tally = &tallies->of[camera * args->cameras + other];
             confirmed |=
                 osw_bit_if(osw_among(sighted, other) && tally->hits >= OSW_CONFIRMING_HITS &&
-                               2 * tally->hits >= tally->textured,
+                               3 * tally->hits >= tally->textured,
                            camera);
         }
     }
@@ -279,10 +320,11 @@ OSW_INLINE uint32_t osw_find_frozen(const osw_judge_args *args, uint32_t changed
     const int32_t needed = args->cameras > 2 ? 2 : 1;
     uint32_t noisy = 0;
     OSW_TEAM_FOR(camera, args->cameras) {
-        /* A sensor renews every site. A codec that skips still blocks does not. */
+        /* A sensor renews nearly every site. A codec skips still blocks, or draws them all again in
+         * a key frame, but more smoothly. */
         const osw_site_totals *own = &args->summaries[camera];
-        noisy |= osw_bit_if(
-            10 * own->changed > 9 * own->unclipped && 4 * own->flips > own->unclipped, camera);
+        noisy |=
+            osw_bit_if(5 * own->renewed > 4 * osw_max(own->unclipped, OSW_FEWEST_SITES), camera);
     }
     witnesses &= changed;
     const bool by_noise = osw_set_size(osw_team_union(noisy) & witnesses) >= needed;
@@ -308,7 +350,7 @@ OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
     const uint32_t was_late = health->late;
     const uint32_t on_time = (0xFFFFFFFFU >> (32 - args->cameras)) & ~args->late;
     const osw_looks looks = osw_look_at_cameras(args);
-    uint32_t changed = osw_tally_windows(args, looks.white, tallies);
+    uint32_t changed = osw_tally_windows(args, &looks, tallies);
     OSW_TEAM_FOR(camera, args->cameras) {
         changed |= osw_bit_if(args->summaries[camera].changed > 0, camera);
     }

@@ -51,25 +51,31 @@ OSW_INLINE void osw_rank_sites(const osw_site_keys *keys, int32_t count, const i
 #define OSW_NOISE_OF_CONTRAST (1.0F / 24)
 #define OSW_NOISE_OF_WHITE (1.0F / 40)
 
-/* Noise is measured in the flattest sites, where texture adds least to it, as in A. Amer and E.
- * Dubois, "Fast and reliable structure-oriented video noise estimation" (2005). */
+#define OSW_FLAT_SITES 8
+
+/* Noise is measured in the flattest eighth of the sites, where texture adds least to it, as in A.
+ * Amer and E. Dubois, "Fast and reliable structure-oriented video noise estimation" (2005). */
 OSW_INLINE void osw_estimate_noise(const osw_site_reading *readings, const osw_site_keys *keys,
-                                   int32_t count, int32_t most_relief, osw_site_totals *summary) {
+                                   int32_t count, int32_t most_relief, float white,
+                                   osw_site_totals *summary) {
     int32_t chosen = 0;
-    int64_t sums[2] = {0, 0};
+    int64_t sums[3] = {0, 0, 0};
     OSW_TEAM_FOR(i, count) {
         const bool flat = keys->reliefs[i] <= most_relief;
         chosen += flat;
         sums[0] += flat ? readings[i].fine : 0;
         sums[1] += flat ? readings[i].wide : 0;
+        sums[2] += readings[i].wide;
     }
     const float divisor = (float)(OSW_SPREAD_UNIT * osw_max(osw_team_sum(chosen), 1));
     const float fine = vf_max((float)osw_team_long_sum(sums[0]) / divisor, OSW_ROUNDING_NOISE);
     const float wide = vf_min((float)osw_team_long_sum(sums[1]) / divisor, OSW_HIDDEN_NOISE * fine);
     const float contrast = (float)(summary->light - summary->dark);
-    const float white = (float)(OSW_GREY_UNIT * osw_white_above(summary->light / OSW_GREY_UNIT));
     summary->noise = vf_max(fine, vf_min(wide, OSW_NOISE_OF_CONTRAST * contrast));
-    summary->most_noise = vf_max(summary->noise, vf_min(wide, OSW_NOISE_OF_WHITE * white));
+    /* A codec wipes some blocks clean, so the flattest understate the noise under a lens cap. */
+    const float grain =
+        (float)osw_team_long_sum(sums[2]) / (float)(OSW_SPREAD_UNIT * summary->sites);
+    summary->most_noise = vf_max(summary->noise, vf_min(grain, OSW_NOISE_OF_WHITE * white));
 }
 
 /* 0 unless both neighbours, `step` away on each side, are usable. */
@@ -86,9 +92,13 @@ OSW_INLINE int32_t osw_lattice_bend(const int32_t *mean, int32_t step, bool insi
 #define OSW_BEND_NOISES 1.5F
 #define OSW_GLOW_CURVATURE 25.0F
 
+/* A codec rounds whole blocks, so its steps do not average out. */
+#define OSW_RELIEF_ROUNDING (0.5F * OSW_GREY_UNIT)
+#define OSW_BEND_ROUNDING (1.0F * OSW_GREY_UNIT)
+
 OSW_INLINE int32_t osw_count_structured(const osw_site_reading *readings, const int32_t *means,
                                         int32_t lattice, const osw_site_totals *summary) {
-    const float most_bend = OSW_BEND_NOISES * summary->most_noise + 0.5F * OSW_GREY_UNIT +
+    const float most_bend = OSW_BEND_NOISES * summary->most_noise + OSW_BEND_ROUNDING +
                             OSW_GLOW_CURVATURE * (float)summary->light / (float)(lattice * lattice);
     int32_t structured = 0;
     OSW_TEAM_FOR(i, lattice * lattice) {
@@ -100,12 +110,21 @@ OSW_INLINE int32_t osw_count_structured(const osw_site_reading *readings, const 
         const int32_t bend =
             osw_max(osw_lattice_bend(means + i, 1, x > 0 && x < lattice - 1),
                     osw_lattice_bend(means + i, lattice, y > 0 && y < lattice - 1));
-        const float most_relief =
-            OSW_RELIEF_NOISES * summary->most_noise + OSW_RELIEF_OF_MEAN * (float)means[i];
+        const float most_relief = OSW_RELIEF_NOISES * summary->most_noise + OSW_RELIEF_ROUNDING +
+                                  OSW_RELIEF_OF_MEAN * (float)means[i];
         structured +=
             (float)bend > most_bend || (float)readings[i].relief > OSW_SPREAD_UNIT * most_relief;
     }
     return osw_team_sum(structured);
+}
+
+/* In greys. A covered camera's own picture does not tell how many of 16 bits are used. */
+OSW_INLINE float osw_frame_white(const osw_summarise_args *args) {
+    int32_t lightest = 0;
+    OSW_TEAM_FOR(i, args->cameras * args->lattice * args->lattice) {
+        lightest = osw_max(lightest, args->readings[i].mean);
+    }
+    return (float)(OSW_GREY_UNIT * osw_white_above(osw_team_max(lightest) / OSW_GREY_UNIT));
 }
 
 OSW_INLINE void osw_summarise_camera(const osw_summarise_args *args, int32_t camera,
@@ -118,12 +137,12 @@ OSW_INLINE void osw_summarise_camera(const osw_summarise_args *args, int32_t cam
         summary.sites += usable;
         summary.unclipped += usable && !readings[i].clipped;
         summary.changed += readings[i].change > OSW_SITE_SAME;
-        summary.flips += readings[i].flips;
+        summary.renewed += readings[i].change == OSW_SITE_RENEWED;
     }
     summary.sites = osw_team_sum(summary.sites);
     summary.unclipped = osw_team_sum(summary.unclipped);
     summary.changed = osw_team_sum(summary.changed);
-    summary.flips = osw_team_sum(summary.flips);
+    summary.renewed = osw_team_sum(summary.renewed);
     summary.noise = summary.most_noise = OSW_ROUNDING_NOISE;
     if (summary.sites >= OSW_FEWEST_SITES) {
         /* Clipping hides noise, but a few sites that escape it would be all texture. */
@@ -136,12 +155,13 @@ OSW_INLINE void osw_summarise_camera(const osw_summarise_args *args, int32_t cam
         }
         osw_team_meet();
         const int32_t ranks[3] = {summary.sites / 20, summary.sites - 1 - summary.sites / 20,
-                                  (skips_clipped ? summary.unclipped : summary.sites) / 4};
+                                  (skips_clipped ? summary.unclipped : summary.sites) /
+                                      OSW_FLAT_SITES};
         int32_t found[3];
         osw_rank_sites(keys, count, ranks, found);
         summary.dark = found[0];
         summary.light = found[1];
-        osw_estimate_noise(readings, keys, count, found[2], &summary);
+        osw_estimate_noise(readings, keys, count, found[2], osw_frame_white(args), &summary);
         summary.structured = osw_count_structured(readings, keys->means, args->lattice, &summary);
     }
     if (OSW_TEAM_MEMBER == 0) {
@@ -163,8 +183,11 @@ OSW_INLINE void osw_add_to_fit(osw_line_fit *fit, int64_t x, int64_t y) {
     fit->yy += y * y;
 }
 
-/* Gives the variance of y, and what the line leaves of it. False if there is too little to fit. */
-OSW_INLINE bool osw_solve_fit(const osw_line_fit *fit, double *variance, double *residual) {
+/* The part of their variance by which pictures that are alike may differ. */
+#define OSW_ALIKE_RESIDUAL 0.02
+
+/* The variance that the line leaves; infinity unless the two are alike. */
+OSW_INLINE float osw_fit_residual(const osw_line_fit *fit) {
     const int64_t count = osw_team_long_sum(fit->count);
     const int64_t x = osw_team_long_sum(fit->x);
     const int64_t y = osw_team_long_sum(fit->y);
@@ -172,19 +195,16 @@ OSW_INLINE bool osw_solve_fit(const osw_line_fit *fit, double *variance, double 
     const double xy = (double)(count * osw_team_long_sum(fit->xy) - x * y);
     const double yy = (double)(count * osw_team_long_sum(fit->yy) - y * y);
     if (count < 2 * OSW_FEWEST_SITES || xy <= 0) {
-        return false;
+        return INFINITY;
     }
-    *variance = yy / (double)(count * count);
-    *residual = (yy - xy * xy / xx) / (double)(count * count);
-    return true;
+    const double residual = yy - xy * xy / xx;
+    return residual < OSW_ALIKE_RESIDUAL * yy ? (float)(residual / (double)(count * count))
+                                              : INFINITY;
 }
 
 /* A copy with a gain differs by one rounding, whose variance is 1/12. Two cameras differ by two,
  * and by their noise. */
-#define OSW_COPY_VARIANCE 0.11
-
-/* The part of the sites' variance by which pictures that are alike may differ. */
-#define OSW_ALIKE_RESIDUAL 0.01
+#define OSW_COPY_VARIANCE 0.11F
 
 OSW_INLINE bool osw_level_is_clipped(int32_t level) {
     return level == 0 || level >= osw_burnt_level(level);
@@ -218,16 +238,13 @@ OSW_INLINE void osw_summarise_pair(const osw_summarise_args *args, int32_t a, in
     common = osw_team_sum(common);
     equal = osw_team_sum(equal);
     osw_site_comparison summary = {OSW_UNLIKE, osw_team_sum(moved)};
-    double variance = 0;
-    double residual = 0;
-    if (common >= OSW_FEWEST_SITES && equal == common) {
+    /* Where most sites are equal there is no gain, and any that differ do so in earnest. */
+    const bool is_copy = 2 * equal < common ? osw_fit_residual(&pixels) < OSW_COPY_VARIANCE
+                                            : equal == common && common >= OSW_FEWEST_SITES;
+    if (is_copy) {
         summary.resemblance = OSW_COPY;
-    } else if (osw_solve_fit(&means, &variance, &residual) &&
-               residual < OSW_ALIKE_RESIDUAL * variance) {
-        /* Where most sites are equal there is no gain, and the others then differ in earnest. */
-        const bool is_copy = 2 * equal < common && osw_solve_fit(&pixels, &variance, &residual) &&
-                             residual < OSW_COPY_VARIANCE;
-        summary.resemblance = is_copy ? OSW_COPY : OSW_ALIKE;
+    } else if (osw_fit_residual(&means) < INFINITY) {
+        summary.resemblance = OSW_ALIKE;
     }
     if (OSW_TEAM_MEMBER == 0) {
         args->pairs[a * args->cameras + b] = summary;
