@@ -118,11 +118,13 @@ osw_status queue_plan(const handle *plan, const view_list *views, void *stream, 
     const osw_image *in = views->images;
     if (plan->kind == STITCHER) {
         const osw_image *out = in + views->count - 3;
-        const osw_stitch_outputs outputs = {sizeof outputs, 0, out[0], out[1], out[2]};
+        const osw_stitch_outputs outputs = {
+            .size = sizeof outputs, .panorama = out[0], .distance = out[1], .confidence = out[2]};
         return osw_stitcher_run(plan->object, in, &outputs, stream, error);
     }
     if (plan->kind == STEREO) {
-        const osw_stereo_outputs outputs = {sizeof outputs, 0, in[4], in[5], in[6]};
+        const osw_stereo_outputs outputs = {
+            .size = sizeof outputs, .disparity = in[4], .confidence = in[5], .depth = in[6]};
         return osw_stereo_run(plan->object, in, masks_among(in), &outputs, stream, error);
     }
     const osw_corner_list list = {.size = sizeof list,
