@@ -45,9 +45,9 @@ static osw_status check_choices(const check_job *job) {
         return MISUSE(common->console, "--pair is %s, but the cameras are 0 to %d",
                       common->settings->pair, count - 1);
     }
-    if (common->settings->frame >= common->format.frame_count) {
+    if (common->settings->frame.value >= common->format.frame_count) {
         return MISUSE(common->console, "--frame is %d, but the frames are 0 to %lld",
-                      common->settings->frame, (long long)common->format.frame_count - 1);
+                      common->settings->frame.value, (long long)common->format.frame_count - 1);
     }
     return OSW_OK;
 }
@@ -131,7 +131,9 @@ static osw_status check_capture(check_job *job) {
     TRY(spare_inputs(common));
     TRY(job_create_output(common));
     job_note_device(common);
-    TRY(job_read_frame(common, common->settings->frame, &job->frame));
+    const optional_integer chosen = common->settings->frame;
+    TRY(job_read_frame(common, chosen.given ? chosen.value : common->format.key_frame,
+                       &job->frame));
     TRY(job_blame_input(common, runner_run_on_host(&common->runner, diagnose, job,
                                                    job->frame.images, common->console)));
     TRY(add_files(job));

@@ -132,7 +132,7 @@ typedef struct cli_settings {
     double match_error; /* pixels */
 
     const char *pair;
-    int32_t frame; /* an index */
+    optional_integer frame; /* an index */
     bool positions;
     bool lenses;
     double max_turn; /* degrees */
