@@ -50,10 +50,9 @@ static osw_status load(cli_task *task) {
                                     task->camera_count));
     }
     for (int side = LEFT; side <= RIGHT; side++) {
-        job->inputs[side] = task->first[side];
         if (settings->masks[side] != NULL) {
-            TRY(osw_mask_read(settings->masks[side], job->inputs[side].width,
-                              job->inputs[side].height, &job->inputs[LEFT_MASK + side],
+            TRY(osw_mask_read(settings->masks[side], task->first[side].width,
+                              task->first[side].height, &job->inputs[LEFT_MASK + side],
                               &common->console->error));
         }
     }
@@ -149,6 +148,9 @@ static osw_status plan(cli_task *task) {
     stereo_job *job = (stereo_job *)task;
     osw_error *error = &task->job.console->error;
     TRY(align_job(&task->job, task->first, task->late, &task->alignment));
+    /* Aligning, or a pipe's new key frame, may have read the pictures anew. */
+    job->inputs[LEFT] = task->first[LEFT];
+    job->inputs[RIGHT] = task->first[RIGHT];
     osw_stereo_options options = options_for(job);
     if (options.disparities == 0 && options.near_distance == 0) {
         TRY(find_range(job, &options));
