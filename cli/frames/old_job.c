@@ -30,6 +30,10 @@ static void renew(json_t *old, const json_t *ours, const char *key) {
     }
 }
 
+static json_t *camera_in(const json_t *job, size_t index) {
+    return json_array_get(json_object_get(json_object_get(job, "rig"), "cameras"), index);
+}
+
 json_t *migrate_job(const json_t *stored, const json_t *job, const cli_settings *settings) {
     const osw_stereo_options *pair = &settings->stereo;
     const struct {
@@ -53,6 +57,10 @@ json_t *migrate_job(const json_t *stored, const json_t *job, const cli_settings 
         }
     }
     json_object_update_missing(old, ours);
+    /* The rectified lenses that a calibration may hold were not read. */
+    for (size_t i = 0; camera_in(migrated, i) != NULL; i++) {
+        renew(camera_in(migrated, i), camera_in(job, i), "rectified");
+    }
     renew(migrated, job, "version");
     renew(migrated, job, "omnisweep");
     json_object_set_new(migrated, "has_guesses", json_true());

@@ -49,13 +49,13 @@ static bool distorts(const osw_camera *camera) {
     return found;
 }
 
-/* Rectified pictures have the raw ones' size, so only their names can give them away. */
+/* Undistorted pictures have the raw ones' size, and osw_align recognises only a pair's. */
 static void note_if_rectified(const osw_capture *capture) {
     for (int32_t i = 0; i < capture->layout.track_count; i++) {
         if (distorts(&capture->cameras[i]) && osw_is_named_rectified(picture_path(capture, i))) {
             osw_note(&capture->options,
-                     "%s is named like a rectified image, but is taken to have the lens "
-                     "distortion of camera %s; if it has none, give the raw images instead",
+                     "%s is named like a rectified image, but camera %s has lens distortion; "
+                     "unless the alignment finds a rectified pair, give the raw images instead",
                      picture_path(capture, i), capture->cameras[i].name);
             return;
         }

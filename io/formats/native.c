@@ -28,8 +28,9 @@ static osw_match recognise(const osw_document *document) {
 }
 
 static bool is_known(const char *key, const osw_lens_facts *lens) {
-    static const char *const common[] = {"name", "model", "width", "height",   "distortion",
-                                         "skew", "fov",   "crop",  "position", "rotation"};
+    static const char *const common[] = {"name",       "model",    "width",    "height",
+                                         "distortion", "skew",     "fov",      "crop",
+                                         "position",   "rotation", "rectified"};
     for (size_t i = 0; i < sizeof common / sizeof *common; i++) {
         if (strcmp(key, common[i]) == 0) {
             return true;
@@ -95,6 +96,9 @@ static osw_status read_lens(const osw_fields *fields, osw_camera *camera) {
     camera->parameter_count = count + further;
     if (osw_json_has(fields->object, "skew")) {
         OSW_TRY(osw_fields_list(fields, "skew", 2, camera->skew));
+    }
+    if (osw_json_has(fields->object, "rectified")) {
+        OSW_TRY(osw_fields_list(fields, "rectified", 4, camera->rectified));
     }
     return osw_fields_optional(fields, "fov", &camera->fov);
 }

@@ -59,6 +59,9 @@ static void put_optional_fields(FILE *file, const osw_camera *camera) {
         put_numbers(file, camera->crop, 4);
         fputs("}", file);
     }
+    if (camera->rectified[0] > 0) {
+        put_list(file, "rectified", camera->rectified, 4);
+    }
 }
 
 static osw_status put_name(FILE *file, const char *name, osw_error *error) {

@@ -154,6 +154,9 @@ static osw_camera awkward_camera(osw_lens_model model, int32_t coefficients, int
     for (int i = 0; i < 4 && camera.crop_shape != OSW_CROP_NONE; i++) {
         camera.crop[i] = 500 * (i - 1) / 3.0;
     }
+    for (int i = 0; i < 4 && turn % 2 == 1; i++) {
+        camera.rectified[i] = 1000.0 / (3 + i);
+    }
     return camera;
 }
 
