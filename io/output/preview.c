@@ -131,15 +131,19 @@ static osw_status encode(osw_staged *file, const osw_image *picture, const shadi
 }
 
 /* Sorted finite values, spread evenly over the picture or, for distances, over the sphere. */
-static size_t take_samples(const osw_image *values, bool distances, float samples[SAMPLES]) {
+static size_t take_samples(const osw_image *values, const osw_image *confidence, bool distances,
+                           float samples[SAMPLES]) {
     size_t count = 0;
     for (int32_t row = 0; row < SAMPLE_ROWS; row++) {
         const double even = (row + 0.5) / SAMPLE_ROWS;
         const double down = distances ? acos(1 - 2 * even) / M_PI : even;
         for (int32_t column = 0; column < SAMPLE_COLUMNS; column++) {
-            const float value = osw_float_at(values, column * values->width / SAMPLE_COLUMNS,
-                                             (int32_t)(down * values->height));
-            if (isfinite(value) && (value > 0 || !distances)) {
+            const int32_t x = column * values->width / SAMPLE_COLUMNS;
+            const int32_t y = (int32_t)(down * values->height);
+            const float value = osw_float_at(values, x, y);
+            const bool is_guess =
+                confidence != NULL && ((const uint8_t *)osw_image_row(confidence, y))[x] == 0;
+            if (!is_guess && isfinite(value) && (value > 0 || !distances)) {
                 samples[count++] = value;
             }
         }
@@ -149,9 +153,9 @@ static size_t take_samples(const osw_image *values, bool distances, float sample
 }
 
 /* The very nearest points are often mistakes, or the tripod, and would leave the rest dark. */
-float osw_nearest_shown(const osw_image *distance) {
+float osw_nearest_shown(const osw_image *distance, const osw_image *confidence) {
     float samples[SAMPLES];
-    const size_t count = take_samples(distance, true, samples);
+    const size_t count = take_samples(distance, confidence, true, samples);
     return count > 0 ? samples[count * 3 / 100] : 1;
 }
 
@@ -159,9 +163,9 @@ osw_status osw_stitch_preview_encode(osw_staged *file, const void *content, osw_
     const osw_stitched *stitched = content;
     const osw_stitch_outputs *images = &stitched->images;
     const bool fixed = stitched->nearest_shown > 0;
-    const shading shades = {&images->distance, true, INFINITY,
-                            fixed ? stitched->nearest_shown : osw_nearest_shown(&images->distance),
-                            fixed};
+    const shading shades = {
+        &images->distance, true, INFINITY,
+        fixed ? stitched->nearest_shown : osw_nearest_shown(&images->distance, NULL), fixed};
     return encode(file, &images->panorama, &shades, error);
 }
 
@@ -173,7 +177,7 @@ osw_status osw_stereo_preview_encode(osw_staged *file, const void *content, osw_
         return encode(file, matched->picture, &fixed, error);
     }
     float samples[SAMPLES];
-    const size_t count = take_samples(&matched->images.disparity, false, samples);
+    const size_t count = take_samples(&matched->images.disparity, NULL, false, samples);
     /* The margins keep a flat scene from showing only its noise. */
     const shading shades = {&matched->images.disparity, false,
                             count > 0 ? samples[count / 100] - 1 : 0,

@@ -23,7 +23,8 @@ osw_encoder osw_stitch_cloud_encode;
 #define OSW_SHADES 256
 extern const uint8_t osw_too_near_colour[3];
 void osw_make_palette(uint8_t palette[OSW_SHADES][3]);
-float osw_nearest_shown(const osw_image *distance);
+/* `confidence` may be NULL. Otherwise guesses do not count. */
+float osw_nearest_shown(const osw_image *distance, const osw_image *confidence);
 
 /* Six faces in a row: right, left, up, down, front and back. */
 typedef struct osw_cube {

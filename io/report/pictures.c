@@ -47,6 +47,29 @@ static osw_status excuse(const drawing *d, osw_status status, const char *what,
     return status == OSW_OK ? OSW_OK : OSW_FAIL(d->error, status, "%s", cause->message);
 }
 
+static void name_left_out(osw_report *report, const uint8_t *states) {
+    osw_camera camera = {.size = sizeof camera};
+    for (int32_t i = 0; osw_rig_get_camera(report->files.rig, i, &camera, NULL) == OSW_OK; i++) {
+        if (states[i] != OSW_CAMERA_OK) {
+            const osw_error before = report->left_out;
+            osw_set_message(&report->left_out, "%s%s %s (%s)", before.message,
+                            before.message[0] != '\0' ? ","
+                                                      : "the panorama and the distance leave out",
+                            camera.name, osw_camera_state_name(states[i]));
+        }
+    }
+}
+
+/* The warper would take what is too near for far away. */
+static void hold_at_near_limit(const osw_image *distance, float near) {
+    for (int32_t y = 0; y < distance->height; y++) {
+        float *row = osw_image_row(distance, y);
+        for (int32_t x = 0; x < distance->width; x++) {
+            row[x] = row[x] == -INFINITY ? near : row[x];
+        }
+    }
+}
+
 static osw_status run_stitcher(drawing *d, osw_stitcher *stitcher) {
     osw_report *report = d->report;
     const osw_image *images = report->files.images;
@@ -56,16 +79,29 @@ static osw_status run_stitcher(drawing *d, osw_stitcher *stitcher) {
     OSW_TRY(renew(d, images->channels, images->type, &d->values));
     if (info.steps > 0) {
         OSW_TRY(renew(d, 1, OSW_F32, &d->distance));
+        OSW_TRY(renew(d, 1, OSW_U8, &d->valid));
     }
-    const osw_stitch_outputs outputs = {
-        .size = sizeof outputs, .panorama = d->values, .distance = d->distance};
+    uint8_t states[OSW_MAX_STITCH_CAMERAS];
+    const osw_stitch_outputs outputs = {.size = sizeof outputs,
+                                        .panorama = d->values,
+                                        .distance = d->distance,
+                                        .confidence = d->valid,
+                                        .states = {.data = states,
+                                                   .stride = sizeof states,
+                                                   .width = osw_rig_camera_count(report->files.rig),
+                                                   .height = 1,
+                                                   .channels = 1,
+                                                   .type = OSW_U8}};
     OSW_TRY(osw_stitcher_run(stitcher, images, &outputs, NULL, d->error));
+    name_left_out(report, states);
     OSW_TRY(renew(d, 3, OSW_U8, &report->shown[OSW_SHOWN_PANORAMA]));
     osw_show_colours(&d->values, NULL, 255 / report->white, &report->shown[OSW_SHOWN_PANORAMA]);
     if (info.steps > 0) {
         OSW_TRY(renew(d, 3, OSW_U8, &report->shown[OSW_SHOWN_DISTANCE]));
-        report->nearest = osw_nearest_shown(&d->distance);
-        osw_show_distance(&d->distance, report->nearest, &report->shown[OSW_SHOWN_DISTANCE]);
+        report->nearest = osw_nearest_shown(&d->distance, &d->valid);
+        osw_show_distance(&d->distance, &d->valid, report->nearest,
+                          &report->shown[OSW_SHOWN_DISTANCE]);
+        hold_at_near_limit(&d->distance, (float)info.near_distance);
     }
     return OSW_OK;
 }

@@ -64,7 +64,8 @@ static osw_status add_files(osw_output *output, const osw_report *report, osw_er
         }
     }
     const osw_read_options listener = osw_output_listener(output);
-    const char *const notes[] = {report->doubt.message, report->lack.message};
+    const char *const notes[] = {report->doubt.message, report->lack.message,
+                                 report->left_out.message};
     for (size_t i = 0; i < sizeof notes / sizeof *notes; i++) {
         if (notes[i][0] != '\0') {
             osw_note(&listener, "%s", notes[i]);

@@ -25,6 +25,7 @@ typedef struct osw_report {
     osw_pose viewpoint;
     osw_image shown[OSW_SHOWN_COUNT]; /* in 8-bit RGB; no data for what could not be drawn */
     osw_error lack;                   /* empty, or why something could not */
+    osw_error left_out;               /* empty, or which cameras the stitch did without */
     float white;                      /* the sample that is shown as 255 */
     float nearest;                    /* the distance that is shown brightest */
     double seen;                      /* the share of the sphere that any camera sees */
@@ -41,7 +42,8 @@ void osw_show_colours(const osw_image *colours, const osw_image *valid, float ga
 void osw_show_count(const osw_image *count, const osw_image *picture);
 void osw_show_error(const osw_image *squares, const osw_image *valid, float gain,
                     const osw_image *picture);
-void osw_show_distance(const osw_image *distance, float nearest, const osw_image *picture);
+void osw_show_distance(const osw_image *distance, const osw_image *valid, float nearest,
+                       const osw_image *picture);
 
 /* The levels, of 255, at which the error and exposure views are brightest. */
 #define OSW_WORST_SHOWN 64

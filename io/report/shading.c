@@ -72,12 +72,13 @@ void osw_show_error(const osw_image *squares, const osw_image *valid, float gain
     }
 }
 
-void osw_show_distance(const osw_image *distance, float nearest, const osw_image *picture) {
+void osw_show_distance(const osw_image *distance, const osw_image *valid, float nearest,
+                       const osw_image *picture) {
     uint8_t palette[OSW_SHADES][3];
     osw_make_palette(palette);
     for (int32_t y = 0; y < picture->height; y++) {
         for (int32_t x = 0; x < picture->width; x++) {
-            const float metres = osw_float_at(distance, x, y);
+            const float metres = is_valid(valid, x, y) ? osw_float_at(distance, x, y) : NAN;
             if (metres > 0) {
                 memcpy(pixel_at(picture, x, y), palette[to_level(255 * nearest / metres)], 3);
             } else if (metres == -INFINITY) {

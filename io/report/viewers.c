@@ -16,7 +16,8 @@ static const figure views[] = {
     {OSW_SHOWN_PANORAMA, "panorama", "Panorama",
      "The stitch, which evens out exposure. The overlap views do not."},
     {OSW_SHOWN_DISTANCE, "distance", "Distance",
-     "From the rig's centre. It is measured where two cameras see, and guessed where one does."},
+     "From the rig's centre. It is unknown where fewer than two cameras see, or their pictures are "
+     "blank or disagree. The overlap views use a guess there."},
     {OSW_OVERLAP_COUNT, "count", "Count",
      "How many cameras see each direction. Distance takes two."},
     {OSW_OVERLAP_ERROR, "error", "Error",
@@ -69,7 +70,8 @@ static void put_legend(osw_staged *page, const osw_report *report, int32_t place
         osw_put_html(page, "<b>far</b>");
         put_metres(page, 2 * report->nearest);
         put_metres(page, report->nearest);
-        osw_put_html(page, "</span>");
+        put_colour(page, "</span><span class='key'><i style='background:", osw_too_near_colour);
+        osw_put_html(page, "'></i>too near</span>");
     } else if (place == OSW_OVERLAP_ERROR || place == OSW_OVERLAP_EXPOSURE) {
         if (place == OSW_OVERLAP_ERROR) {
             put_palette(page);
@@ -80,10 +82,11 @@ static void put_legend(osw_staged *page, const osw_report *report, int32_t place
                      OSW_WORST_SHOWN);
     }
     if (place != OSW_OVERLAP_COUNT && place != OSW_SHOWN_PANORAMA) {
-        const bool needs_one = place == OSW_SHOWN_DISTANCE || place == OSW_OVERLAP_CHECKER ||
-                               place == OSW_SHOWN_FAR_CHECKER;
+        const bool needs_one = place == OSW_OVERLAP_CHECKER || place == OSW_SHOWN_FAR_CHECKER;
         osw_put_html(page, "<span class='key'><i class='hatched'></i>$m</span>",
-                     needs_one ? "not seen" : "no overlap");
+                     place == OSW_SHOWN_DISTANCE ? "unknown"
+                     : needs_one                 ? "not seen"
+                                                 : "no overlap");
     }
 }
 
@@ -145,6 +148,9 @@ osw_status osw_put_viewers(osw_staged *page, const osw_report *report, osw_error
     osw_put_html(page, "<section id='views' data-seen='$4'><h2>Views</h2>\n", report->seen);
     if (report->lack.message[0] != '\0') {
         osw_put_html(page, "<p class='lack'>$s.</p>\n", report->lack.message);
+    }
+    if (report->left_out.message[0] != '\0') {
+        osw_put_html(page, "<p class='lack'>$s.</p>\n", report->left_out.message);
     }
     if (report->shown[OSW_OVERLAP_COUNT].data == NULL) {
         osw_put_html(page, "</section>\n");
