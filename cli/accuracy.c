@@ -28,7 +28,7 @@ static bool is_comparable(const view *seen, const osw_image *like) {
 
 static double inverse(float distance) { return distance > 0 ? 1.0 / distance : 0; }
 
-static stitch_accuracy compare(const view *result, const view *truth) {
+static stitch_accuracy compare(const view *result, const view *truth, double near) {
     const int64_t width = truth->panorama.width;
     const int64_t height = truth->panorama.height;
     const float *distances[2] = {result->distance.data, truth->distance.data};
@@ -42,7 +42,10 @@ static stitch_accuracy compare(const view *result, const view *truth) {
         const double weight = sin(M_PI * ((double)y + 0.5) / (double)height);
         area += weight * (double)width;
         for (int64_t i = y * width; i < (y + 1) * width; i++) {
-            distance_error += weight * fabs(inverse(distances[0][i]) - inverse(distances[1][i]));
+            const double wanted = inverse(distances[1][i]);
+            const double found =
+                distances[0][i] == -INFINITY ? fmax(wanted, 1 / near) : inverse(distances[0][i]);
+            distance_error += weight * fabs(found - wanted);
         }
         for (int64_t i = 3 * y * width; i < 3 * (y + 1) * width; i++) {
             for (int side = 0; side < 2; side++) {
@@ -59,7 +62,7 @@ static stitch_accuracy compare(const view *result, const view *truth) {
                              10 * log10(255.0 * 255.0 * 3 * area / colour_error)};
 }
 
-static osw_status read_and_compare(const char *result_folder, const char *truth_folder,
+static osw_status read_and_compare(const char *result_folder, const char *truth_folder, double near,
                                    view views[2], stitch_accuracy *accuracy, cli_console *console) {
     TRY(read_view(result_folder, &views[0], &console->error));
     TRY(read_view(truth_folder, &views[1], &console->error));
@@ -68,15 +71,15 @@ static osw_status read_and_compare(const char *result_folder, const char *truth_
         return FAIL(console, OSW_FILE_ERROR, "%s and %s differ in size or format; run this again",
                     result_folder, truth_folder);
     }
-    *accuracy = compare(&views[0], &views[1]);
+    *accuracy = compare(&views[0], &views[1], near);
     return OSW_OK;
 }
 
-osw_status measure_accuracy(const char *result_folder, const char *truth_folder,
+osw_status measure_accuracy(const char *result_folder, const char *truth_folder, double near,
                             stitch_accuracy *accuracy, cli_console *console) {
     view views[2] = {0};
     const osw_status status =
-        read_and_compare(result_folder, truth_folder, views, accuracy, console);
+        read_and_compare(result_folder, truth_folder, near, views, accuracy, console);
     for (int i = 0; i < 2; i++) {
         osw_image_free(&views[i].panorama);
         osw_image_free(&views[i].distance);

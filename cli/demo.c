@@ -93,7 +93,10 @@ osw_status run_demo(const cli_settings *settings, cli_console *console) {
     const cli_path filled = path_of("%s/filled", folder);
     TRY(stitch_filled(stitching, filled.text, console));
     stitch_accuracy accuracy = {0};
-    TRY(measure_accuracy(filled.text, path_of("%s/truth", capture.text).text, &accuracy, console));
+    const double near =
+        json_number_value(json_object_get(json_object_get(console->report, "settings"), "near"));
+    TRY(measure_accuracy(filled.text, path_of("%s/truth", capture.text).text, near, &accuracy,
+                         console));
     json_object_set_new(console->report, "accuracy",
                         json_pack("{s:f, s:f}", "inverse_distance_error",
                                   accuracy.inverse_distance_error, "psnr", accuracy.psnr));
