@@ -8,6 +8,10 @@
  * summary, so there it earns one more with every so many frames: ten seconds of video. */
 enum { FIRST_NOTES = 8, FRAMES_PER_NOTE = 300 };
 
+/* For each camera and state: the spans of frames that the report lists, and that the summary does.
+ */
+enum { KEPT_SPANS = 1000, SAID_SPANS = 8 };
+
 static const char *const signs[STATE_COUNT] = {
     [OSW_CAMERA_COVERED] = "nothing shows but noise",
     [OSW_CAMERA_OVEREXPOSED] = "burnt out all over",
@@ -50,11 +54,24 @@ static void append_subject(osw_error *text, const cli_job *job, uint32_t cameras
 }
 
 static void record_frame(state_record *record, int64_t index) {
-    record->frames++;
-    if (record->span_count > 0 && record->spans[record->span_count - 1].end == index) {
-        record->spans[record->span_count - 1].end++;
-    } else if (record->span_count < KEPT_SPANS) {
-        record->spans[record->span_count++] = (frame_span){index, index + 1};
+    if (record->frames++ == 0) {
+        record->spans = json_array();
+    }
+    const size_t count = json_array_size(record->spans);
+    json_t *end = count > 0 ? json_array_get(json_array_get(record->spans, count - 1), 1) : NULL;
+    if (end != NULL && json_integer_value(end) == index) {
+        json_integer_set(end, index + 1);
+    } else if (count < KEPT_SPANS) {
+        json_array_append_new(record->spans,
+                              json_pack("[I, I]", (json_int_t)index, (json_int_t)index + 1));
+    }
+}
+
+void release_camera_log(camera_log *log) {
+    for (int32_t i = 0; i < MOST_INPUTS; i++) {
+        for (int state = 0; state < STATE_COUNT; state++) {
+            json_decref(log->cameras[i].states[state].spans);
+        }
     }
 }
 
@@ -114,28 +131,18 @@ osw_error name_lasting_faults(const camera_log *log, const cli_job *job) {
     return text;
 }
 
-static json_t *report_spans(const state_record *record) {
-    json_t *spans = json_array();
-    for (const frame_span *span = record->spans; span < record->spans + record->span_count;
-         span++) {
-        json_array_append_new(spans,
-                              json_pack("[I, I]", (json_int_t)span->first, (json_int_t)span->end));
-    }
-    return spans;
-}
-
 json_t *report_cameras_left_out(const camera_log *log, const cli_job *job) {
     json_t *list = json_array();
     for (int32_t i = 0; i < MOST_INPUTS; i++) {
         for (osw_camera_state state = OSW_CAMERA_OK + 1; (int)state < STATE_COUNT; state++) {
             const state_record *record = &log->cameras[i].states[state];
             if (record->frames > 0) {
-                json_array_append_new(list, json_pack("{s:i, s:o, s:s, s:I, s:o}",               //
+                json_array_append_new(list, json_pack("{s:i, s:o, s:s, s:I, s:O}",               //
                                                       "camera", i,                               //
                                                       "name", json_text(camera_of(job, i).name), //
                                                       "state", osw_camera_state_name(state),     //
                                                       "frames", (json_int_t)record->frames,      //
-                                                      "ranges", report_spans(record)));
+                                                      "ranges", record->spans));
             }
         }
     }
@@ -145,13 +152,15 @@ json_t *report_cameras_left_out(const camera_log *log, const cli_job *job) {
 static void append_frames(osw_error *text, const state_record *record) {
     int64_t listed = 0;
     append(text, " in %lld frame%s", (long long)record->frames, record->frames == 1 ? "" : "s");
-    for (const frame_span *span = record->spans; span < record->spans + record->span_count;
-         span++) {
-        append(text, "%s%lld", listed > 0 ? ", " : ": ", (long long)span->first);
-        if (span->end > span->first + 1) {
-            append(text, " to %lld", (long long)span->end - 1);
+    for (size_t i = 0; i < SAID_SPANS && i < json_array_size(record->spans); i++) {
+        const json_t *span = json_array_get(record->spans, i);
+        const long long first = json_integer_value(json_array_get(span, 0));
+        const long long end = json_integer_value(json_array_get(span, 1));
+        append(text, "%s%lld", listed > 0 ? ", " : ": ", first);
+        if (end > first + 1) {
+            append(text, " to %lld", end - 1);
         }
-        listed += span->end - span->first;
+        listed += end - first;
     }
     append(text, "%s", listed < record->frames ? " and more" : "");
 }

@@ -1,17 +1,15 @@
-/* Which cameras were left out, why and in which frames, in memory and words that do not grow with
- * the job. */
+/* Which cameras were left out, why and in which frames, in bounded memory and few words. */
 #ifndef OSW_CLI_FRAMES_CAMERA_LOG_H
 #define OSW_CLI_FRAMES_CAMERA_LOG_H
 
 #include "cli/job.h"
 
-enum { STATE_COUNT = OSW_CAMERA_MISMATCHED + 1, KEPT_SPANS = 8 };
+enum { STATE_COUNT = OSW_CAMERA_MISMATCHED + 1 };
 
 /* The frames that a camera spent in one state. */
 typedef struct state_record {
     int64_t frames;
-    int32_t span_count;
-    frame_span spans[KEPT_SPANS]; /* the first ones */
+    json_t *spans; /* the first ones, each [first, end]; NULL for none */
 } state_record;
 
 typedef struct camera_record {
@@ -28,6 +26,8 @@ typedef struct camera_log {
 
 /* Adds a plan's `states` for the capture's frame `index`, and notes what has changed. */
 void log_cameras(camera_log *log, const cli_job *job, int64_t index, const osw_image *states);
+
+void release_camera_log(camera_log *log);
 
 /* Such as "cam0 and cam1 are covered", for those that spent half the frames or more in one state.
  * Empty if there are none. */

@@ -3,8 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Occlusions and mismatches alone leave far more than this share known. */
+/* Occlusions and mismatches alone leave far more than this share measured. */
 static const double little = 0.2;
+
+/* Mismatches put less than this share beyond a limit. */
+static const double stray = 0.02;
 
 /* A sound rig measures more than this share of what two of its cameras see. */
 static const double share_of_overlap = 0.3;
@@ -69,8 +72,31 @@ static osw_error guess_cause(const cli_meanings *meanings, const cli_job *job, d
     return cause;
 }
 
-void note_if_little_is_known(const cli_meanings *meanings, const cli_job *job, const char *faults) {
-    const double known = meanings->frames > 0 ? 1 - mean(meanings, meanings->sums.unknown) : 1;
+static void note_limits(const cli_meanings *meanings, const cli_job *job) {
+    const cli_settings *settings = job->settings;
+    const double least = fmax(mean(meanings, meanings->sums.measured), stray);
+    const double too_near = mean(meanings, meanings->sums.too_near);
+    const double too_far = mean(meanings, meanings->sums.too_far);
+    if (too_near > least) {
+        const bool counts_pixels = job->lacks_rig || settings->stereo.disparities != 0;
+        notef(job->console, "%.1f%% of the %s is too near to measure; %s", 100 * too_near,
+              area_of(meanings), counts_pixels ? "raise --disparities" : "lower --near");
+    }
+    if (too_far > least) {
+        notef(job->console, "%.1f%% of the %s is too far to measure%s", 100 * too_far,
+              area_of(meanings),
+              isnormal(settings->far_distance) ? "; raise --far"
+                                               : " with cameras this close together");
+    }
+}
+
+void note_if_little_is_measured(const cli_meanings *meanings, const cli_job *job,
+                                const char *faults) {
+    if (meanings->frames == 0 || mean(meanings, meanings->sums.measured) >= little) {
+        return;
+    }
+    note_limits(meanings, job);
+    const double known = 1 - mean(meanings, meanings->sums.unknown);
     if (known >= little) {
         return;
     }

@@ -25,7 +25,8 @@ osw_status find_shares(const cli_meanings *meanings, const osw_sequence_frame *f
 void add_shares(cli_meanings *meanings, const osw_shares *shares);
 
 /* If little is measured, a note says why. `faults` are the cameras', or "". */
-void note_if_little_is_known(const cli_meanings *meanings, const cli_job *job, const char *faults);
+void note_if_little_is_measured(const cli_meanings *meanings, const cli_job *job,
+                                const char *faults);
 
 json_t *report_meanings(const cli_meanings *meanings);
 void summarise_meanings(const cli_meanings *meanings, const cli_job *job);

@@ -76,6 +76,10 @@ static json_t *describe_settings(const cli_sink *sink, int32_t files) {
                              json_names(task->stereo != NULL ? stereo_formats : stitch_formats,
                                         settings->formats), //
                              "ply", settings->ply));
+    /* What is nearer than a range that was given is too near, even if the default is that range. */
+    json_object_set_new(
+        described, "fixed_range",
+        json_boolean(settings->near_distance != 0 || settings->stereo.disparities != 0));
     if (task->stereo != NULL) {
         const osw_image *masks = task->masks != NULL ? task->masks : no_masks;
         json_object_set_new(described, "left_mask", describe_mask(&masks[0]));

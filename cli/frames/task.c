@@ -93,8 +93,8 @@ json_t *task_settings(const cli_task *task) {
 json_t *task_report(cli_task *task) {
     const cli_job *job = &task->job;
     if (!task->solves_nothing) {
-        note_if_little_is_known(&task->meanings, job,
-                                name_lasting_faults(&task->cameras, job).message);
+        note_if_little_is_measured(&task->meanings, job,
+                                   name_lasting_faults(&task->cameras, job).message);
     }
     json_t *details = json_pack("{s:o, s:o, s:o}", "settings", task_settings(task), //
                                 "shares", report_meanings(&task->meanings),         //
@@ -171,9 +171,11 @@ static void drop_plan(cli_task *task) {
 
 osw_status task_plan_again(cli_task *task) {
     cli_job *job = &task->job;
-    /* A video's values count from the range's start, which must stay once there are any. */
-    if (task->stereo != NULL && destination_of(&task->settings) == TO_VIDEO &&
-        task->meanings.sums.measured > 0) {
+    /* The range's start must stay once frames depend on it: a video's values count from it, and
+     * OpenCV's mark for unknown lies just below it. */
+    const bool has_values =
+        destination_of(&task->settings) == TO_VIDEO && task->meanings.sums.measured > 0;
+    if (task->stereo != NULL && (has_values || (task->settings.formats & OSW_FORMAT_INT16) != 0)) {
         task->settings.min_disparity = (optional_integer){task->min_disparity, true};
     }
     TRY(osw_capture_renew_key(job->capture, &job->console->error));
@@ -195,6 +197,9 @@ static osw_status prepare(cli_task *task, cli_console *console) {
     const osw_status loaded = task->steps->load(task);
     TRY(check_stop(console)); /* which is why loading failed, if it was waiting */
     TRY(loaded);
+    if (settings->max_skew.given && task->job.format.rate_numerator == 0) {
+        notef(console, "--max-skew is ignored, since the frames have no times");
+    }
     return plan(task);
 }
 
@@ -210,6 +215,7 @@ osw_status run_task(cli_task *task, const task_steps *steps, const cli_settings 
         status = is_single ? run_single(task) : run_sequence(task);
     }
     drop_plan(task);
+    release_camera_log(&task->cameras);
     release_alignment(&task->alignment);
     job_release(&task->job);
     return status;

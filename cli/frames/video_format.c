@@ -80,7 +80,8 @@ osw_status colour_disparity(const cli_task *task, const osw_sequence_frame *fram
                                    picture, error);
 }
 
-/* Sixteenths of a pixel above one less than the range's start, which suits any range. */
+/* Sixteenths of a pixel above one less than the range's start, which suits any range. A video has
+ * no other file to tell too near from unknown, so the greatest value stands for it. */
 static osw_status count_sixteenths(const cli_task *task, const osw_image *disparity,
                                    osw_image *picture, osw_error *error) {
     if (picture->data == NULL) {
@@ -91,7 +92,7 @@ static osw_status count_sixteenths(const cli_task *task, const osw_image *dispar
     const float zero = (float)(task->min_disparity - 1);
     for (int64_t i = 0; i < (int64_t)task->width * task->height; i++) {
         const float value = 16 * (from[i] - zero) + 0.5F;
-        to[i] = value >= 1 && value <= UINT16_MAX ? (uint16_t)value : 0;
+        to[i] = value >= UINT16_MAX ? UINT16_MAX : value >= 1 ? (uint16_t)value : 0;
     }
     return OSW_OK;
 }

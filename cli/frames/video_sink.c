@@ -235,7 +235,8 @@ static void summarise(const cli_sink *common) {
             (long long)sink->joined.first, (long long)sink->joined.end, sink->folder.text);
     }
     if (sink->joined.end > 0 && sink->format.file == OSW_FILE_DISPARITY) {
-        say(console, "  A value V there is a disparity of V / 16 %+d, and 0 is unknown or too near",
+        say(console,
+            "  A value V there is a disparity of V / 16 %+d; 0 is unknown, and 65535 too near",
             common->task->min_disparity - 1);
     }
 }

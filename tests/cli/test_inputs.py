@@ -138,6 +138,9 @@ def test_cameras_at_one_position_give_a_panorama_and_the_reason(capture, referen
     write_json(capture / "rig.json", ring_rig(radius=0))
     stitch(capture, "-o", out)
     report = json.loads((out / "result.json").read_text())
-    assert (report["settings"]["steps"], len(report["notes"])) == (0, 1)
+    # The pictures have parallax that this rig lacks, so the alignment may object too.
+    (reason,) = (note for note in report["notes"] if note != report["alignment"]["message"])
+    assert report["settings"]["steps"] == 0 and "no baseline" in reason
+    assert np.isnan(read(out / "distance.pfm")).all() and report["shares"]["unknown"] == 1
     assert read(out / "confidence.png").max() == 0
     assert cv2.PSNR(read(out / "panorama.png"), read(reference / "panorama.png")) > 16

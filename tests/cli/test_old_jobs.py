@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from running import contents, read, run, write_json
-from shoots import decode, report_of, results
+from running import change_rig, contents, read, run, write_json
+from shoots import decode, report_of, results, stamps
 
 NOTE = "hold guesses"
 
@@ -66,8 +66,22 @@ def test_old_and_new_values_of_a_video_count_from_one_disparity(old):
 
 def test_a_whole_video_is_known_for_finished(old):
     before = contents(old)
-    assert report_of(line_for(old, "whole.mkv"), "--resume")["written"] == 0
-    assert contents(old) == before
+    report = report_of(line_for(old, "whole.mkv"), "--resume")
+    assert report["written"] == 0 and is_noted(report) and contents(old) == before
+
+
+def test_a_whole_folder_is_known_for_finished(old):
+    before = stamps(old / "whole/distance")
+    for _ in range(2):  # the second run finds the job's file rewritten
+        report = report_of(line_for(old, "whole"), "--resume", "--write=distance")
+        assert (report["written"], report["skipped"], is_noted(report)) == (0, 4, True)
+    assert stamps(old / "whole/distance") == before
+
+
+def test_filling_keeps_an_old_job_dense(old):
+    assert report_of(line_for(old, "stitch"), "--resume", "--fill")["written"] == 2
+    gaps = [np.isnan(read(path)) for path in sorted(old.glob("stitch/distance/*"))]
+    assert len(gaps) == 4 and all(np.array_equal(gap, gaps[0]) for gap in gaps)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +106,18 @@ def test_what_the_old_program_chose_need_not_be_chosen_again(old):
     job["settings"] |= {"near": 7.0, "steps": 240}
     job["masks"] = ["0123456789abcdef", None]
     write_json(old / "stitch/job.json", job | {"omnisweep": "0.0.9"})
+    change_rig(old / "capture", lambda cameras: cameras[0].update(rectified=[30, 30, 15, 9]))
     assert report_of(line_for(old, "stitch"), "--resume")["skipped"] == 2
+
+
+def test_a_fresh_run_that_stops_leaves_no_guess_for_finished(old):
+    broken = old / "capture/cam1/000001.png"
+    whole = broken.read_bytes()
+    broken.write_bytes(whole[:200])
+    assert run(*line_for(old, "stitch")).returncode == 1
+    broken.write_bytes(whole)
+    report = report_of(line_for(old, "stitch"), "--resume")
+    assert (report["written"], report["skipped"], is_noted(report)) == (3, 1, False)
 
 
 def test_a_fresh_run_keeps_no_guess(old):
