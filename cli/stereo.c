@@ -100,6 +100,9 @@ static osw_stereo_options options_for(const stereo_job *job) {
     ignore_unless(!settings->raw, &options.left_right, "--left-right", reason, console);
     ignore_unless(!settings->raw, &options.speckle_size, "--speckle-size", reason, console);
     ignore_unless(!settings->raw, &options.fill, "--fill", reason, console);
+    if (settings->raw && settings->min_confidence.given) {
+        notef(console, "--min-confidence is ignored with --raw");
+    }
     if (settings->raw && options.quality != OSW_QUALITY_BALANCED) {
         notef(console, "--quality is ignored with --raw");
     }
@@ -123,23 +126,37 @@ static const osw_image *masks_among(const osw_image *inputs) {
 }
 
 /* A given --min-disparity stays, and then the images decide only where the range ends. */
-static osw_status find_range(stereo_job *job, osw_stereo_options *options) {
-    cli_console *console = job->task.job.console;
-    int32_t least = 0;
-    int32_t count = 0;
-    TRY(osw_stereo_find_range(job->task.job.context, options, job->inputs, masks_among(job->inputs),
-                              &least, &count, &console->error));
-    job->findings.range_was_found = true;
-    if (!job->task.job.settings->min_disparity.given) {
-        options->min_disparity = least;
-    }
-    options->disparities = least + count - options->min_disparity;
-    if (options->disparities < 1 || options->disparities > OSW_MAX_DISPARITIES) {
-        notef(console,
+static void keep_min_disparity(const cli_job *job, osw_stereo_options *options) {
+    const int32_t least = options->min_disparity;
+    const int32_t count = options->disparities;
+    options->min_disparity = job->settings->min_disparity.value;
+    const int64_t needed = (int64_t)least + count - options->min_disparity;
+    if (needed < 1 || needed > OSW_MAX_DISPARITIES) {
+        notef(job->console,
               "the images seem to need disparities from %d to %d, which a range that starts at "
               "--min-disparity %d cannot cover",
               least, least + count - 1, options->min_disparity);
-        options->disparities = options->disparities < 1 ? count : OSW_MAX_DISPARITIES;
+    }
+    options->disparities = needed < 1                     ? count
+                           : needed > OSW_MAX_DISPARITIES ? OSW_MAX_DISPARITIES
+                                                          : (int32_t)needed;
+}
+
+/* Finds the range unless it was given, and the vertical offset of a pair without a calibration. */
+static osw_status fit_to_images(stereo_job *job, osw_stereo_options *options) {
+    const cli_job *common = &job->task.job;
+    const cli_settings *settings = common->settings;
+    const bool is_open = options->disparities == 0 && options->near_distance == 0;
+    const bool aligns = common->lacks_rig && !settings->align_off && !settings->raw;
+    int32_t fitted = 0;
+    if (is_open || aligns) {
+        TRY(osw_stereo_fit(common->context, options, aligns, job->inputs, masks_among(job->inputs),
+                           &fitted, &common->console->error));
+    }
+    job->findings.range_was_found = is_open && fitted;
+    job->findings.rows = !aligns ? ROWS_UNEXAMINED : fitted ? ROWS_MEASURED : ROWS_UNCLEAR;
+    if (job->findings.range_was_found && settings->min_disparity.given) {
+        keep_min_disparity(common, options);
     }
     return OSW_OK;
 }
@@ -152,9 +169,7 @@ static osw_status plan(cli_task *task) {
     job->inputs[LEFT] = task->first[LEFT];
     job->inputs[RIGHT] = task->first[RIGHT];
     osw_stereo_options options = options_for(job);
-    if (options.disparities == 0 && options.near_distance == 0) {
-        TRY(find_range(job, &options));
-    }
+    TRY(fit_to_images(job, &options));
     TRY(osw_stereo_create(task->job.context, &options, &task->stereo, error));
     job->findings.plan.size = sizeof job->findings.plan;
     TRY(osw_stereo_describe(task->stereo, &job->findings.plan, error));
@@ -270,6 +285,9 @@ static osw_status check_usage(const cli_settings *settings, cli_console *console
     if (settings->near_distance != 0 && !is_calibrated(settings)) {
         return MISUSE(console, "--near is in metres, which needs a calibration; pass --rig FILE, "
                                "or give --disparities");
+    }
+    if (settings->near_distance != 0 && settings->stereo.disparities != 0) {
+        return MISUSE(console, "--near and --disparities both set where the range ends; give one");
     }
     if (settings->stereo.window != 0 && settings->stereo.window % 2 == 0) {
         return MISUSE(console, "--window must be odd, since it is centred on a pixel");

@@ -1,6 +1,7 @@
 #include "cli/stereo_report.h"
 
 #include <math.h>
+#include <omnisweep/calibrate.h>
 #include <stdio.h>
 
 /* A share of all pixels. Mismatches alone put far fewer at a limit. */
@@ -77,6 +78,46 @@ static json_t *report_geometry(const osw_stereo_info *plan) {
                      "far", json_distance(plan->far_depth));
 }
 
+static bool rows_were_moved(const stereo_findings *findings) {
+    const double *offset = findings->plan.options->vertical_offset;
+    return offset[0] != 0 || offset[1] != 0 || offset[2] != 0;
+}
+
+/* A sentence without its full stop. */
+static void describe_rows(const stereo_findings *findings, char *text, size_t size) {
+    const double *offset = findings->plan.options->vertical_offset;
+    if (!rows_were_moved(findings)) {
+        snprintf(text, size, "%s",
+                 findings->rows == ROWS_MEASURED
+                     ? "The images' rows agree"
+                     : "The images hold too little to tell whether their rows agree");
+        return;
+    }
+    char slant[96] = "";
+    if (offset[1] != 0 || offset[2] != 0) {
+        snprintf(slant, sizeof slant, " at its middle, with a roll of %.2f° and a zoom of %.2f%%",
+                 atan(offset[1]) * 180 / M_PI, 100 * offset[2]);
+    }
+    snprintf(text, size, "Aligned the right image, which was %.2f rows too %s%s", fabs(offset[0]),
+             offset[0] < 0 ? "high" : "low", slant);
+}
+
+/* With the keys that a calibrated rig's alignment has too. */
+static json_t *report_rows(const stereo_findings *findings) {
+    const double *offset = findings->plan.options->vertical_offset;
+    char text[256];
+    describe_rows(findings, text, sizeof text);
+    const osw_alignment_outcome outcome = rows_were_moved(findings) ? OSW_ALIGNMENT_ALIGNED
+                                          : findings->rows == ROWS_MEASURED
+                                              ? OSW_ALIGNMENT_FITS
+                                              : OSW_ALIGNMENT_UNCHECKED;
+    return json_pack("{s:s, s:s+, s:f, s:[f, f, f]}",                //
+                     "outcome", osw_alignment_outcome_name(outcome), //
+                     "message", text, ".",                           //
+                     "rows", round(offset[0] * 1e3) / 1e3,           //
+                     "vertical_offset", offset[0], offset[1], offset[2]);
+}
+
 json_t *report_stereo(const cli_job *job, const stereo_findings *findings) {
     const osw_stereo_options *options = findings->plan.options;
     const osw_disparity_counts *counts = &findings->counts;
@@ -88,8 +129,9 @@ json_t *report_stereo(const cli_job *job, const stereo_findings *findings) {
                               "share_at_min", share(findings, counts->at_min), //
                               "share_at_max", share(findings, counts->at_max));
     json_t *geometry = !job->lacks_rig ? report_geometry(&findings->plan) : json_null();
-    return json_pack("{s:o, s:f, s:o}", "range", range, "share_known",
-                     share(findings, counts->known), "geometry", geometry);
+    json_t *rows = findings->rows != ROWS_UNEXAMINED ? report_rows(findings) : NULL;
+    return json_pack("{s:o, s:f, s:o, s:o*}", "range", range, "share_known",
+                     share(findings, counts->known), "geometry", geometry, "alignment", rows);
 }
 
 void summarise_stereo(const cli_job *job, const stereo_findings *findings) {
@@ -118,4 +160,9 @@ void summarise_stereo(const cli_job *job, const stereo_findings *findings) {
         "its upper",
         100 * share(findings, counts->known), 100 * share(findings, counts->at_min),
         100 * share(findings, counts->at_max));
+    if (findings->rows != ROWS_UNEXAMINED) {
+        char text[256];
+        describe_rows(findings, text, sizeof text);
+        say(job->console, "  %s", text);
+    }
 }

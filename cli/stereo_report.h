@@ -4,9 +4,13 @@
 
 #include "cli/job.h"
 
+/* Of a pair without a calibration: whether its vertical offset was measured. */
+typedef enum row_finding { ROWS_UNEXAMINED, ROWS_UNCLEAR, ROWS_MEASURED } row_finding;
+
 typedef struct stereo_findings {
     osw_stereo_info plan;
     bool range_was_found;
+    row_finding rows;
     int64_t frames;              /* that were computed */
     osw_disparity_counts counts; /* summed over them */
 } stereo_findings;

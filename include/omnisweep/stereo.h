@@ -60,14 +60,15 @@ typedef struct osw_stereo_options {
      * rectified already. */
     const osw_rig *rig;
     /* A match whose confidence, as a share of 255, is below this is unknown. At most 1; any
-     * negative number keeps all that has evidence. Default: by method and quality. */
+     * negative number keeps all that has evidence. Default: 0.035. */
     double min_confidence;
     /* The range reaches this many metres from the baseline. Needs a rig, and takes the place of
      * `disparities`. */
     double near_distance;
     /* For a pair without a rig whose rows do not quite agree. What the left image shows in row y,
      * the right one shows at its (x, y + [0] + [1] (x - cx) + [2] (y - cy)), where (cx, cy) is the
-     * image's middle. The right image is resampled to remove that. osw_stereo_fit measures it. */
+     * image's middle. The right image is moved, rolled by [1] and zoomed by [2] to remove that.
+     * osw_stereo_fit measures it. */
     double vertical_offset[3];
     /* A coarse match looks four times nearer than the range. If 1, what it finds there gets its
      * coarse disparity; if OSW_OFF, that is "too near". Default: 1 unless the range is given. */
@@ -138,8 +139,8 @@ OSW_API osw_status osw_stereo_set_temporal(osw_stereo *stereo, int32_t on, void 
 OSW_API osw_status osw_stereo_set_late(osw_stereo *stereo, uint32_t cameras, osw_error *error);
 
 /* Fits the options to a pair of images, before a plan is made from them:
- *   - If `align` is 1 and there is no rig, `vertical_offset` is measured. It is all zeros unless
- * the rows clearly disagree.
+ *   - If `align` is 1 and there is no rig, `vertical_offset` is measured. It is all zeros
+ *     unless the rows clearly disagree.
  *   - If `disparities` and `near_distance` are 0, the range is found, as by osw_stereo_find_range,
  *     and `extend_range` becomes 1 if it was 0.
  * If the images hold too little to match, the options stay as they are and `*fitted` is 0: try a

@@ -39,6 +39,11 @@ osw_interval osw_plausible_disparities(const osw_pair *pair) {
     return (osw_interval){low, fmax(low + 1, floor(disparity_of(pair, highest)))};
 }
 
+osw_interval osw_possible_disparities(const osw_pair *pair, const osw_canvas *canvas) {
+    return (osw_interval){disparity_of(pair, 0) - canvas->shift,
+                          osw_plausible_disparities(pair).high - canvas->shift};
+}
+
 /* From infinity to somewhat nearer than where the views converge. */
 static void choose_range(const osw_pair *pair, osw_stereo_options *options) {
     const osw_interval plausible = osw_plausible_disparities(pair);

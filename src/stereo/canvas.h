@@ -19,6 +19,10 @@ typedef struct osw_canvas {
 /* Disparities that leave the views a fair overlap; with a rig, from a pixel beyond infinity. */
 osw_interval osw_plausible_disparities(const osw_pair *pair);
 
+/* For the matcher on a full-sized canvas: from infinity, or from 0 without a rig, to the nearest
+ * that is plausible. */
+osw_interval osw_possible_disparities(const osw_pair *pair, const osw_canvas *canvas);
+
 /* Crops a canvas to the options' range, which is in its own pixels, and settles the options: they
  * get the first image's size and lose the rig. A rig's default range needs coarseness 1. */
 osw_status osw_canvas_settle(const osw_pair *pair, int32_t coarseness, osw_stereo_options *options,

@@ -1,72 +1,65 @@
 #include "stereo/matcher.h"
 
 #include "base/error.h"
-#include "device/staging.h"
 #include "stereo/blocks.h"
-#include "temporal/history.h"
+#include "stereo/planes.h"
 
 /* Paths have mostly forgotten where they began after LEAD_IN rows. */
-enum { MOST_BAND_ROWS = 128, LEAD_IN = 16, SAME_SURFACE = 2 * OSW_SUBSTEPS };
+enum { MOST_BAND_ROWS = 128, LEAD_IN = 16 };
 
 struct osw_matcher {
     osw_stereo_options options;
-    osw_format format;
     osw_extent extent;
-    int32_t *levels;      /* for 16-bit pictures */
-    osw_picture greys[2]; /* unless the pictures are OSW_GREY8 already */
     osw_blocks *blocks;
     osw_pair_sgm_args sgm;
     int32_t *descriptors[2];
     int32_t *mirrored[2]; /* only if the right picture is matched in its own right */
-    int32_t *planes[3];   /* two that the filters pass matches between, and the checks' */
+    int32_t *planes[3];   /* the winners, and two that the filters pass matches between */
     int32_t *speckle_workspace;
     size_t scratch; /* the most that any step needs of a CPU thread */
-    bool temporal;
-    osw_history history;
 };
 
 typedef struct planner {
     osw_arena *arena;
     osw_matcher *matcher;
+    size_t later;
 } planner;
 
 static void need_scratch(planner *plan, size_t bytes) {
     plan->matcher->scratch = bytes > plan->matcher->scratch ? bytes : plan->matcher->scratch;
 }
 
-static size_t bytes_so_far(const planner *plan) {
-    const osw_context *context = plan->arena->context;
+size_t osw_matcher_scratch(const osw_matcher *matcher) { return matcher->scratch; }
+
+static size_t bytes_so_far(const osw_matcher *matcher, const osw_arena *arena) {
+    const osw_context *context = arena->context;
     const size_t threads =
         osw_context_is_gpu(context) ? 0 : osw_pool_threads(osw_context_pool(context));
-    return plan->arena->bytes + threads * plan->matcher->scratch;
+    return arena->bytes + threads * matcher->scratch;
 }
 
 static int32_t *allocate_plane(planner *plan) {
-    const osw_extent extent = plan->matcher->extent;
-    return osw_arena_device(plan->arena, (size_t)osw_match_pitch(extent.width) * extent.height,
-                            sizeof(int32_t));
+    return osw_match_plane_create(plan->arena, plan->matcher->extent);
 }
 
-static osw_status over_limit(const planner *plan, size_t needed) {
-    const osw_stereo_options *options = &plan->matcher->options;
+osw_status osw_matcher_check_memory(const osw_matcher *matcher, const osw_arena *arena,
+                                    size_t more) {
+    const osw_stereo_options *options = &matcher->options;
+    const size_t needed = bytes_so_far(matcher, arena) + more;
     if (options->memory_limit == 0 || needed <= (size_t)options->memory_limit) {
         return OSW_OK;
     }
     return OSW_FAIL(
-        plan->arena->error, OSW_INVALID_ARGUMENT,
+        arena->error, OSW_INVALID_ARGUMENT,
         "%dx%d with %d disparities needs %zu bytes, but the memory limit is %lld; raise "
         "it, or narrow the range",
         options->width, options->height, options->disparities, needed,
         (long long)options->memory_limit);
 }
 
-static size_t bytes_with_sgm(const planner *plan) {
+static size_t workspace_bytes(const planner *plan) {
     const bool on_gpu = osw_context_is_gpu(plan->arena->context);
-    return bytes_so_far(plan) + osw_pair_sgm_workspace(&plan->matcher->sgm, on_gpu) + OSW_SLACK;
-}
-
-static size_t history_bytes(const osw_matcher *matcher) {
-    return osw_history_bytes(matcher->extent.width, matcher->extent.height) + OSW_SLACK;
+    return osw_pair_sgm_workspace(&plan->matcher->sgm, on_gpu) + OSW_SLACK;
 }
 
 static osw_status plan_sgm(planner *plan) {
@@ -89,12 +82,12 @@ static osw_status plan_sgm(planner *plan) {
                                .min_disparity = options->min_disparity,
                                .disparities = options->disparities,
                                .paths = options->paths,
-                               .penalties = {.small = 12, .large = 60, .least = 24},
+                               .penalties = {.small = 18, .large = 63, .least = 32},
                                .band_rows = osw_divide_up(options->height, bands),
                                .lead_in = LEAD_IN};
     if (options->paths == 8) {
         /* Twice the paths smooth twice as hard. */
-        sgm->penalties = (osw_penalties){.small = 10, .large = 48, .least = 20};
+        sgm->penalties = (osw_penalties){.small = 15, .large = 50, .least = 26};
     }
     sgm->band_count = osw_divide_up(options->height, sgm->band_rows);
     sgm->slots = on_gpu ? sgm->band_count
@@ -103,10 +96,11 @@ static osw_status plan_sgm(planner *plan) {
     /* Without a limit, a large job still stays within what a modest card or machine has. */
     const size_t budget =
         options->memory_limit > 0 ? (size_t)options->memory_limit : (size_t)3 << 30;
-    while (sgm->slots > 1 && bytes_with_sgm(plan) + history_bytes(matcher) > budget) {
+    while (sgm->slots > 1 &&
+           bytes_so_far(matcher, plan->arena) + workspace_bytes(plan) + plan->later > budget) {
         sgm->slots--;
     }
-    OSW_TRY(over_limit(plan, bytes_with_sgm(plan)));
+    OSW_TRY(osw_matcher_check_memory(matcher, plan->arena, workspace_bytes(plan)));
     sgm->workspace = osw_arena_device(plan->arena, osw_pair_sgm_workspace(sgm, on_gpu), 1);
     return plan->arena->status;
 }
@@ -116,30 +110,17 @@ static osw_status plan_blocks(planner *plan) {
     OSW_TRY(
         osw_blocks_create(plan->arena, &matcher->options, matcher->planes[0], &matcher->blocks));
     need_scratch(plan, osw_blocks_scratch(matcher->blocks));
-    return over_limit(plan, bytes_so_far(plan));
-}
-
-static void plan_greys(planner *plan) {
-    osw_matcher *matcher = plan->matcher;
-    const osw_extent extent = matcher->extent;
-    const bool wide = matcher->options.type == OSW_U16;
-    matcher->format = osw_format_of(matcher->options.channels, matcher->options.type);
-    matcher->levels = wide ? osw_arena_device(plan->arena, 2, sizeof(int32_t)) : NULL;
-    for (int32_t i = 0; i < 2 && matcher->format != OSW_GREY8; i++) {
-        const int32_t stride = osw_match_pitch(extent.width);
-        matcher->greys[i] = (osw_picture){osw_arena_device(plan->arena, extent.height, stride),
-                                          stride, extent.width, extent.height};
-    }
+    return osw_matcher_check_memory(matcher, plan->arena, 0);
 }
 
 osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *options,
-                              osw_matcher **matcher) {
-    planner plan = {arena, osw_arena_host(arena, 1, sizeof **matcher)};
+                              osw_other_memory other, osw_matcher **matcher) {
+    planner plan = {arena, osw_arena_host(arena, 1, sizeof **matcher), other.later};
     OSW_TRY(arena->status);
     osw_matcher *made = *matcher = plan.matcher;
     made->options = *options;
     made->extent = (osw_extent){options->width, options->height, 1};
-    plan_greys(&plan);
+    made->scratch = other.scratch;
     for (int32_t i = 0; i < 3; i++) {
         made->planes[i] = allocate_plane(&plan);
     }
@@ -156,40 +137,6 @@ osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *option
     need_scratch(&plan, osw_speckle_work(&speckle).scratch_bytes);
     OSW_TRY(options->method == OSW_STEREO_BM ? plan_blocks(&plan) : plan_sgm(&plan));
     return osw_context_reserve_scratch(arena->context, made->scratch, arena->error);
-}
-
-osw_status osw_matcher_set_temporal(osw_matcher *matcher, osw_arena *arena, bool on, void *stream) {
-    matcher->temporal = false;
-    if (!on || matcher->options.raw) {
-        return OSW_OK;
-    }
-    if (matcher->history.memory == NULL) {
-        const planner plan = {arena, matcher};
-        OSW_TRY(over_limit(&plan, bytes_so_far(&plan) + history_bytes(matcher)));
-        matcher->history = osw_history_create(arena, matcher->extent.width, matcher->extent.height,
-                                              OSW_STEADY_MATCHES, SAME_SURFACE);
-        OSW_TRY(arena->status);
-    }
-    osw_queue queue = osw_queue_begin(arena->context, stream, arena->error);
-    osw_history_forget(&matcher->history, &queue);
-    OSW_TRY(osw_queue_end(&queue));
-    matcher->temporal = true;
-    return OSW_OK;
-}
-
-static void make_grey(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],
-                      const osw_picture masks[2]) {
-    const osw_levels_args levels = {
-        {images[0], images[1]}, {masks[0], masks[1]}, matcher->format, matcher->levels};
-    const osw_grey_args grey = {.extent = {matcher->extent.width, matcher->extent.height, 2},
-                                .pictures = {images[0], images[1]},
-                                .format = matcher->format,
-                                .levels = matcher->levels,
-                                .greys = {matcher->greys[0], matcher->greys[1]}};
-    if (matcher->levels != NULL) {
-        OSW_LAUNCH(queue, levels, &levels);
-    }
-    OSW_LAUNCH(queue, grey, &grey);
 }
 
 static void run_sgm(const osw_matcher *matcher, osw_queue *queue, const int32_t *left,
@@ -228,9 +175,8 @@ static void swap_planes(osw_filter_args *filter) {
     filter->matches = spare;
 }
 
-/* Returns the plane that holds the result. */
-static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *queue,
-                                       osw_picture grey, const osw_picture masks[2]) {
+static osw_matched check_and_filter(const osw_matcher *matcher, osw_queue *queue,
+                                    const osw_pair_frame *greys) {
     const osw_stereo_options *options = &matcher->options;
     const int32_t uniqueness = osw_max(options->uniqueness, 0);
     const osw_check_args check = {
@@ -241,20 +187,17 @@ static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *qu
         .certainty = osw_divide_up(255 * uniqueness, 100 + uniqueness),
         .tolerance = options->left_right,
         .whole = options->subpixel == OSW_OFF,
-        /* Blocks know nothing of their neighbours. Those at a window's corners share little with
-           it. */
-        .support = options->window / 2,
-        .masks = {masks[0], masks[1]},
+        .masks = {greys->masks[0], greys->masks[1]},
         .unchecked = matcher->planes[0],
         .mirrored = matcher->mirrored[0] != NULL ? matcher->planes[2] : NULL,
         .claims = matcher->planes[2],
         .matches = matcher->planes[1]};
     OSW_LAUNCH(queue, check, &check);
-    osw_filter_args filter = {matcher->extent, grey, masks[0], matcher->planes[1],
-                              matcher->planes[0]};
+    osw_filter_args filter = {matcher->extent, greys->images[0], greys->masks[0],
+                              matcher->planes[1], matcher->planes[2]};
     if (options->speckle_size != OSW_OFF) {
         const osw_speckle_args speckle = {
-            options->width, options->height, options->speckle_size,     SAME_SURFACE,
+            options->width, options->height, options->speckle_size,     OSW_SAME_SURFACE,
             filter.rough,   filter.matches,  matcher->speckle_workspace};
         OSW_LAUNCH(queue, speckle, &speckle);
         swap_planes(&filter);
@@ -263,42 +206,21 @@ static const int32_t *check_and_filter(const osw_matcher *matcher, osw_queue *qu
         OSW_LAUNCH(queue, median, &filter);
         swap_planes(&filter);
     }
-    if (options->fill) {
-        OSW_LAUNCH(queue, bridge, &filter);
-        swap_planes(&filter);
-    }
     if (options->quality == OSW_QUALITY_BEST) {
         OSW_LAUNCH(queue, align, &filter);
         swap_planes(&filter);
     }
-    if (matcher->temporal) {
-        osw_history_steady(&matcher->history, queue, NULL, grey, (int32_t *)filter.rough,
-                           osw_match_pitch(options->width));
-    }
-    return filter.rough;
+    return (osw_matched){matcher->planes[0], (int32_t *)filter.rough, filter.matches};
 }
 
-void osw_matcher_run(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],
-                     const osw_picture masks[2], osw_picture disparity, osw_picture confidence) {
-    const osw_picture *greys = matcher->format == OSW_GREY8 ? images : matcher->greys;
-    if (matcher->format != OSW_GREY8) {
-        make_grey(matcher, queue, images, masks);
-    }
+osw_matched osw_matcher_run(const osw_matcher *matcher, osw_queue *queue,
+                            const osw_pair_frame *greys) {
     if (matcher->blocks != NULL) {
-        osw_blocks_run(matcher->blocks, queue, greys);
+        osw_blocks_run(matcher->blocks, queue, greys->images);
     } else {
-        match_by_sgm(matcher, queue, greys, masks);
+        match_by_sgm(matcher, queue, greys->images, greys->masks);
     }
-    const bool raw = matcher->options.raw;
-    const osw_finish_args finish = {
-        .extent = matcher->extent,
-        .min_disparity = matcher->options.min_disparity,
-        .whole = raw || (matcher->temporal && matcher->options.subpixel == OSW_OFF),
-        .least_confidence = raw ? 0 : (int32_t)ceil(255 * fmax(matcher->options.min_confidence, 0)),
-        .fill = matcher->options.fill,
-        .matches = raw ? matcher->planes[0] : check_and_filter(matcher, queue, greys[0], masks),
-        .mask = raw || matcher->temporal ? masks[0] : (osw_picture){0},
-        .disparity = disparity,
-        .confidence = confidence};
-    OSW_LAUNCH(queue, finish, &finish);
+    int32_t *const *planes = matcher->planes;
+    return matcher->options.raw ? (osw_matched){planes[0], planes[0], planes[1]}
+                                : check_and_filter(matcher, queue, greys);
 }

@@ -1,12 +1,13 @@
-/* Matches a rectified pair that is already on the context's device. */
+/* Matches a rectified pair of greys at one scale: the search, its checks and its filters. */
 #ifndef OSW_STEREO_MATCHER_H
 #define OSW_STEREO_MATCHER_H
 
-#include "device/device.h"
-
-#include <omnisweep/stereo.h>
+#include "stereo/intake.h"
 
 #define OSW_MAX_PAIR_PIXELS (1 << 28)
+
+/* Neighbours whose positions differ by at most this lie on one surface. */
+#define OSW_SAME_SURFACE (2 * OSW_SUBSTEPS)
 
 typedef struct osw_matcher osw_matcher;
 
@@ -14,16 +15,37 @@ typedef struct osw_matcher osw_matcher;
  * choice or by default, becomes OSW_OFF. */
 osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error);
 
+/* The settled `min_confidence`, of 255. It is at least 1, except for `raw`. */
+int32_t osw_least_confidence(const osw_stereo_options *options);
+
+/* What else counts towards the memory limit. */
+typedef struct osw_other_memory {
+    size_t scratch; /* that each CPU thread needs for other work */
+    size_t later;   /* that the arena may be asked for later, and is left free if it can be */
+} osw_other_memory;
+
 /* Takes settled options. The matcher lives in the arena, and the memory limit covers all that the
  * arena holds by then. */
 osw_status osw_matcher_create(osw_arena *arena, const osw_stereo_options *options,
-                              osw_matcher **matcher);
+                              osw_other_memory other, osw_matcher **matcher);
 
-/* The arena is the one that it was created in. */
-osw_status osw_matcher_set_temporal(osw_matcher *matcher, osw_arena *arena, bool on, void *stream);
+/* What each CPU thread needs. */
+size_t osw_matcher_scratch(const osw_matcher *matcher);
 
-/* The masks and either result may have no data. */
-void osw_matcher_run(const osw_matcher *matcher, osw_queue *queue, const osw_picture images[2],
-                     const osw_picture masks[2], osw_picture disparity, osw_picture confidence);
+/* Refuses so many more bytes in the matcher's arena if they would exceed the limit. */
+osw_status osw_matcher_check_memory(const osw_matcher *matcher, const osw_arena *arena,
+                                    size_t more);
+
+/* The matcher's own three planes. They hold until its next run, and the caller may overwrite them.
+ */
+typedef struct osw_matched {
+    int32_t *winners; /* before any check */
+    int32_t *matches; /* after the checks and filters; with `raw`, the winners again */
+    int32_t *spare;
+} osw_matched;
+
+/* The pictures are OSW_GREY8. */
+osw_matched osw_matcher_run(const osw_matcher *matcher, osw_queue *queue,
+                            const osw_pair_frame *greys);
 
 #endif

@@ -2,6 +2,9 @@
 #include "base/range.h"
 #include "stereo/matcher.h"
 
+/* A close call passes with one of its eight neighbours missing, but not with one farther away. */
+#define DEFAULT_CONFIDENCE 0.035
+
 static osw_status check_images(const osw_stereo_options *options, osw_error *error) {
     OSW_TRY(osw_check_range("the images' width", options->width, 1, OSW_MAX_IMAGE_SIDE, error));
     OSW_TRY(osw_check_range("the images' height", options->height, 1, OSW_MAX_IMAGE_SIDE, error));
@@ -85,11 +88,20 @@ osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error) {
     options->paths = blocks ? 0 : options->paths != 0 ? options->paths : 4;
     options->window = !blocks ? 0 : options->window != 0 ? options->window : 9;
     settle(&options->prefilter_cap, blocks && checks, 7);
-    settle(&options->texture, blocks && checks, 1);
-    settle(&options->uniqueness, checks, blocks ? 15 : quick ? 12 : 4);
+    settle(&options->texture, blocks && checks, OSW_OFF);
+    settle(&options->uniqueness, checks, blocks ? 5 : 1);
     settle(&options->left_right, checks, 1);
     settle(&options->speckle_size, checks, quick ? OSW_OFF : 25);
     settle(&options->subpixel, checks, 1);
     options->fill = checks && options->fill > 0;
+    if (!checks || options->min_confidence == 0) {
+        options->min_confidence = checks ? DEFAULT_CONFIDENCE : OSW_OFF;
+    }
     return OSW_OK;
+}
+
+int32_t osw_least_confidence(const osw_stereo_options *options) {
+    /* So that k / 255.0 means k, however it was rounded. */
+    const double least = ceil(255 * options->min_confidence - 1e-9);
+    return options->raw ? 0 : (int32_t)fmax(least, 1);
 }

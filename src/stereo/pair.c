@@ -171,8 +171,31 @@ static osw_status survey_rig(osw_pair *pair, osw_error *error) {
     return OSW_OK;
 }
 
+static osw_status take_offset(const osw_stereo_options *options, osw_pair *pair, osw_error *error) {
+    const double *offset = options->vertical_offset;
+    for (int32_t k = 0; k < 3; k++) {
+        pair->vertical_offset[k] = offset[k];
+    }
+    if (!osw_has_offset(pair)) {
+        return OSW_OK;
+    }
+    if (options->rig != NULL || osw_min(options->width, options->height) < 2) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "a vertical offset is for images of at least 2x2 without a calibration");
+    }
+    if (!(fabs(offset[0]) < options->height && fabs(offset[1]) <= OSW_STEEPEST_OFFSET &&
+          fabs(offset[2]) <= OSW_STEEPEST_OFFSET)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the vertical offset is %g rows with slopes of %g and %g, but must be less "
+                        "than the height, with slopes of at most %g",
+                        offset[0], offset[1], offset[2], OSW_STEEPEST_OFFSET);
+    }
+    return OSW_OK;
+}
+
 osw_status osw_pair_survey(const osw_stereo_options *options, osw_pair *pair, osw_error *error) {
     *pair = (osw_pair){.rig = options->rig, .focal = 1};
+    OSW_TRY(take_offset(options, pair, error));
     if (options->rig != NULL) {
         OSW_TRY(check_cameras(options->rig, error));
         return survey_rig(pair, error);

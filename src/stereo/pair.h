@@ -31,10 +31,19 @@ typedef struct osw_pair {
     double baseline;
     double focal;
     double row_focal;
-    double offset;    /* between the principal points of a pair that is not resampled */
-    double anchor[2]; /* a column and a row for a rectified pixel to be centred on */
-    double centred;   /* the parallax at which the two pictures' middles meet */
+    double offset;             /* between the principal points of a pair that is not resampled */
+    double anchor[2];          /* a column and a row for a rectified pixel to be centred on */
+    double centred;            /* the parallax at which the two pictures' middles meet */
+    double vertical_offset[3]; /* as in the options */
 } osw_pair;
+
+/* Of the vertical offset, in rows per pixel: 6° of roll, or a tenth of zoom. */
+#define OSW_STEEPEST_OFFSET 0.1
+
+static inline bool osw_has_offset(const osw_pair *pair) {
+    const double *offset = pair->vertical_offset;
+    return offset[0] != 0 || offset[1] != 0 || offset[2] != 0;
+}
 
 /* Takes the rig, or else the size, from the options. Refuses cameras that cannot give depth. */
 osw_status osw_pair_survey(const osw_stereo_options *options, osw_pair *pair, osw_error *error);

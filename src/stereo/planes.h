@@ -11,6 +11,11 @@ static inline osw_picture osw_plane_create(osw_arena *arena, int32_t width, int3
     return (osw_picture){osw_arena_device(arena, height, stride), stride, width, height};
 }
 
+static inline int32_t *osw_match_plane_create(osw_arena *arena, osw_extent extent) {
+    return osw_arena_device(arena, (size_t)osw_match_pitch(extent.width) * extent.height,
+                            sizeof(int32_t));
+}
+
 static inline osw_extent osw_plane_extent(const osw_picture *plane) {
     return (osw_extent){plane->width, plane->height, 1};
 }

@@ -1,8 +1,10 @@
 /* Finding a pair's range: a very coarse look over all that is plausible, then a finer one round
  * what that found, for the thin and the small. */
-#include "base/range.h"
+#include "stereo/range.h"
+
+#include "base/error.h"
+#include "stereo/greys.h"
 #include "stereo/matcher.h"
-#include "stereo/planes.h"
 #include "stereo/rectifier.h"
 
 enum {
@@ -26,76 +28,53 @@ enum {
 /* The second look reaches this share of the width nearer, for what the first was too coarse for. */
 #define NEAR_REACH 0.125
 
-typedef struct search {
-    osw_context *context;
-    osw_pair pair;
-    osw_stereo_options options; /* settled for the default range */
-    osw_pair_frame raw;
-    osw_error *error;
-} search;
-
-/* One look's results, on the host. */
-typedef struct sample {
-    osw_image disparity;
-    osw_image confidence;
-} sample;
-
-static osw_image as_image(const osw_arena *arena, osw_picture plane, osw_type type) {
-    return (osw_image){.data = plane.data,
-                       .stride = plane.stride,
-                       .width = plane.width,
-                       .height = plane.height,
-                       .channels = 1,
-                       .type = type,
-                       .memory = osw_context_is_gpu(arena->context) ? OSW_DEVICE : OSW_HOST};
-}
-
-static osw_image host_twin(osw_arena *arena, osw_image image) {
-    image.data = osw_arena_host(arena, image.height, image.stride);
-    image.memory = OSW_HOST;
-    return image;
-}
-
-static osw_status match_reduced(const search *s, osw_arena *arena, const osw_canvas *canvas,
-                                const osw_stereo_options *options, sample *found) {
+/* Gives a plane of matches on the host, which lives in the arena. */
+static osw_status match_reduced(const osw_range_search *s, osw_arena *arena,
+                                const osw_canvas *canvas, const osw_stereo_options *options,
+                                const int32_t **found) {
     osw_rectifier rectifier;
     osw_matcher *matcher;
     OSW_TRY(osw_rectifier_create(arena, &s->pair, canvas, options, &rectifier));
-    OSW_TRY(osw_matcher_create(arena, options, &matcher));
-    const osw_picture disparity =
-        osw_plane_create(arena, canvas->width, canvas->height, sizeof(float));
-    const osw_picture confidence = osw_plane_create(arena, canvas->width, canvas->height, 1);
-    const sample resident = {as_image(arena, disparity, OSW_F32),
-                             as_image(arena, confidence, OSW_U8)};
-    found->disparity = host_twin(arena, resident.disparity);
-    found->confidence = host_twin(arena, resident.confidence);
+    const osw_greys greys = osw_greys_create(arena, options);
+    OSW_TRY(osw_matcher_create(arena, options, (osw_other_memory){0}, &matcher));
+    const int32_t stride = osw_match_pitch(canvas->width) * (int32_t)sizeof **found;
+    const osw_image on_host = {.data = osw_arena_host(arena, canvas->height, stride),
+                               .stride = stride,
+                               .width = canvas->width,
+                               .height = canvas->height,
+                               .channels = 1,
+                               .type = OSW_F32}; /* for the size of a match */
+    *found = on_host.data;
     OSW_TRY(arena->status);
 
     osw_queue queue = osw_queue_begin(s->context, NULL, s->error);
-    const osw_pair_frame frame = osw_rectifier_run(&rectifier, &queue, &s->raw);
-    osw_matcher_run(matcher, &queue, frame.images, frame.masks, disparity, confidence);
-    osw_queue_copy(&queue, &resident.disparity, &found->disparity);
-    osw_queue_copy(&queue, &resident.confidence, &found->confidence);
+    const osw_pair_frame rectified = osw_rectifier_run(&rectifier, &queue, &s->raw);
+    const osw_pair_frame frame = osw_greys_run(&greys, &queue, &rectified);
+    osw_image resident = on_host;
+    resident.data = osw_matcher_run(matcher, &queue, &frame).matches;
+    resident.memory = osw_context_is_gpu(s->context) ? OSW_DEVICE : OSW_HOST;
+    osw_queue_copy(&queue, &resident, &on_host);
     osw_queue_wait(&queue);
     return osw_queue_end(&queue);
 }
 
-/* In the sample's own pixels. False if too little was matched. */
-static bool robust_extent(const sample *found, const osw_stereo_options *options,
+/* In the matches' own pixels. False if too little was matched. */
+static bool robust_extent(const int32_t *matches, const osw_stereo_options *options,
                           osw_interval *extent) {
-    const float *disparities = found->disparity.data;
-    const uint8_t *confidences = found->confidence.data;
-    const int32_t pixels = options->width * options->height;
     const int32_t last = options->disparities - 1;
     int32_t counts[OSW_MAX_DISPARITIES] = {0};
     int32_t total = 0;
-    for (int32_t i = 0; i < pixels; i++) {
-        if (confidences[i] >= MIN_CONFIDENCE) {
-            counts[osw_clamp((int32_t)lroundf(disparities[i]) - options->min_disparity, 0, last)]++;
-            total++;
+    for (int32_t y = 0; y < options->height; y++) {
+        const int32_t *row = matches + (size_t)y * osw_match_pitch(options->width);
+        for (int32_t x = 0; x < options->width; x++) {
+            if (row[x] != OSW_NO_MATCH && OSW_CERTAINTY_OF(row[x]) >= MIN_CONFIDENCE) {
+                const int32_t step = (OSW_POSITION_OF(row[x]) + OSW_SUBSTEPS / 2) / OSW_SUBSTEPS;
+                counts[osw_min(step, last)]++;
+                total++;
+            }
         }
     }
-    if (total <= LEAST_MATCHED * pixels) {
+    if (total <= LEAST_MATCHED * options->width * options->height) {
         return false;
     }
     int32_t low = 0;
@@ -111,7 +90,7 @@ static bool robust_extent(const sample *found, const osw_stereo_options *options
 }
 
 /* Both intervals are in full-sized pixels. `extent` stays as it is if nothing is found. */
-static osw_status look(const search *s, int32_t coarseness, osw_interval range,
+static osw_status look(const osw_range_search *s, int32_t coarseness, osw_interval range,
                        osw_interval *extent) {
     const double low = floor(range.low / coarseness);
     const double count = ceil(range.high / coarseness) - low + 1;
@@ -132,10 +111,10 @@ static osw_status look(const search *s, int32_t coarseness, osw_interval range,
     }
     osw_arena arena = {.context = s->context, .error = s->error};
     options = osw_canvas_options(&canvas, options);
-    sample found;
+    const int32_t *found = NULL;
     osw_interval coarse;
     const osw_status status = match_reduced(s, &arena, &canvas, &options, &found);
-    if (status == OSW_OK && robust_extent(&found, &options, &coarse)) {
+    if (status == OSW_OK && robust_extent(found, &options, &coarse)) {
         *extent = (osw_interval){(coarse.low + canvas.shift) * coarseness,
                                  (coarse.high + canvas.shift) * coarseness};
     }
@@ -150,8 +129,7 @@ static osw_interval widened(osw_interval extent, double share, double pixels, os
                           fmax(fmin(wide.high, limits.high), limits.low)};
 }
 
-/* `range` stays as it is if nothing is found. */
-static osw_status find(const search *s, osw_interval *range, bool *found) {
+osw_status osw_find_range(const osw_range_search *s, osw_interval *range, bool *found) {
     const int32_t width = s->options.width;
     const int32_t height = s->options.height;
     const int32_t wanted = (int32_t)ceil(sqrt((double)width * height / FIRST_LOOK_PIXELS));
@@ -179,74 +157,4 @@ static osw_status find(const search *s, osw_interval *range, bool *found) {
         range->high = fmin(range->low + fmin(count, OSW_MAX_DISPARITIES) - 1, plausible.high);
     }
     return OSW_OK;
-}
-
-static osw_status take_frame(search *s, osw_arena *arena, const osw_image *images,
-                             const osw_image *masks) {
-    const osw_intake intake = osw_intake_create(arena, &s->pair, &s->options);
-    OSW_TRY(arena->status);
-    OSW_TRY(osw_intake_check(&intake, images, masks, s->error));
-    osw_queue queue = osw_queue_begin(s->context, NULL, s->error);
-    s->raw = osw_intake_stage(&intake, &queue, images, masks);
-    osw_queue_wait(&queue);
-    return osw_queue_end(&queue);
-}
-
-/* Gives the default range if nothing is found. */
-static osw_status find_range(search *s, const osw_image *images, const osw_image *masks,
-                             int32_t *min_disparity, int32_t *disparities, bool *found) {
-    s->options.min_disparity = s->options.disparities = 0;
-    s->options.near_distance = 0;
-    osw_canvas canvas;
-    OSW_TRY(osw_pair_survey(&s->options, &s->pair, s->error));
-    OSW_TRY(osw_canvas_settle(&s->pair, 1, &s->options, &canvas, s->error));
-
-    osw_interval range = {s->options.min_disparity,
-                          s->options.min_disparity + s->options.disparities - 1.0};
-    osw_arena arena = {.context = s->context, .error = s->error};
-    osw_status status = take_frame(s, &arena, images, masks);
-    if (status == OSW_OK) {
-        status = find(s, &range, found);
-    }
-    osw_arena_release(&arena);
-    if (status == OSW_OK) {
-        *min_disparity = (int32_t)range.low;
-        *disparities = (int32_t)osw_interval_length(range) + 1;
-    }
-    return status;
-}
-
-osw_status osw_stereo_find_range(osw_context *context, const osw_stereo_options *options,
-                                 const osw_image *images, const osw_image *masks,
-                                 int32_t *min_disparity, int32_t *disparities, osw_error *error) {
-    if (context == NULL || options == NULL || min_disparity == NULL || disparities == NULL) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "osw_stereo_find_range needs a context, options and places for the range");
-    }
-    search s = {.context = context, .error = error};
-    OSW_TRY(osw_read_struct(options, &s.options, sizeof s.options, "osw_stereo_options", error));
-    bool found = false;
-    return find_range(&s, images, masks, min_disparity, disparities, &found);
-}
-
-osw_status osw_stereo_fit(osw_context *context, osw_stereo_options *options, int32_t align,
-                          const osw_image *images, const osw_image *masks, int32_t *fitted,
-                          osw_error *error) {
-    if (context == NULL || options == NULL) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_fit needs a context and options");
-    }
-    OSW_TRY(osw_check_range("the alignment switch", align, OSW_OFF, 1, error));
-    osw_stereo_options chosen;
-    OSW_TRY(osw_read_struct(options, &chosen, sizeof chosen, "osw_stereo_options", error));
-    search s = {.context = context, .options = chosen, .error = error};
-    bool found = true;
-    if (chosen.disparities == 0 && chosen.near_distance == 0) {
-        OSW_TRY(find_range(&s, images, masks, &chosen.min_disparity, &chosen.disparities, &found));
-        chosen.extend_range = chosen.extend_range != 0 ? chosen.extend_range : 1;
-    }
-    if (fitted != NULL) {
-        *fitted = found;
-    }
-    return found ? osw_write_struct(options, &chosen, sizeof chosen, "osw_stereo_options", error)
-                 : OSW_OK;
 }

@@ -63,7 +63,44 @@ static void plan_warps(osw_arena *arena, const osw_pair *pair, const osw_canvas 
             osw_plane_create(arena, canvas->width, canvas->height, osw_pixel_bytes(warp.format));
         warp.usable = osw_plane_create(arena, canvas->width, canvas->height, 1);
         side->warp = warp;
+        side->warps = true;
     }
+}
+
+/* The right image counts as a pinhole's, and the warp's rotation holds the shift, roll and zoom. */
+static void plan_offset(osw_arena *arena, const osw_pair *pair, const osw_canvas *canvas,
+                        osw_rectifier *rectifier) {
+    const osw_pair_view *view = &pair->views[1];
+    const double focal = osw_max(view->width, view->height);
+    osw_lens lens = {.model = OSW_LENS_PINHOLE,
+                     .fx = focal,
+                     .fy = focal,
+                     .cx = (view->width - 1) / 2.0,
+                     .cy = (view->height - 1) / 2.0};
+    osw_lens_find_domain(&lens);
+    const double coarseness = canvas->coarseness;
+    osw_canvas grid = *canvas;
+    grid.focal[0] = grid.focal[1] = focal / coarseness;
+    grid.centre[0] = (lens.cx + 0.5) / coarseness - 0.5;
+    grid.centre[1] = (lens.cy + 0.5) / coarseness - 0.5;
+
+    const float down = (float)(pair->vertical_offset[0] / focal);
+    const float roll = (float)pair->vertical_offset[1];
+    const float zoom = (float)(1 + pair->vertical_offset[2]);
+    osw_warp_args warp = {.extent = {canvas->width, canvas->height, 1},
+                          .rotation = {zoom, -roll, 0, roll, zoom, down, 0, 0, 1},
+                          .lens = osw_lens_to_float(&lens),
+                          .width = view->width,
+                          .height = view->height,
+                          .reduction = canvas->coarseness,
+                          .format = rectifier->format};
+    warp.image =
+        osw_plane_create(arena, canvas->width, canvas->height, osw_pixel_bytes(warp.format));
+    warp.usable = osw_plane_create(arena, canvas->width, canvas->height, 1);
+    tabulate_axis(arena, &grid, false, 0, 0, &warp.along, &warp.across);
+    tabulate_axis(arena, &grid, false, 1, 0, &warp.downward, &warp.forward);
+    rectifier->sides[1] =
+        (osw_rectifier_side){.reduction = canvas->coarseness, .warps = true, .warp = warp};
 }
 
 static void plan_masks(osw_arena *arena, const osw_rig_camera *camera, const osw_canvas *canvas,
@@ -80,10 +117,12 @@ static void plan_masks(osw_arena *arena, const osw_rig_camera *camera, const osw
 
 osw_status osw_rectifier_create(osw_arena *arena, const osw_pair *pair, const osw_canvas *canvas,
                                 const osw_stereo_options *options, osw_rectifier *rectifier) {
-    *rectifier = (osw_rectifier){.resamples = pair->form != OSW_RECTIFY_NONE,
-                                 .format = osw_format_of(options->channels, options->type)};
-    if (rectifier->resamples) {
+    *rectifier = (osw_rectifier){.format = osw_format_of(options->channels, options->type)};
+    if (pair->form != OSW_RECTIFY_NONE) {
         plan_warps(arena, pair, canvas, rectifier);
+    } else if (osw_has_offset(pair)) {
+        plan_masks(arena, NULL, canvas, &rectifier->sides[0]);
+        plan_offset(arena, pair, canvas, rectifier);
     } else {
         for (int32_t i = 0; i < 2; i++) {
             plan_masks(arena, pair->rig != NULL ? &pair->rig->cameras[i] : NULL, canvas,
@@ -133,7 +172,7 @@ osw_pair_frame osw_rectifier_run(const osw_rectifier *rectifier, osw_queue *queu
         const osw_rectifier_side *side = &rectifier->sides[i];
         frame.images[i] =
             reduce(queue, raw->images[i], rectifier->format, side->reduction, side->reduced);
-        if (rectifier->resamples) {
+        if (side->warps) {
             osw_warp_args warp = side->warp;
             warp.source = frame.images[i];
             warp.masks[1] = raw->masks[i];

@@ -12,11 +12,11 @@ typedef struct osw_rectifier_side {
     osw_picture rig_mask; /* these three for a pair that is not resampled */
     osw_picture joint_mask;
     osw_picture reduced_mask;
-    osw_warp_args warp; /* for one that is */
+    bool warps; /* for one that is, or for a right image with a vertical offset */
+    osw_warp_args warp;
 } osw_rectifier_side;
 
 typedef struct osw_rectifier {
-    bool resamples;
     osw_format format;
     osw_rectifier_side sides[2];
 } osw_rectifier;

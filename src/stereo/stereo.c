@@ -3,7 +3,7 @@
 #include "base/image.h"
 #include "base/memory.h"
 #include "device/staging.h"
-#include "stereo/matcher.h"
+#include "stereo/estimator.h"
 #include "stereo/rectifier.h"
 #include "stereo/way_back.h"
 
@@ -23,11 +23,11 @@ struct osw_stereo {
     osw_stereo_info info;
     osw_intake intake;
     osw_rectifier rectifier;
-    osw_matcher *matcher;
+    osw_estimator estimator;
     osw_way_back way_back;
     void *output_staging[OUTPUTS];
     uint32_t late;
-    osw_image states; /* on the device */
+    osw_monitor monitor;
 };
 
 static osw_stereo_info summarise(const osw_pair *pair, const osw_canvas *canvas,
@@ -60,18 +60,14 @@ static osw_status set_up(osw_stereo *stereo, osw_stereo_options options, osw_err
         stereo->output_staging[k] =
             osw_staging_create(arena, pixels * osw_type_size(output_kinds[k].type));
     }
-    stereo->states =
-        (osw_image){.data = osw_arena_device(arena, 2, 1),
-                    .stride = 2,
-                    .width = 2,
-                    .height = 1,
-                    .channels = 1,
-                    .memory = osw_context_is_gpu(arena->context) ? OSW_DEVICE : OSW_HOST};
+    OSW_TRY(osw_monitor_create_for_pair(arena, pair.rig, options.width, options.height,
+                                        &stereo->monitor));
     OSW_TRY(osw_rectifier_create(arena, &pair, &canvas, &options, &stereo->rectifier));
     OSW_TRY(osw_way_back_create(arena, &pair, &canvas, &options, &stereo->way_back));
     /* Last, since it takes what is left of the memory limit. */
     const osw_stereo_options matching = osw_canvas_options(&canvas, options);
-    return osw_matcher_create(arena, &matching, &stereo->matcher);
+    return osw_estimator_create(arena, &matching, osw_possible_disparities(&pair, &canvas),
+                                &stereo->monitor, &stereo->estimator);
 }
 
 osw_status osw_stereo_create(osw_context *context, const osw_stereo_options *options,
@@ -122,7 +118,7 @@ osw_status osw_stereo_set_temporal(osw_stereo *stereo, int32_t on, void *stream,
     }
     osw_arena_reopen(&stereo->arena, error);
     const osw_status status =
-        osw_matcher_set_temporal(stereo->matcher, &stereo->arena, on > 0, stream);
+        osw_estimator_set_temporal(&stereo->estimator, &stereo->arena, on > 0, stream);
     stereo->arena.error = NULL;
     return status;
 }
@@ -131,10 +127,7 @@ osw_status osw_stereo_set_late(osw_stereo *stereo, uint32_t cameras, osw_error *
     if (stereo == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_set_late needs a plan");
     }
-    if (cameras > 3) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "the late cameras are 0x%x, but a pair has only bits 0 and 1", cameras);
-    }
+    OSW_TRY(osw_check_late(cameras, 2, error));
     stereo->late = cameras;
     return OSW_OK;
 }
@@ -160,10 +153,7 @@ static osw_status read_outputs(const osw_stereo *stereo, const osw_stereo_output
     outputs[DEPTH] = given.depth;
     outputs[DISTANCE] = given.distance;
     *states = given.states;
-    if (osw_image_given(states)) {
-        OSW_TRY(osw_staging_check(stereo->arena.context, states, "the cameras' states", 2, 1, 1,
-                                  OSW_U8, error));
-    }
+    OSW_TRY(osw_monitor_check_states(&stereo->monitor, stereo->arena.context, states, error));
     for (int32_t k = 0; k < OUTPUTS; k++) {
         if (osw_image_given(&outputs[k])) {
             OSW_TRY(osw_staging_check(stereo->arena.context, &outputs[k], output_kinds[k].name,
@@ -193,18 +183,21 @@ osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images, const osw
     osw_queue queue = osw_queue_begin(stereo->arena.context, stream, error);
     const osw_pair_frame raw = osw_intake_stage(&stereo->intake, &queue, images, masks);
     const osw_pair_frame frame = osw_rectifier_run(&stereo->rectifier, &queue, &raw);
-    osw_matcher_run(stereo->matcher, &queue, frame.images, frame.masks, matched.disparity,
-                    matched.confidence);
+    const osw_pictures pictures = {.pictures = {raw.images[0], raw.images[1]},
+                                   .format = stereo->rectifier.format,
+                                   .cameras = 2};
+    /* Delivered last, since a copy to the host makes this thread wait. */
+    osw_image staged_states = states;
+    staged_states.data = osw_stage_output(&states, stereo->monitor.state_staging).data;
+    staged_states.memory = OSW_DEVICE;
+    const osw_monitored_frame monitored = {
+        .pictures = &pictures, .masks = raw.masks, .late = stereo->late, .states = &staged_states};
+    osw_estimator_run(&stereo->estimator, &queue, &frame, &monitored, matched.disparity,
+                      matched.confidence);
     osw_way_back_run(&stereo->way_back, &queue, raw.masks[0], &wanted);
     for (int32_t k = 0; k < OUTPUTS; k++) {
         osw_deliver_output(&queue, &given[k], staging[k]);
     }
-    for (int32_t i = 0; i < 2 && osw_image_given(&states); i++) {
-        osw_queue_fill(&queue, (uint8_t *)stereo->states.data + i,
-                       stereo->late >> i & 1 ? OSW_CAMERA_LATE : OSW_CAMERA_OK, 1);
-    }
-    if (osw_image_given(&states)) {
-        osw_queue_copy(&queue, &stereo->states, &states);
-    }
+    osw_deliver_output(&queue, &states, stereo->monitor.state_staging);
     return osw_queue_end(&queue);
 }

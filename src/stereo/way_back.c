@@ -1,6 +1,7 @@
 #include "stereo/way_back.h"
 
 #include "base/error.h"
+#include "stereo/matcher.h"
 #include "stereo/planes.h"
 
 /* Pixels of disparity between neighbours. A larger step is an edge. */
@@ -70,6 +71,8 @@ osw_status osw_way_back_create(osw_arena *arena, const osw_pair *pair, const osw
                                     .shift = (float)canvas->shift,
                                     .baseline = (float)pair->baseline,
                                     .smooth_step = options->subpixel == OSW_OFF ? 0 : SMOOTH_STEP,
+                                    .least_confidence = osw_least_confidence(options),
+                                    .fill = options->fill,
                                     .rectified_disparity = disparity,
                                     .rectified_confidence =
                                         osw_plane_create(arena, canvas->width, canvas->height, 1)};
@@ -87,9 +90,7 @@ osw_pair_results osw_way_back_start(const osw_way_back *way, const osw_pair_resu
     osw_pair_results matched = {.disparity = wanted->disparity, .confidence = wanted->confidence};
     if (way->resamples) {
         matched.disparity = way->unwarp.rectified_disparity;
-        if (wanted->confidence.data != NULL) {
-            matched.confidence = way->unwarp.rectified_confidence;
-        }
+        matched.confidence = way->unwarp.rectified_confidence;
     } else if (wanted->disparity.data == NULL && wants_metres(wanted)) {
         matched.disparity = way->triangulate.disparity;
     }

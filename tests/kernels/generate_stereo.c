@@ -159,7 +159,6 @@ void generate_check(trial *t, osw_check_args *args) {
     args->certainty = draw_setting(t, 0, 128, 20);
     args->tolerance = draw_setting(t, -1, 3, 1);
     args->whole = one_in(t, 3);
-    args->support = one_in(t, 3) ? 0 : draw_setting(t, 1, 25, 4);
     args->masks[0] = draw_mask(t, shape.extent);
     args->masks[1] = draw_mask(t, shape.extent);
     args->unchecked = draw_matches(t, shape, one_in(t, 2) ? 2 : 127);
@@ -182,11 +181,108 @@ void generate_median(trial *t, osw_median_args *args) { generate_filter(t, args,
 void generate_align(trial *t, osw_align_args *args) { generate_filter(t, args, 100); }
 void generate_bridge(trial *t, osw_bridge_args *args) { generate_filter(t, args, 900); }
 
+static plane_shape cells_of(plane_shape pixels) {
+    const int32_t width = osw_divide_up(pixels.extent.width, OSW_PAIR_CELL);
+    const int32_t height = osw_divide_up(pixels.extent.height, OSW_PAIR_CELL);
+    return (plane_shape){{width, height, 1}, {osw_match_pitch(width), height}, 0};
+}
+
+void generate_quarter(trial *t, osw_quarter_args *args) {
+    const plane_shape shape = draw_shape(t, 200, 40);
+    const osw_extent cells = cells_of(shape).extent;
+    args->extent = (osw_extent){cells.width, cells.height, 2};
+    for (int32_t i = 0; i < 2; i++) {
+        args->greys[i] = draw_picture(t, shape.extent.width, shape.extent.height, OSW_GREY8);
+        if (one_in(t, 2)) {
+            args->masks[i] = draw_picture(t, shape.extent.width, shape.extent.height, OSW_GREY8);
+        }
+        args->coarse_greys[i] = result_picture(t, "coarse grey", cells.width, cells.height, 1);
+        if (args->masks[i].data != NULL) {
+            args->coarse_masks[i] = result_picture(t, "coarse mask", cells.width, cells.height, 1);
+        }
+    }
+}
+
+void generate_correlate(trial *t, osw_correlate_args *args) {
+    const plane_shape shape = draw_shape(t, 200, 40);
+    const plane_shape cells = cells_of(shape);
+    args->extent = cells.extent;
+    for (int32_t i = 0; i < 2; i++) {
+        args->greys[i] = draw_picture(t, shape.extent.width, shape.extent.height, OSW_GREY8);
+        args->coarse_greys[i] = draw_picture(t, cells.extent.width, cells.extent.height, OSW_GREY8);
+    }
+    args->min_disparity = draw_setting(t, -20, 20, 0);
+    args->disparities = draw_setting(t, 1, 30, 400);
+    args->coarse_min_disparity = draw_setting(t, -6, 2, 0);
+    args->repeating = draw_setting(t, -10, OSW_FULL_ZNCC, 44);
+    args->winners = draw_matches(t, shape, 127);
+    args->matches = draw_matches(t, shape, 0);
+    args->coarse_winners = draw_matches(t, cells, 127);
+    args->coarse_matches = draw_matches(t, cells, 0);
+    args->readings = result_matches(t, "readings", cells);
+    args->claims = result_matches(t, "claims", cells);
+}
+
+void generate_assess(trial *t, osw_assess_args *args) {
+    const plane_shape cells = cells_of(draw_shape(t, 300, 100));
+    args->extent = cells.extent;
+    args->least_texture = draw_setting(t, -1000, 1000, 350);
+    args->least_votes = draw_setting(t, -20, 20, 18);
+    args->least_wide_votes = draw_setting(t, -40, 20, 48);
+    args->least_claim_score = draw_setting(t, -100, 200, 160);
+    args->least_claim_confidence = draw_setting(t, 0, 2000, 150);
+    const buffer *readings = add_plane(t, "readings", cells, sizeof(int32_t));
+    const terrain ground = draw_terrain(t);
+    FOR_EACH_PLACE(cells, x, y, layer) {
+        ((int32_t *)readings->host)[osw_index(cells.layout, x, y, layer)] =
+            (draw(t, 0, 19) == 0) << 24 | terrain_at(ground, x, y, 0, OSW_NO_VOTES + 2) << 16 |
+            terrain_at(ground, x, y, 1, 4 * OSW_FULL_ZNCC);
+    }
+    args->readings = readings->device;
+    args->claims = draw_matches(t, cells, 127);
+    args->verdicts = result_matches(t, "verdicts", cells);
+}
+
+static const int32_t *draw_verdicts(trial *t, plane_shape pixels) {
+    const plane_shape cells = cells_of(pixels);
+    const buffer *plane = add_plane(t, "verdicts", cells, sizeof(int32_t));
+    const terrain ground = draw_terrain(t);
+    FOR_EACH_PLACE(cells, x, y, layer) {
+        const int32_t kind = draw_setting(t, 0, 5, OSW_EVIDENT);
+        const int32_t confidence = draw(t, 1, 255);
+        ((int32_t *)plane->host)[osw_index(cells.layout, x, y, layer)] =
+            kind == 4 ? OSW_MATCH(0, confidence, terrain_at(ground, x, y, 0, 100 * OSW_SUBSTEPS))
+                      : OSW_FULL_VERDICT | kind % 4;
+    }
+    return plane->device;
+}
+
+void generate_review(trial *t, osw_review_args *args) {
+    const plane_shape shape = draw_shape(t, 200, 40);
+    args->extent = shape.extent;
+    args->reach = one_in(t, 2) ? draw(t, 1, 25) : 2;
+    args->least_confidence = draw_setting(t, 1, 60, 11);
+    args->least_guess = one_in(t, 2) ? draw(t, 1, 20) : OSW_NO_GUESSES;
+    args->grey = draw_picture(t, shape.extent.width, shape.extent.height, OSW_GREY8);
+    args->mask = draw_mask(t, shape.extent);
+    args->verdicts = draw_verdicts(t, shape);
+    args->rough = draw_matches(t, shape, 0);
+    args->matches = result_matches(t, "matches", shape);
+}
+
 void generate_finish(trial *t, osw_finish_args *args) {
     const plane_shape shape = draw_shape(t, 100, 40);
     args->extent = shape.extent;
     args->min_disparity = draw_setting(t, -3000, 3000, 0);
     args->whole = one_in(t, 3);
+    args->coarse_min_disparity = args->min_disparity / OSW_PAIR_CELL - draw(t, 0, 50);
+    args->least_confidence = draw_setting(t, 0, 100, 11);
+    args->fill = one_in(t, 3);
+    args->extends = one_in(t, 2);
+    args->verdicts = one_in(t, 4) ? NULL : draw_verdicts(t, shape);
+    const buffer *health = add_buffer(t, "health", 0, 1, sizeof(osw_health));
+    ((osw_health *)health->host)->usable = one_in(t, 10) ? draw(t, 0, 2) : OSW_BOTH_CAMERAS;
+    args->health = one_in(t, 4) ? NULL : health->device;
     args->matches = draw_matches(t, shape, 127);
     args->mask = draw_mask(t, shape.extent);
     args->disparity = optional_result_picture(t, "disparity", shape.extent, sizeof(float));

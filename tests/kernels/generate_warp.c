@@ -112,6 +112,8 @@ void generate_unwarp(trial *t, osw_unwarp_args *args) {
     args->shift = (float)draw_setting(t, -5, 10, 0);
     args->baseline = draw_real(t, 0.01, 2);
     args->smooth_step = one_in(t, 4) ? 0 : 1;
+    args->least_confidence = draw_setting(t, 0, 100, 11);
+    args->fill = one_in(t, 3);
     args->mask = draw_optional_mask(t, args->extent.width, args->extent.height);
     args->rectified_disparity = draw_disparities(t, canvas);
 

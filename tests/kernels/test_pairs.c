@@ -143,20 +143,6 @@ static int32_t step_from_the_right(const osw_check_args *args, int32_t column, i
     return whole_step(best);
 }
 
-static int32_t confidence_at(const osw_check_args *args, int32_t x, int32_t y) {
-    const int32_t match = entry(args->unchecked, args->width, x, y);
-    double confidence = 3 * pow(OSW_CERTAINTY_OF(match), 2) / 512;
-    for (int32_t dy = -1; dy <= 1 && args->support > 0; dy += 2) {
-        for (int32_t dx = -1; dx <= 1; dx += 2) {
-            const int32_t other = entry(args->unchecked, args->width,
-                                        osw_clamp(x + dx * args->support, 0, args->width - 1),
-                                        osw_clamp(y + dy * args->support, 0, args->height - 1));
-            confidence /= other < 0 || abs(other % 65536 - match % 65536) > 3 * 64 ? 2 : 1;
-        }
-    }
-    return osw_clamp((int32_t)confidence, 1, 255);
-}
-
 static int32_t compare_check(trial *t) {
     const osw_check_args *args = &t->arguments.check;
     int32_t disputed = 0;
@@ -174,7 +160,9 @@ static int32_t compare_check(trial *t) {
         const int32_t result = entry(args->matches, args->width, x, y);
         if (kept) {
             assert_int_equal(result % 65536, args->whole ? 64 * step : match % 65536);
-            assert_int_equal(result / 65536, confidence_at(args, x, y));
+            assert_int_equal(
+                result / 65536,
+                osw_clamp((int32_t)(3 * pow(OSW_CERTAINTY_OF(match), 2) / 512), 1, 255));
         } else {
             assert_int_equal(result, OSW_NO_MATCH);
         }
@@ -204,9 +192,10 @@ static int32_t compare_median(trial *t) {
         FOR_EACH_PIXEL(3, 3, i, j) { sorted[3 * j + i] = rough_at(args, x + i - 1, y + j - 1); }
         qsort(sorted, 9, sizeof *sorted, by_position);
         const int32_t own = rough_at(args, x, y);
-        const int32_t wanted = own < 0 || sorted[4] < 0
-                                   ? OSW_NO_MATCH
-                                   : osw_min(own, sorted[4]) / 65536 * 65536 + sorted[4] % 65536;
+        const int32_t wanted =
+            sorted[4] < 0
+                ? OSW_NO_MATCH
+                : osw_min(own < 0 ? 65536 : own, sorted[4]) / 65536 * 65536 + sorted[4] % 65536;
         assert_int_equal(entry(args->matches, args->extent.width, x, y), wanted);
         changed += wanted != own;
     }
@@ -258,6 +247,54 @@ static int32_t compare_align(trial *t) {
     return changed;
 }
 
+/* Of the 4×4 greys from (x, y), which are moved to lie inside: each pair of rows is averaged, and
+ * loses its own mean. */
+static void centred_patch(const osw_picture *grey, int32_t x, int32_t y, double patch[8]) {
+    const int32_t left = osw_clamp(x, 0, osw_max(grey->width - 4, 0));
+    double means[2] = {0};
+    FOR_EACH_PIXEL(4, 2, i, j) {
+        patch[4 * j + i] =
+            (grey_at(grey, left + i, y + 2 * j) + grey_at(grey, left + i, y + 2 * j + 1)) / 2.0;
+        means[j] += patch[4 * j + i] / 4;
+    }
+    FOR_EACH_PIXEL(4, 2, i, j) { patch[4 * j + i] -= means[j]; }
+}
+
+static double zncc(const osw_picture greys[2], int32_t x, int32_t y, double disparity) {
+    const int32_t left = osw_clamp(x, 0, osw_max(greys[0].width - 4, 0));
+    double a[8];
+    double b[8];
+    centred_patch(&greys[0], left, y, a);
+    centred_patch(&greys[1], left - (int32_t)floor(disparity + 0.5), y, b);
+    double covariance = 0;
+    double variances[2] = {20.0 / 128, 20.0 / 128};
+    for (int32_t k = 0; k < 8; k++) {
+        covariance += a[k] * b[k] / 8;
+        variances[0] += a[k] * a[k] / 8;
+        variances[1] += b[k] * b[k] / 8;
+    }
+    return covariance / sqrt(variances[0] * variances[1]);
+}
+
+static int32_t compare_correlate(trial *t) {
+    const osw_correlate_args *args = &t->arguments.correlate;
+    const osw_picture *left = &args->greys[0];
+    int32_t textured = 0;
+    FOR_EACH_PIXEL(args->extent.width, args->extent.height, x, y) {
+        const int32_t winner =
+            entry(args->winners, left->width, 4 * x + 2, osw_min(4 * y + 2, left->height - 1));
+        const double disparity = winner % 65536 / 64.0 + args->min_disparity;
+        const double wanted = winner < 0
+                                  ? 0
+                                  : zncc(args->greys, 4 * x, 4 * y, disparity) +
+                                        zncc(args->coarse_greys, x - 2, y - 2, disparity / 4);
+        const int32_t texture = entry(args->readings, args->extent.width, x, y) % 65536 - 128;
+        assert_true(fabs(texture - 64 * wanted) <= 2); /* each is rounded towards 0 */
+        textured += fabs(wanted) > 0.5;
+    }
+    return textured;
+}
+
 static int32_t compare_bridge(trial *t) {
     const osw_filter_args *args = &t->arguments.bridge;
     const int32_t width = args->extent.width;
@@ -300,6 +337,11 @@ static void outliers_take_the_weighted_median(void **state) {
     run_trials(OSW_OP_align, compare_align);
 }
 
+static void texture_is_the_sum_of_two_correlations(void **state) {
+    (void)state;
+    run_trials(OSW_OP_correlate, compare_correlate);
+}
+
 static void holes_take_their_farther_neighbour(void **state) {
     (void)state;
     run_trials(OSW_OP_bridge, compare_bridge);
@@ -311,6 +353,7 @@ int main(void) {
         cmocka_unit_test(the_check_keeps_what_both_views_agree_on),
         cmocka_unit_test(the_median_is_the_fifth_of_nine),
         cmocka_unit_test(outliers_take_the_weighted_median),
+        cmocka_unit_test(texture_is_the_sum_of_two_correlations),
         cmocka_unit_test(holes_take_their_farther_neighbour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

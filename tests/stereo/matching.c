@@ -35,6 +35,15 @@ osw_stereo_options with_found_range(const pair *taken, osw_stereo_options option
     return options;
 }
 
+osw_stereo_options fitted_to(const pair *taken, osw_stereo_options options) {
+    options = options_for(taken, options);
+    int32_t fitted = 0;
+    expect_ok(osw_stereo_fit(usual_context(), &options, 1, taken->images, taken->masks, &fitted,
+                             &call_error));
+    assert_true(fitted);
+    return options;
+}
+
 static osw_image unwritten(const pair *taken, osw_type type) {
     const osw_image image = blank_image(taken->images[0].width, taken->images[0].height, 1, type);
     fill_samples(&image, UNWRITTEN);
@@ -44,24 +53,40 @@ static osw_image unwritten(const pair *taken, osw_type type) {
 osw_stereo_outputs unwritten_outputs(const pair *taken) {
     osw_stereo_outputs out = {.size = sizeof out,
                               .disparity = unwritten(taken, OSW_F32),
-                              .confidence = unwritten(taken, OSW_U8)};
+                              .confidence = unwritten(taken, OSW_U8),
+                              .states = blank_image(2, 1, 1, OSW_U8)};
+    fill_samples(&out.states, UNWRITTEN);
     if (taken->rig != NULL) {
         out.depth = unwritten(taken, OSW_F32);
+        out.distance = unwritten(taken, OSW_F32);
     }
     return out;
 }
 
-/* Whatever the pair and the options, every pixel is written, and what is unknown is so in all. */
+/* Whatever the pair and the options, every pixel is written, and has one meaning in all results. */
 static void expect_consistent(const osw_stereo_outputs *out, const osw_stereo_options *options) {
     const double highest = options->min_disparity + options->disparities - 1;
+    const bool in_range = options->extend_range == OSW_OFF && !options->fill;
     FOR_EACH_PIXEL(whole(&out->disparity), x, y) {
         const double disparity = sample_at(&out->disparity, x, y, 0);
-        const double depth = out->depth.data != NULL ? sample_at(&out->depth, x, y, 0) : NAN;
-        assert_true(depth != UNWRITTEN);
+        const double confidence = sample_at(&out->confidence, x, y, 0);
         if (isnan(disparity)) {
-            assert_true(sample_at(&out->confidence, x, y, 0) == 0 && isnan(depth));
-        } else {
+            assert_true(confidence == 0);
+        } else if (!options->raw && (confidence > 0 || !options->fill)) {
+            assert_true(confidence >= fmax(255 * options->min_confidence, 1));
+        }
+        if (isfinite(disparity) && in_range) {
             expect_between(disparity, options->min_disparity - 0.5, highest + 0.5);
+        }
+        if (out->depth.data != NULL) {
+            const double depth = sample_at(&out->depth, x, y, 0);
+            const double distance = sample_at(&out->distance, x, y, 0);
+            assert_true(depth != UNWRITTEN && distance != UNWRITTEN);
+            assert_true(isnan(depth)   ? isnan(distance)
+                        : isinf(depth) ? distance == depth
+                                       : distance >= fabs(depth) * (1 - 1e-6));
+            assert_true(!isnan(disparity) || isnan(depth));
+            assert_int_equal(disparity == INFINITY, depth == -INFINITY);
         }
     }
 }
@@ -84,12 +109,15 @@ void free_outputs(osw_stereo_outputs *out) {
     osw_image_free(&out->disparity);
     osw_image_free(&out->confidence);
     osw_image_free(&out->depth);
+    osw_image_free(&out->distance);
+    osw_image_free(&out->states);
 }
 
 void expect_same_bytes(const osw_stereo_outputs *a, const osw_stereo_outputs *b) {
     assert_true(same_pixels(&a->disparity, &b->disparity));
     assert_true(same_pixels(&a->confidence, &b->confidence));
     assert_true(a->depth.data == NULL || same_pixels(&a->depth, &b->depth));
+    assert_true(a->distance.data == NULL || same_pixels(&a->distance, &b->distance));
 }
 
 region whole(const osw_image *image) { return (region){0, 0, image->width, image->height}; }
@@ -112,6 +140,10 @@ double share_near(const osw_image *image, region area, double value, double tole
         count += sample == value || fabs(sample - value) <= tolerance;
     }
     return count / pixels_in(area);
+}
+
+double share_wrong(const osw_image *image, region area, double value, double tolerance) {
+    return share_known(image, area) - share_near(image, area, value, tolerance);
 }
 
 double share_known(const osw_image *image, region area) {

@@ -7,6 +7,17 @@
 #define FOR_EACH_METHOD(method)                                                                    \
     for (osw_stereo_method method = OSW_STEREO_SGM; (method) <= OSW_STEREO_BM; (method)++)
 
+/* The default, `fast` and block matching. */
+#define FOR_EACH_MATCHER(options)                                                                  \
+    for (osw_stereo_options options = {0}; (options).method <= OSW_STEREO_BM;                      \
+         (options) = next_matcher(options))
+
+static inline osw_stereo_options next_matcher(osw_stereo_options last) {
+    return last.method == OSW_STEREO_SGM && last.quality != OSW_QUALITY_FAST
+               ? (osw_stereo_options){.quality = OSW_QUALITY_FAST}
+               : (osw_stereo_options){.method = (osw_stereo_method)(last.method + 1)};
+}
+
 #define FOR_EACH_PIXEL(area, x, y)                                                                 \
     for (int32_t y = (area).top; (y) < (area).bottom; (y)++)                                       \
         for (int32_t x = (area).left; (x) < (area).right; (x)++)
@@ -22,7 +33,11 @@ osw_stereo_info describe(const osw_stereo *stereo);
 /* The options, with the range that the pair's images ask for. */
 osw_stereo_options with_found_range(const pair *taken, osw_stereo_options options);
 
-/* With depth if the pair has a rig. Floats start as UNWRITTEN, and confidence as 255. */
+/* The options as osw_stereo_fit leaves them, with alignment. */
+osw_stereo_options fitted_to(const pair *taken, osw_stereo_options options);
+
+/* With depth and distance if the pair has a rig. Floats start as UNWRITTEN, and confidence as 255.
+ */
 osw_stereo_outputs unwritten_outputs(const pair *taken);
 osw_stereo_outputs run_plan(osw_stereo *stereo, const pair *taken);
 osw_stereo_outputs match(const pair *taken, osw_stereo_options options);
@@ -36,6 +51,9 @@ region seen_by_both(const pair *taken, double shift);
 
 double share_near(const osw_image *image, region area, double value, double tolerance);
 double share_known(const osw_image *image, region area);
+
+/* Known, and not near the value. */
+double share_wrong(const osw_image *image, region area, double value, double tolerance);
 
 /* Of the known values. */
 double mean_of(const osw_image *image, region area);

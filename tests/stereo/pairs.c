@@ -35,7 +35,28 @@ static double waves_at(double x, int32_t y, uint32_t seed) {
     return 0.5 + sum / 24;
 }
 
-static double pattern_at(pattern kind, double x, int32_t y, uint32_t seed) {
+/* Noise on a lattice, smoothly interpolated. */
+static double smooth_noise_at(double x, double y, uint32_t seed) {
+    const int32_t left = (int32_t)floor(x);
+    const int32_t top = (int32_t)floor(y);
+    const double right = (x - left) * (x - left) * (3 - 2 * (x - left));
+    const double down = (y - top) * (y - top) * (3 - 2 * (y - top));
+    double rows[2];
+    for (int32_t j = 0; j < 2; j++) {
+        rows[j] =
+            (1 - right) * noise_at(left, top + j, seed) + right * noise_at(left + 1, top + j, seed);
+    }
+    return (1 - down) * rows[0] + down * rows[1];
+}
+
+static double clouds_at(double x, double y, uint32_t seed) {
+    return 0.5 + 0.3 * (smooth_noise_at(x / 2.3, y / 2.3, seed) +
+                        smooth_noise_at(x / 7.1, y / 7.1, seed + 1000) +
+                        smooth_noise_at(x / 23, y / 23, seed + 2000) - 1.5);
+}
+
+static double pattern_at(pattern kind, double x, double row, uint32_t seed) {
+    const int32_t y = (int32_t)lround(row);
     switch (kind) {
     case NOISE:
         return noise_at((int32_t)lround(x), y, seed);
@@ -45,22 +66,58 @@ static double pattern_at(pattern kind, double x, int32_t y, uint32_t seed) {
         return noise_at((int32_t)lround(x), y, seed) > 0.5;
     case STRIPES:
         return 0.5 + 0.4 * sin(x * 45 * DEGREE + 0.3);
+    case CLOUDS:
+        return clouds_at(x, row, seed);
+    case LEVEL_STRIPES:
+        return 0.5 + 0.3 * sin(y / 2.0);
+    case CHEQUERS:
+        return 0.5 + 0.35 * tanh(3 * sin(x * 360 / 22 * DEGREE) * sin(y * 360.0 / 22 * DEGREE));
+    case BURNT:
+        return 1000;
     default:
         return 0.5;
+    }
+}
+
+/* Nearly normal, with a standard deviation of 1. */
+static double sensor_noise_at(int32_t x, int32_t y, uint32_t seed) {
+    return 2 * (noise_at(x, y, seed + 3000) + noise_at(x, y, seed + 4000) +
+                noise_at(x, y, seed + 5000) - 1.5);
+}
+
+/* Where the right image's pixel would be without its offset. */
+static void remove_offset(const double offset[3], const osw_image *image, double place[2]) {
+    const double middle[2] = {(image->width - 1) / 2.0, (image->height - 1) / 2.0};
+    const double x = place[0] - middle[0];
+    const double y = place[1] - middle[1] - offset[0];
+    const double zoom = 1 + offset[2];
+    const double scale = zoom * zoom + offset[1] * offset[1];
+    place[0] = middle[0] + (zoom * x + offset[1] * y) / scale;
+    place[1] = middle[1] + (zoom * y - offset[1] * x) / scale;
+}
+
+static void draw_pixel(const drawing *how, int32_t side, const osw_image *image, int32_t x,
+                       int32_t y) {
+    double place[2] = {x, y};
+    if (side == 1) {
+        remove_offset(how->offset, image, place);
+    }
+    const bool on_card = is_inside(how->card, (int32_t)lround(place[0] + side * how->card_shift),
+                                   (int32_t)lround(place[1]));
+    const double left_x = place[0] + side * (on_card ? how->card_shift : how->shift);
+    const pattern kind = on_card && how->card_pattern != NOISE ? how->card_pattern : how->pattern;
+    for (int32_t c = 0; c < image->channels; c++) {
+        const double value = pattern_at(kind, left_x, place[1], 8 * how->seed + 4 * on_card + c);
+        const double noise =
+            how->noise > 0 ? how->noise * sensor_noise_at(x, y, 8 * how->seed + 4 * side + c) : 0;
+        set_sample(image, x, y, c, how->darkest + value * (how->brightest - how->darkest) + noise);
     }
 }
 
 static void draw_side(const drawing *how, int32_t side, const osw_image *image) {
     for (int32_t y = 0; y < image->height; y++) {
         for (int32_t x = 0; x < image->width; x++) {
-            const bool on_card =
-                is_inside(how->card, (int32_t)lround(x + side * how->card_shift), y);
-            const double left_x = x + side * (on_card ? how->card_shift : how->shift);
-            for (int32_t c = 0; c < image->channels; c++) {
-                const double value =
-                    pattern_at(how->pattern, left_x, y, 8 * how->seed + 4 * on_card + c);
-                set_sample(image, x, y, c, how->darkest + value * (how->brightest - how->darkest));
-            }
+            draw_pixel(how, side, image, x, y);
         }
     }
 }

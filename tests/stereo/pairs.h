@@ -16,7 +16,11 @@ typedef enum pattern {
     WAVES,           /* smooth, for any shift */
     BLACK_AND_WHITE, /* noise of the two extremes */
     STRIPES,         /* upright, of period 8 */
-    BLANK
+    BLANK,
+    CLOUDS,        /* detail at every scale, as in a photograph; for any shift and offset */
+    LEVEL_STRIPES, /* along the rows */
+    CHEQUERS,      /* of period 22 */
+    BURNT          /* far brighter than white */
 } pattern;
 
 typedef struct drawing {
@@ -31,6 +35,9 @@ typedef struct drawing {
     double shift;
     region card; /* of the left image: something in front, with its own shift */
     double card_shift;
+    pattern card_pattern; /* default: the same */
+    double noise;         /* each image's own, as a standard deviation in levels */
+    double offset[3];     /* the right image's, as `vertical_offset` gives it; for CLOUDS */
 } drawing;
 
 /* The masks have no data until mask_out gives them some. */

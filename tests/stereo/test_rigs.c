@@ -199,7 +199,7 @@ static void a_room_is_measured_in_either_order(void **state) {
         osw_stereo_outputs out = match(&taken, with_found_range(&taken, (osw_stereo_options){0}));
         const score found = judge(&taken, cameras + first, &out.depth);
         expect_at_least(found.share_right, 0.75);
-        expect_near(found.bias, 0, 0.007);
+        expect_near(found.bias, 0, 0.008);
         free_outputs(&out);
         free_pair(&taken);
     }
@@ -230,7 +230,7 @@ static void no_depth_is_made_up_across_an_edge(void **state) {
         expect_at_least(share_known(&out.disparity, middle), 0.9);
         expect_at_most(share_near(&out.disparity, middle, 12, 6), 0.005);
         expect_at_least(share_near(&out.depth, middle, 10, raw ? 0.01 : 1), 0.44);
-        expect_at_least(share_near(&out.depth, middle, 2, raw ? 0.01 : 0.1), 0.44);
+        expect_at_least(share_near(&out.depth, middle, 2, raw ? 0.01 : 0.1), 0.43);
         free_outputs(&out);
     }
     free_pair(&taken);

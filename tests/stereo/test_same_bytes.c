@@ -118,12 +118,14 @@ static void strides_do_not_matter(void **state) {
         osw_stereo_outputs out = {.size = sizeof out,
                                   .disparity = padded_copy(&blank.disparity),
                                   .confidence = padded_copy(&blank.confidence),
-                                  .depth = padded_copy(&blank.depth)};
+                                  .depth = padded_copy(&blank.depth),
+                                  .distance = padded_copy(&blank.distance)};
         expect_ok(osw_stereo_run(stereo, padded.images, padded.masks, &out, NULL, &call_error));
         expect_same_bytes(&out, &wanted);
         expect_padding_kept(&out.disparity);
         expect_padding_kept(&out.confidence);
         expect_padding_kept(&out.depth);
+        expect_padding_kept(&out.distance);
         free_outputs(&wanted);
         free_outputs(&blank);
         free_outputs(&out);
@@ -138,6 +140,7 @@ static void each_output_can_be_had_alone(void **state) {
         osw_stereo_outputs wanted = match(taken, settings[0]);
         osw_stereo_outputs out = unwritten_outputs(taken);
         const osw_stereo_outputs parts[] = {{.size = sizeof out, .depth = out.depth},
+                                            {.size = sizeof out, .distance = out.distance},
                                             {.size = sizeof out, .confidence = out.confidence},
                                             {.size = sizeof out, .disparity = out.disparity}};
         osw_stereo *stereo = plan_on(usual_context(), taken, settings[0]);
@@ -209,11 +212,13 @@ static osw_stereo_outputs run_resident(osw_context *context, osw_stereo *stereo,
     osw_stereo_outputs out = {.size = sizeof out,
                               .disparity = resident_copy(context, &host.disparity),
                               .confidence = resident_copy(context, &host.confidence),
-                              .depth = resident_copy(context, &host.depth)};
+                              .depth = resident_copy(context, &host.depth),
+                              .distance = resident_copy(context, &host.distance)};
     expect_ok(osw_stereo_run(stereo, inputs, inputs + 2, &out, NULL, &call_error));
     fetch(context, &out.disparity, &host.disparity);
     fetch(context, &out.confidence, &host.confidence);
     fetch(context, &out.depth, &host.depth);
+    fetch(context, &out.distance, &host.distance);
 
     const osw_stereo_options wanted =
         with_found_range(taken, options_for(taken, (osw_stereo_options){0}));

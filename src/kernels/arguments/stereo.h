@@ -3,7 +3,8 @@
 #ifndef OSW_KERNELS_ARGUMENTS_STEREO_H
 #define OSW_KERNELS_ARGUMENTS_STEREO_H
 
-#include "kernels/arguments/matches.h"
+#include "kernels/arguments/health.h"
+#include "kernels/arguments/pair_evidence.h"
 #include "kernels/launch.h"
 
 #include <omnisweep/stereo.h>
@@ -124,7 +125,6 @@ size_t osw_pair_sgm_workspace(const osw_pair_sgm_args *args, bool on_gpu);
 /* Removes the matches that fail a check, and turns the others' certainty into a confidence of at
  * least 1. From here on the score is 0. */
 #define OSW_ROW_THREADS 256
-#define OSW_SUPPORTING (3 * OSW_SUBSTEPS)
 
 typedef struct osw_check_args {
     int32_t width;
@@ -133,9 +133,6 @@ typedef struct osw_check_args {
     int32_t certainty; /* the least */
     int32_t tolerance; /* pixels between the two views; negative for any */
     int32_t whole;     /* if not zero, positions are rounded to whole pixels */
-    /* If not zero, the four unchecked matches this far off diagonally are asked. Each that is
-     * missing, or not within OSW_SUPPORTING, halves the confidence. */
-    int32_t support;
     osw_picture masks[2];
     const int32_t *unchecked;
     /* The right picture's own matches, from right to left. If NULL, each right pixel's match is the
@@ -146,8 +143,9 @@ typedef struct osw_check_args {
 } osw_check_args;
 
 /* Filters of matches. The median is of 3×3, and counts holes as nearest: a pixel among holes
- * becomes one. Aligning takes the median of 7×7, weighted by likeness of grey, where that is over a
- * pixel away. Bridging gives each hole the farther of its row's two nearest matches. */
+ * becomes one, and a hole among matches is closed, with confidence 1. Aligning takes the median of
+ * 7×7, weighted by likeness of grey, where that is over a pixel away. Bridging gives each hole the
+ * farther of its row's two nearest matches. */
 typedef struct osw_filter_args {
     osw_extent extent;
     osw_picture grey; /* for aligning */
@@ -160,14 +158,23 @@ typedef osw_filter_args osw_median_args;
 typedef osw_filter_args osw_align_args;
 typedef osw_filter_args osw_bridge_args;
 
-/* Matches to the caller's pictures, either of which may have no data. */
+/* Matches to the caller's pictures, either of which may have no data. Where a verdict is a coarse
+ * match, that holds instead. Unless both cameras are usable, all is unknown. */
+#define OSW_BOTH_CAMERAS 3
+
 typedef struct osw_finish_args {
     osw_extent extent;
     int32_t min_disparity;
+    int32_t coarse_min_disparity; /* in cells */
     int32_t whole;
     int32_t least_confidence; /* a match with less is unknown, or with `fill` a guess */
     int32_t fill;
+    /* If zero, a coarse match that is nearer than the range is +infinity, and a farther one counts
+     * as a guess. */
+    int32_t extends;
     const int32_t *matches;
+    const int32_t *verdicts; /* these two may be NULL */
+    const osw_health *health;
     osw_picture mask;
     osw_picture disparity;
     osw_picture confidence;
@@ -183,7 +190,8 @@ osw_work osw_pair_winners_work(const void *arguments);
 osw_work osw_check_work(const void *arguments);
 osw_work osw_bridge_work(const void *arguments);
 
-#define OSW_STEREO_VECTOR_OPERATIONS(X) X(grey) X(describe) X(median) X(align) X(finish)
+#define OSW_STEREO_VECTOR_OPERATIONS(X)                                                            \
+    X(grey) X(describe) X(median) X(align) X(finish) OSW_PAIR_EVIDENCE_OPERATIONS(X)
 #define OSW_STEREO_BLOCK_OPERATIONS(X) X(levels) X(pair_sgm) X(check) X(bridge)
 #define OSW_STEREO_TUNED_OPERATIONS(X) X(pair_sgm) X(check)
 // clang-format off

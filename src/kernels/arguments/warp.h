@@ -42,10 +42,12 @@ typedef struct osw_unwarp_args {
     float centre[2]; /* the rectified pixel of column and row 0 */
     float shift;     /* added to every rectified disparity */
     float baseline;
-    float smooth_step; /* four neighbours are blended if they differ by less; may be 0 */
-    osw_picture mask;  /* may have no data */
+    float smooth_step;        /* four neighbours are blended if they differ by less; may be 0 */
+    int32_t least_confidence; /* a pixel that fades below it is unknown, or with `fill` a guess */
+    int32_t fill;
+    osw_picture mask;                 /* may have no data */
     osw_picture rectified_disparity;  /* the library's own, at least 2×2 */
-    osw_picture rectified_confidence; /* likewise; read only if `confidence` has data */
+    osw_picture rectified_confidence; /* likewise */
     osw_picture disparity;            /* each of these may have no data */
     osw_picture confidence;
     osw_picture depth;

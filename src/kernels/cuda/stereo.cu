@@ -6,34 +6,33 @@
 
 #define SAMPLES_EACH (OSW_LEVEL_SAMPLES / OSW_LEVEL_THREADS)
 
-OSW_INLINE int32_t count_below(const uint32_t samples[SAMPLES_EACH], uint32_t limit) {
+/* A thread's own. Unsigned, a negative one lies above every limit. */
+struct osw_level_samples {
+    uint32_t values[SAMPLES_EACH];
+};
+
+OSW_INLINE int32_t osw_count_below(const osw_level_samples *samples, uint32_t limit) {
     int32_t count = 0;
 #pragma unroll
     for (int32_t i = 0; i < SAMPLES_EACH; i++) {
-        count += __syncthreads_count(samples[i] < limit);
+        count += __syncthreads_count(samples->values[i] < limit);
     }
     return count;
 }
 
-/* Unsigned, a masked sample lies above every limit. */
+#include "kernels/lanes/levels.h"
+
 OSW_KERNEL(levels, OSW_LEVEL_THREADS) {
-    uint32_t samples[SAMPLES_EACH];
+    osw_level_samples samples;
 #pragma unroll
     for (int32_t i = 0; i < SAMPLES_EACH; i++) {
-        samples[i] = osw_level_sample(&args, i * OSW_LEVEL_THREADS + threadIdx.x);
+        samples.values[i] = osw_level_sample(&args, i * OSW_LEVEL_THREADS + threadIdx.x);
     }
-    const int32_t count = count_below(samples, 65536);
-    int32_t quantiles[OSW_QUANTILES];
-#pragma unroll
-    for (int32_t k = 0; k < OSW_QUANTILES; k++) {
-        int32_t level = 0;
-        for (int32_t bit = 1 << 15; bit > 0; bit >>= 1) {
-            level |= count_below(samples, level | bit) <= osw_level_rank(count, k) ? bit : 0;
-        }
-        quantiles[k] = level;
-    }
+    int32_t levels[2];
+    osw_find_levels(&samples, levels);
     if (threadIdx.x == 0) {
-        osw_write_levels(quantiles, args.levels);
+        args.levels[0] = levels[0];
+        args.levels[1] = levels[1];
     }
 }
 
@@ -59,9 +58,8 @@ OSW_KERNEL(check, OSW_ROW_THREADS) {
     }
     for (int32_t x = threadIdx.x; x < args.width; x += OSW_ROW_THREADS) {
         const int32_t match = args.unchecked[row + x];
-        const int32_t dissent = args.support > 0 ? osw_dissent(&args, x, y, match) : 0;
         args.matches[row + x] =
-            osw_checked(&args, y, match, dissent, osw_landing(&args, x, y, match), claims);
+            osw_checked(&args, y, match, osw_landing(&args, x, y, match), claims);
     }
 }
 

@@ -44,36 +44,7 @@ OSW_INLINE vi osw_claim_of(vi match) {
     return (OSW_SCORE_OF(match) & 127) << 10 | ((1023 - osw_step_of(match)) & 1023);
 }
 
-/* 1 or 0. A hole keeps its sign bit, which puts it far from every position. */
-OSW_INLINE vi osw_dissents(vi other, vi position) {
-    const vi gap = vi_abs((other & (INT32_MIN | 65535)) - position);
-    return vi_if(vi_less(vi_of(OSW_SUPPORTING), gap), vi_of(1), vi_of(0));
-}
-
-/* How many of the four neighbours lie on another surface. */
-OSW_INLINE vi osw_dissent(const osw_check_args *args, int32_t x, int32_t y, vi match) {
-    const int32_t reach = args->support;
-    const int32_t pitch = osw_match_pitch(args->width);
-    const int32_t *above = args->unchecked + osw_max(y - reach, 0) * pitch;
-    const int32_t *below = args->unchecked + osw_min(y + reach, args->height - 1) * pitch;
-    /* Between two holes the gap would be INT32_MIN. */
-    const vi own = OSW_POSITION_OF(vi_max(match, vi_of(0)));
-    if (osw_within_row(x - reach, args->width - 2 * reach)) {
-        return osw_dissents(vi_load(above + x - reach), own) +
-               osw_dissents(vi_load(above + x + reach), own) +
-               osw_dissents(vi_load(below + x - reach), own) +
-               osw_dissents(vi_load(below + x + reach), own);
-    }
-    vi count = vi_of(0);
-    for (int32_t k = 0; k < 4; k++) {
-        const vi column =
-            vi_clamp(vi_counting(k % 2 == 0 ? x - reach : x + reach), 0, args->width - 1);
-        count += osw_dissents(vi_gather(k < 2 ? above : below, column), own);
-    }
-    return count;
-}
-
-OSW_INLINE vi osw_checked(const osw_check_args *args, int32_t y, vi match, vi dissent, vi landing,
+OSW_INLINE vi osw_checked(const osw_check_args *args, int32_t y, vi match, vi landing,
                           const int32_t *claims) {
     const vi column = vi_min(landing, vi_of(args->width - 1));
     const vi step = osw_step_of(match);
@@ -97,7 +68,7 @@ OSW_INLINE vi osw_checked(const osw_check_args *args, int32_t y, vi match, vi di
         fails = fails | vi_less(vi_of(args->tolerance), vi_abs(theirs - step));
     }
     /* Squared, since errors gather at the low end. */
-    const vi confidence = vi_clamp(certainty * certainty * 3 >> 9 >> dissent, 1, 255);
+    const vi confidence = vi_clamp(certainty * certainty * 3 >> 9, 1, 255);
     const vi position = args->whole ? step * OSW_SUBSTEPS : OSW_POSITION_OF(match);
     return vi_if(fails, vi_of(OSW_NO_MATCH), confidence << 16 | position);
 }
@@ -115,18 +86,6 @@ static inline void osw_settle_claims(const int32_t *landings, const int32_t *off
     }
     for (ptrdiff_t x = 8 * stretch; x < width; x++) {
         claims[landings[x]] = osw_min(claims[landings[x]], offers[x]);
-    }
-}
-
-/* A loop of its own keeps its few values in registers. */
-OSW_OUT_OF_LINE void osw_count_dissent(const osw_check_args *arguments, int32_t y,
-                                       int32_t *counts) {
-    const osw_check_args args = *arguments;
-    const int32_t pitch = osw_match_pitch(args.width);
-    const int32_t *row = args.unchecked + y * pitch;
-    for (int32_t x = 0; x < args.width; x += OSW_LANES) {
-        vi_store(counts + x,
-                 args.support > 0 ? osw_dissent(&args, x, y, vi_load(row + x)) : vi_of(0));
     }
 }
 
@@ -148,15 +107,11 @@ static inline void osw_check_rows(const osw_check_args *arguments, int32_t item,
         if (args.mirrored == NULL && args.tolerance >= 0) {
             osw_settle_claims(landings, offers, args.width, claims);
         }
-        int32_t *dissent = offers; /* which are settled by now */
-        osw_count_dissent(arguments, y, dissent);
-        const int32_t *coming =
-            args.unchecked + osw_min(y + args.support + 1, args.height - 1) * pitch;
+        const int32_t *coming = args.unchecked + osw_min(y + 1, args.height - 1) * pitch;
         for (int32_t x = 0; x < args.width; x += OSW_LANES) {
             __builtin_prefetch(coming + x);
             vi_store(args.matches + y * pitch + x,
-                     osw_checked(&args, y, vi_load(row + x), vi_load(dissent + x),
-                                 vi_load(landings + x), claims));
+                     osw_checked(&args, y, vi_load(row + x), vi_load(landings + x), claims));
         }
     }
 }

@@ -19,7 +19,8 @@ OSW_INLINE int32_t osw_grey_of_pixel(const osw_picture *picture, osw_format form
 
 #define OSW_LEVEL_SAMPLES (2 * OSW_LEVEL_LATTICE * OSW_LEVEL_LATTICE)
 
-/* Negative if masked. */
+/* The median of three neighbours, which no hot pixel moves. Negative if it is masked, or if all
+ * three are equal: what is clipped or blank has no texture to keep. */
 OSW_INLINE int32_t osw_level_sample(const osw_levels_args *args, int32_t i) {
     const osw_picture *picture = &args->pictures[i % 2];
     const osw_picture *mask = &args->masks[i % 2];
@@ -29,25 +30,12 @@ OSW_INLINE int32_t osw_level_sample(const osw_levels_args *args, int32_t i) {
     const int32_t cells = OSW_LEVEL_LATTICE * OSW_LEVEL_LATTICE;
     const int32_t x = (column * OSW_LEVEL_LATTICE + row) * picture->width / cells;
     const int32_t y = (row * OSW_LEVEL_LATTICE + column) * picture->height / cells;
+    const int32_t a = osw_grey_of_pixel(picture, args->format, osw_max(x - 1, 0), y);
+    const int32_t b = osw_grey_of_pixel(picture, args->format, x, y);
+    const int32_t c =
+        osw_grey_of_pixel(picture, args->format, osw_min(x + 1, picture->width - 1), y);
     const bool masked = mask->data != NULL && osw_picture_row(mask, y)[x] == 0;
-    return masked ? -1 : osw_grey_of_pixel(picture, args->format, x, y);
-}
-
-/* The ends of all but a few samples, then those of their bulk. */
-#define OSW_QUANTILES 4
-
-OSW_INLINE int32_t osw_level_rank(int32_t count, int32_t quantile) {
-    const int32_t outside = count / (quantile < 2 ? 512 : 20);
-    return quantile % 2 == 0 ? outside : count - 1 - outside;
-}
-
-/* A lamp must not crush a dim scene into a few levels, so the range stays near the bulk's, unless
- * that is blank. */
-OSW_INLINE void osw_write_levels(const int32_t quantiles[OSW_QUANTILES], int32_t *levels) {
-    const int32_t bulk = quantiles[3] - quantiles[2];
-    const int32_t room = bulk >= 16 ? 2 * bulk : 65536;
-    levels[0] = osw_max(quantiles[0], quantiles[2] - room);
-    levels[1] = osw_min(quantiles[1], quantiles[3] + room);
+    return masked || (a == b && b == c) ? -1 : osw_clamp(c, osw_min(a, b), osw_max(a, b));
 }
 
 /* The last pixel repeats beyond the row. */

@@ -86,6 +86,12 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
         looks.plain &= ~looks.grainy;
         looks.dead &= ~looks.grainy;
     }
+    /* So do fainter ones, which pass for a sensor's noise, unless they are as dark as that is. */
+    if (args->cameras == 2 && looks.dead == 3 && looks.burnt == 0 &&
+        (float)osw_min(args->summaries[0].light, args->summaries[1].light) >=
+            OSW_BLACK_MEAN * looks.white) {
+        looks.dead = 0;
+    }
     return looks;
 }
 

@@ -2,8 +2,8 @@
 #ifndef OSW_KERNELS_LANES_STEREO_H
 #define OSW_KERNELS_LANES_STEREO_H
 
-#include "kernels/lanes/check.h"
 #include "kernels/lanes/describe.h"
+#include "kernels/lanes/pair_evidence.h"
 
 /* A match as a number that sorts by position, with holes last. */
 #define OSW_HOLE_RANK 0xFFFFFF
@@ -31,10 +31,10 @@ OSW_INLINE void osw_median_at(const osw_median_args *args, int32_t x, int32_t y,
     }
     const vi median =
         osw_middle(highest_low, osw_middle(middles[0], middles[1], middles[2]), lowest_high);
-    const vmask hole = vi_equal(vi_max(median, ranks[1][1]), vi_of(OSW_HOLE_RANK));
+    const vi own = vi_if(vi_equal(ranks[1][1], vi_of(OSW_HOLE_RANK)), vi_of(1), ranks[1][1] & 255);
     vi_store(args->matches + y * osw_match_pitch(args->extent.width) + x,
-             vi_if(hole, vi_of(OSW_NO_MATCH),
-                   vi_min(median & 255, ranks[1][1] & 255) << 16 | median >> 8));
+             vi_if(vi_equal(median, vi_of(OSW_HOLE_RANK)), vi_of(OSW_NO_MATCH),
+                   vi_min(median & 255, own) << 16 | median >> 8));
 }
 
 #define OSW_ALIGN_RADIUS 3
@@ -82,18 +82,38 @@ OSW_INLINE void osw_align_at(const osw_align_args *args, int32_t x, int32_t y, i
 OSW_INLINE void osw_finish_at(const osw_finish_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
     const vi match = vi_load(args->matches + y * osw_match_pitch(args->extent.width) + x);
-    const vmask missing = vi_less(match, vi_of(0)) | osw_masked(&args->mask, x, y);
-    const vmask unknown = missing | vi_less(OSW_CERTAINTY_OF(match), vi_of(args->least_confidence));
+    const int32_t lowest = args->min_disparity * OSW_SUBSTEPS;
+    vmask missing = vi_less(match, vi_of(0));
+    vi substeps = OSW_POSITION_OF(match) + lowest;
+    vi confidence = OSW_CERTAINTY_OF(match);
+    vf beyond = vf_of(0);
+    const vi verdict = args->verdicts != NULL
+                           ? osw_load_verdicts(args->verdicts, args->extent.width, x, y)
+                           : vi_of(OSW_FULL_VERDICT);
+    const vmask coarse = vi_less(vi_of(-1), verdict);
+    if (v_any(coarse)) {
+        missing = missing & v_not(coarse);
+        substeps =
+            vi_if(coarse, osw_coarse_disparity(verdict, args->coarse_min_disparity), substeps);
+        confidence = vi_if(coarse, OSW_CERTAINTY_OF(verdict), confidence);
+        if (!args->extends) {
+            const vmask farther = vi_less(substeps, vi_of(lowest));
+            beyond = vf_if(coarse & v_not(farther), vf_of(INFINITY), beyond);
+            confidence = vi_if(farther, vi_of(0), confidence);
+        }
+    }
+    const int32_t usable = args->health != NULL ? (int32_t)args->health->usable : OSW_BOTH_CAMERAS;
+    missing = missing | osw_masked(&args->mask, x, y) |
+              v_not(vi_equal(vi_of(usable), vi_of(OSW_BOTH_CAMERAS)));
+    const vmask unknown = missing | vi_less(confidence, vi_of(args->least_confidence));
     if (args->disparity.data != NULL) {
-        const vi position =
-            args->whole ? osw_step_of(match) * OSW_SUBSTEPS : OSW_POSITION_OF(match);
-        const vf disparity =
-            vf_from(position + args->min_disparity * OSW_SUBSTEPS) * (1.0F / OSW_SUBSTEPS);
+        substeps = args->whole ? (substeps + OSW_SUBSTEPS / 2) & -OSW_SUBSTEPS : substeps;
+        const vf disparity = vf_from(substeps) * (1.0F / OSW_SUBSTEPS) + beyond;
         osw_write_floats(&args->disparity, x, y,
                          vf_if(args->fill ? missing : unknown, vf_of(NAN), disparity));
     }
     if (args->confidence.data != NULL) {
-        osw_write_bytes(&args->confidence, x, y, vi_if(unknown, vi_of(0), OSW_CERTAINTY_OF(match)));
+        osw_write_bytes(&args->confidence, x, y, vi_if(unknown, vi_of(0), confidence));
     }
 }
 

@@ -171,23 +171,27 @@ OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y,
     v = vf_clamp(v, 0, (float)(plane->height - 1));
     const vf sampled = osw_sample_disparity(plane, u, v, args->smooth_step);
     known = known & osw_is_number(sampled);
+    /* At an epipole every distance matches alike, so confidence fades over the last 15°. */
+    const vf fading = vf_min(across * 4.0F, vf_of(1));
+    if (args->confidence.data != NULL || v_any(known & vf_less(fading, vf_of(1)))) {
+        const osw_picture *matched = &args->rectified_confidence;
+        const vi nearest = osw_pixel_offset(matched, OSW_GREY8, (vi_round(u * 64.0F) + 32) >> 6,
+                                            (vi_round(v * 64.0F) + 32) >> 6);
+        const vi sure = vi_gather_u8(matched->data, nearest);
+        const vi faded = vi_round(vf_from(sure) * fading);
+        const vmask kept =
+            known & v_not(vi_less(faded, vi_min(sure, vi_of(args->least_confidence))));
+        if (args->confidence.data != NULL) {
+            osw_write_bytes(&args->confidence, x, y, vi_if(kept, faded, vi_of(0)));
+        }
+        known = args->fill ? known : kept;
+    }
     const vf disparity = vf_if(known, sampled + args->shift, vf_of(NAN));
-
     if (args->disparity.data != NULL) {
         osw_write_floats(&args->disparity, x, y, disparity);
     }
     if (args->depth.data != NULL || args->distance.data != NULL) {
         osw_write_lengths(args, x, y, ray, across, own.z, disparity);
-    }
-    if (args->confidence.data != NULL) {
-        const osw_picture *matched = &args->rectified_confidence;
-        const vi nearest = osw_pixel_offset(matched, OSW_GREY8, (vi_round(u * 64.0F) + 32) >> 6,
-                                            (vi_round(v * 64.0F) + 32) >> 6);
-        const vi sure = vi_gather_u8(matched->data, nearest);
-        /* At an epipole every distance matches alike, so confidence fades over the last 15°. */
-        const vi faded = vi_round(vf_from(sure) * vf_min(across * 4.0F, vf_of(1)));
-        osw_write_bytes(&args->confidence, x, y,
-                        vi_if(known, vi_max(faded, vi_min(sure, vi_of(1))), vi_of(0)));
     }
 }
 

@@ -4,30 +4,30 @@
 #include "kernels/lanes/stereo.h"
 #include "kernels/variants.h"
 
-/* The sample of a rank is the highest value that no more than that many lie below. */
+typedef struct osw_level_samples {
+    uint32_t
+        values[OSW_LEVEL_SAMPLES]; /* unsigned, so that a negative one lies above every limit */
+} osw_level_samples;
+
+static int32_t osw_count_below(const osw_level_samples *samples, uint32_t limit) {
+    int32_t count = 0;
+    for (int32_t i = 0; i < OSW_LEVEL_SAMPLES; i++) {
+        count += samples->values[i] < limit;
+    }
+    return count;
+}
+
+#include "kernels/lanes/levels.h"
+
 void osw_reference_levels(const void *arguments, int32_t item, void *scratch) {
     (void)item;
     (void)scratch;
     const osw_levels_args *args = arguments;
-    int32_t samples[OSW_LEVEL_SAMPLES];
-    int32_t count = 0;
+    osw_level_samples samples;
     for (int32_t i = 0; i < OSW_LEVEL_SAMPLES; i++) {
-        samples[count] = osw_level_sample(args, i);
-        count += samples[count] >= 0;
+        samples.values[i] = osw_level_sample(args, i);
     }
-    int32_t quantiles[OSW_QUANTILES];
-    for (int32_t k = 0; k < OSW_QUANTILES; k++) {
-        int32_t level = 0;
-        for (int32_t bit = 1 << 15; bit > 0; bit >>= 1) {
-            int32_t below = 0;
-            for (int32_t i = 0; i < count; i++) {
-                below += samples[i] < (level | bit);
-            }
-            level |= below <= osw_level_rank(count, k) ? bit : 0;
-        }
-        quantiles[k] = level;
-    }
-    osw_write_levels(quantiles, args->levels);
+    osw_find_levels(&samples, args->levels);
 }
 
 void osw_reference_check(const void *arguments, int32_t item, void *scratch) {

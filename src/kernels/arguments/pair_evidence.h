@@ -1,0 +1,116 @@
+/* The evidence for a pair's matches, and what lies outside their range.
+ *
+ * The pair is matched twice: in full, and coarsely over a wider range. A cell is one coarse pixel.
+ * Correlate reads each cell, assess sums those readings over a window into a verdict, and review
+ * applies the verdicts to the full matches. Planes of cells have osw_match_pitch.
+ *
+ * Two patches are compared by their zero-mean normalised cross-correlation (ZNCC) along rows. It is
+ * the share of their variance that both pictures have, and the rest is this frame's noise. So it is
+ * near 0 on what is blank, burnt out or noise, and on edges that run along the rows. */
+#ifndef OSW_KERNELS_ARGUMENTS_PAIR_EVIDENCE_H
+#define OSW_KERNELS_ARGUMENTS_PAIR_EVIDENCE_H
+
+#include "kernels/arguments/matches.h"
+
+/* Pixels to a cell's side. A cell's row is one 32-bit word. */
+#define OSW_PAIR_CELL 4
+
+/* A ZNCC of 1, in integers. */
+#define OSW_FULL_ZNCC 64
+
+/* A window reaches this many cells each way. */
+#define OSW_EVIDENCE_RADIUS 2
+#define OSW_EVIDENCE_CELLS ((2 * OSW_EVIDENCE_RADIUS + 1) * (2 * OSW_EVIDENCE_RADIUS + 1))
+
+/* A second, sparse window has its cells this far apart. Chance matches come in islands that fill
+ * the first window, but not this one. */
+#define OSW_SPARSE_STEP 4
+
+/* Greys above this are clipped, but for what compression adds. */
+#define OSW_BURNT_GREY 250
+
+/* Each cell's mean grey, and a mask that is 0 if any of its pixels' is. The last column of cells
+ * is moved left to fit, and the last row of pixels repeats. A layer to each picture. */
+typedef struct osw_quarter_args {
+    osw_extent extent; /* in cells */
+    osw_picture greys[2];
+    osw_picture masks[2]; /* either may have no data */
+    osw_picture coarse_greys[2];
+    osw_picture coarse_masks[2];
+} osw_quarter_args;
+
+/* A reading packs burnt << 24 | votes << 16 | texture, so that a window's readings add up.
+ *   texture  the full match's ZNCC in the cell, plus that in the 4×4 cells round it, plus
+ *            2 OSW_FULL_ZNCC
+ *   votes    OSW_NO_VOTES, plus one if the full match passed its checks and one if the coarse match
+ *            agrees with it. Two fewer if the coarse match lies elsewhere although the coarse
+ * pictures fit the full one well: that is a repeating pattern burnt    1 if the whole cell is */
+#define OSW_NO_VOTES 2
+
+/* A cell whose coarse match lies outside the full range has a claim, and any other OSW_NO_MATCH. A
+ * claim is that match, with a score that says by how much its texture exceeds the full match's: in
+ * quarters of the readings' unit, plus OSW_EVEN_CLAIM. */
+#define OSW_EVEN_CLAIM 64
+
+typedef struct osw_correlate_args {
+    osw_extent extent; /* in cells */
+    osw_picture greys[2];
+    osw_picture coarse_greys[2];
+    int32_t min_disparity;
+    int32_t disparities;
+    int32_t coarse_min_disparity; /* in cells */
+    int32_t repeating;            /* the ZNCC from which a second match is a repeating pattern */
+    const int32_t *winners;       /* the full matches, before any check */
+    const int32_t *matches;       /* and after */
+    const int32_t *coarse_winners;
+    const int32_t *coarse_matches;
+    int32_t *readings;
+    int32_t *claims;
+} osw_correlate_args;
+
+/* A verdict is the cell's coarse match, if that takes the full ones' place. Otherwise it is the
+ * first of these, which is negative, with the others' bits. */
+enum { OSW_FULL_VERDICT = -4, OSW_EVIDENT = 1, OSW_BESIDE_BURNT = 2 };
+
+/* Added to a confidence before the neighbours have their say, so that a close call among
+ * neighbours that all agree is still a measurement. */
+#define OSW_CONFIDENCE_OF_AGREEMENT 16
+
+/* The thresholds are of sums over a window, less the offsets above. Those for claims count only the
+ * cells that claim the same surface. */
+typedef struct osw_assess_args {
+    osw_extent extent; /* in cells */
+    int32_t least_texture;
+    int32_t least_votes;
+    int32_t least_wide_votes; /* of the window and the sparse one together */
+    int32_t least_claim_score;
+    int32_t least_claim_confidence;
+    const int32_t *readings;
+    const int32_t *claims;
+    int32_t *verdicts;
+} osw_assess_args;
+
+/* Removes the matches that are masked, burnt out or without evidence. The others' confidence is
+ * halved for each of eight neighbours that is over OSW_SUPPORTING farther away, since matchers
+ * widen near things. It falls by √2 for each that is as much nearer, or missing. */
+#define OSW_SUPPORTING (3 * OSW_SUBSTEPS)
+
+typedef struct osw_review_args {
+    osw_extent extent;
+    int32_t reach;            /* pixels to the neighbours */
+    int32_t least_confidence; /* a match that is left with less is removed */
+    /* But unless it is masked or burnt out, one with this much stays as a guess, with confidence 0.
+     */
+    int32_t least_guess;
+    osw_picture grey;
+    osw_picture mask; /* may have no data */
+    const int32_t *verdicts;
+    const int32_t *rough;
+    int32_t *matches;
+} osw_review_args;
+
+#define OSW_NO_GUESSES 256
+
+#define OSW_PAIR_EVIDENCE_OPERATIONS(X) X(quarter) X(correlate) X(assess) X(review)
+
+#endif

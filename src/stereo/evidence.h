@@ -1,0 +1,28 @@
+/* A pair's coarse match, which reaches nearer than the full one, and the verdict that both together
+ * give on each cell. kernels/arguments/pair_evidence.h has the rules. */
+#ifndef OSW_STEREO_EVIDENCE_H
+#define OSW_STEREO_EVIDENCE_H
+
+#include "stereo/matcher.h"
+
+typedef struct osw_evidence {
+    osw_quarter_args quarter;
+    osw_matcher *matcher;
+    /* Its `coarse_matches` hold the latest frame's coarse match, once that has been started. */
+    osw_correlate_args correlate;
+    osw_assess_args assess;
+} osw_evidence;
+
+/* Takes the full match's settled options. `possible` runs from the farthest disparity that the
+ * scene can have to the nearest that could be matched. The evidence lives in the arena. */
+osw_status osw_evidence_create(osw_arena *arena, const osw_stereo_options *options,
+                               osw_interval possible, osw_evidence *evidence);
+
+/* Needs nothing of the full match, so it may run beside it. */
+void osw_evidence_match(osw_evidence *evidence, osw_queue *queue, const osw_pair_frame *greys);
+
+/* Fills `assess.verdicts`. */
+void osw_evidence_assess(const osw_evidence *evidence, osw_queue *queue,
+                         const osw_pair_frame *greys, const osw_matched *full);
+
+#endif

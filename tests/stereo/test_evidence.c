@@ -1,0 +1,254 @@
+/* A match counts only where the pictures hold more than their noise, are not burnt out, and agree.
+ */
+#include "stereo/matching.h"
+#include "support/expect.h"
+#include "support/pixels.h"
+
+/* A wall, with something at twice its disparity before it. */
+static const drawing room = {.width = 320,
+                             .height = 160,
+                             .pattern = CLOUDS,
+                             .noise = 1,
+                             .shift = 12,
+                             .card = {130, 30, 270, 130},
+                             .card_shift = 24};
+static const region wall = {20, 0, 105, 160};
+static const region card_middle = {150, 50, 250, 110};
+
+/* Frees the pair. */
+static void expect_known_at_most(pair taken, double share) {
+    FOR_EACH_MATCHER(options) {
+        options.disparities = 48;
+        osw_stereo_outputs out = match(&taken, options);
+        expect_at_most(share_known(&out.disparity, whole(&out.disparity)), share);
+        free_outputs(&out);
+    }
+    free_pair(&taken);
+}
+
+static void black_white_and_noise_are_unknown(void **state) {
+    (void)state;
+    static const struct {
+        double level, noise;
+    } cases[] = {{0, 0}, {255, 0}, {4, 2}, {128, 0.5}, {128, 10}, {128, 50}};
+    for (int i = 0; i < 2 * LENGTH_OF(cases); i++) {
+        const double scale = i % 2 ? 257 : 1;
+        expect_known_at_most(draw_pair((drawing){.width = 200,
+                                                 .height = 120,
+                                                 .type = i % 2 ? OSW_U16 : OSW_U8,
+                                                 .pattern = BLANK,
+                                                 .darkest = scale * cases[i / 2].level,
+                                                 .brightest = scale * cases[i / 2].level + 1e-9,
+                                                 .noise = scale * cases[i / 2].noise}),
+                             0.001);
+    }
+}
+
+static void unrelated_pictures_are_unknown(void **state) {
+    (void)state;
+    static const pattern patterns[] = {NOISE, CLOUDS, BLACK_AND_WHITE};
+    for (int i = 0; i < LENGTH_OF(patterns); i++) {
+        expect_known_at_most(
+            draw_pair(
+                (drawing){.width = 320, .height = 160, .pattern = patterns[i], .shift = 5000}),
+            0.003);
+    }
+}
+
+/* The card's share of known pixels in its middle, and of wrong ones all over the picture. */
+static void expect_card(drawing how, double most_known, double most_wrong) {
+    pair taken = draw_pair(how);
+    FOR_EACH_MATCHER(options) {
+        options.disparities = 48;
+        osw_stereo_outputs out = match(&taken, options);
+        const region all = whole(&out.disparity);
+        expect_at_most(share_known(&out.disparity, card_middle), most_known);
+        expect_at_most(share_wrong(&out.disparity, all, how.shift, 3) -
+                           share_near(&out.disparity, all, how.card_shift, 3),
+                       most_wrong);
+        expect_at_least(share_near(&out.disparity, wall, how.shift, 1), 0.95);
+        free_outputs(&out);
+    }
+    free_pair(&taken);
+}
+
+static void what_tells_no_disparity_is_unknown_amid_what_does(void **state) {
+    (void)state;
+    static const pattern patterns[] = {BLANK, BURNT, LEVEL_STRIPES};
+    for (int i = 0; i < 3 * LENGTH_OF(patterns); i++) {
+        drawing how = room;
+        how.card_pattern = patterns[i / 3];
+        how.noise = i % 3;
+        expect_card(how, 0.01, 0.003);
+    }
+}
+
+static void a_repeating_pattern_never_gets_the_wrong_period(void **state) {
+    (void)state;
+    for (int32_t i = 0; i < 8; i++) {
+        drawing how = room;
+        how.card_pattern = i % 2 ? STRIPES : CHEQUERS;
+        how.card_shift = 23 + 5.3 * (i >> 1);
+        expect_card(how, 1, 0.003);
+    }
+}
+
+static void a_burnt_out_patch_is_unknown_to_its_edge(void **state) {
+    (void)state;
+    drawing how = room;
+    how.card = (region){150, 60, 165, 75};
+    how.card_pattern = BURNT;
+    pair taken = draw_pair(how);
+    FOR_EACH_MATCHER(options) {
+        options.disparities = 48;
+        osw_stereo_outputs out = match(&taken, options);
+        expect_at_most(share_known(&out.disparity, how.card), 0);
+        free_outputs(&out);
+    }
+    free_pair(&taken);
+}
+
+/* A glow that is burnt out in its middle, and that each lens puts somewhere else. */
+static void add_flare(const osw_image *image, double centre_x, double centre_y) {
+    FOR_EACH_PIXEL(whole(image), x, y) {
+        const double glow = 500 * exp(-pow(hypot(x - centre_x, y - centre_y) / 35, 2));
+        set_sample(image, x, y, 0, sample_at(image, x, y, 0) + glow);
+    }
+}
+
+static void flare_and_dark_corners_give_no_false_matches(void **state) {
+    (void)state;
+    pair taken = draw_pair(
+        (drawing){.width = 320, .height = 160, .pattern = CLOUDS, .shift = 12, .noise = 1});
+    pair noise = draw_pair((drawing){
+        .width = 320, .height = 160, .pattern = BLANK, .brightest = 12, .noise = 2, .seed = 1});
+    for (int32_t side = 0; side < 2; side++) {
+        const osw_image *image = &taken.images[side];
+        add_flare(image, 200 - 40 * side, 60 + 3 * side);
+        FOR_EACH_PIXEL(whole(image), x, y) {
+            const double light = fmax(0, fmin((165 - hypot(x - 160, y - 80)) / 30, 1));
+            set_sample(image, x, y, 0,
+                       light * sample_at(image, x, y, 0) + sample_at(&noise.images[side], x, y, 0));
+        }
+    }
+    FOR_EACH_MATCHER(options) {
+        options.disparities = 48;
+        osw_stereo_outputs out = match(&taken, options);
+        expect_at_most(share_wrong(&out.disparity, whole(&out.disparity), 12, 3), 0.025);
+        expect_at_least(share_near(&out.disparity, (region){50, 30, 110, 130}, 12, 1), 0.95);
+        free_outputs(&out);
+    }
+    free_pair(&taken);
+    free_pair(&noise);
+}
+
+static void faint_texture_counts_if_it_is_above_the_noise(void **state) {
+    (void)state;
+    drawing how = room;
+    how.darkest = 20;
+    how.brightest = 50;
+    pair taken = draw_pair(how);
+    osw_stereo_outputs out = match(&taken, (osw_stereo_options){.disparities = 48});
+    expect_at_least(share_near(&out.disparity, card_middle, 24, 1), 0.97);
+    free_outputs(&out);
+    free_pair(&taken);
+}
+
+static void the_least_confidence_only_removes_and_filling_only_adds(void **state) {
+    (void)state;
+    drawing how = room;
+    how.noise = 12;
+    pair taken = draw_pair(how);
+    for (osw_quality quality = 0; quality <= OSW_QUALITY_BEST; quality++) {
+        osw_stereo_options options = {.quality = quality, .disparities = 48, .min_confidence = -1};
+        osw_stereo_outputs all = match(&taken, options);
+        options.min_confidence = 40 / 255.0;
+        osw_stereo_outputs sure = match(&taken, options);
+        options.fill = 1;
+        osw_stereo_outputs filled = match(&taken, options);
+        const region area = whole(&all.disparity);
+        FOR_EACH_PIXEL(area, x, y) {
+            const double confidence = sample_at(&all.confidence, x, y, 0);
+            const double disparity = sample_at(&all.disparity, x, y, 0);
+            assert_true(sample_at(&sure.confidence, x, y, 0) == (confidence < 40 ? 0 : confidence));
+            assert_true(confidence < 40 || (sample_at(&sure.disparity, x, y, 0) == disparity &&
+                                            sample_at(&filled.disparity, x, y, 0) == disparity));
+        }
+        assert_true(same_pixels(&sure.confidence, &filled.confidence));
+        expect_between(share_known(&sure.disparity, area) / share_known(&all.disparity, area), 0.05,
+                       0.9);
+        expect_at_least(share_known(&filled.disparity, area), 1);
+        free_outputs(&all);
+        free_outputs(&sure);
+        free_outputs(&filled);
+    }
+    free_pair(&taken);
+}
+
+static double share_right(const pair *taken, region area) {
+    osw_stereo_outputs out = match(taken, (osw_stereo_options){.disparities = 48});
+    const double share = share_near(&out.disparity, area, room.shift, 0.25);
+    free_outputs(&out);
+    return share;
+}
+
+/* Ten to fourteen bits in sixteen, with a little or much that is saturated, and with hot pixels. */
+static void saturated_pixels_do_not_crush_16_bit_images(void **state) {
+    (void)state;
+    drawing how = room;
+    how.card_pattern = BURNT;
+    how.darkest = 90;
+    how.brightest = 160;
+    how.noise = 0.5;
+    static const region patches[] = {{150, 60, 160, 70}, {130, 30, 270, 130}, {130, 0, 400, 160}};
+    for (int i = 0; i < 2 * LENGTH_OF(patches); i++) {
+        how.card = patches[i / 2];
+        pair narrow = draw_pair(how);
+        const double wanted = share_right(&narrow, wall);
+        expect_at_least(wanted, 0.9);
+        drawing deep = how;
+        const double scale = 4 << 2 * (i % 3);
+        deep.type = OSW_U16;
+        deep.darkest *= scale;
+        deep.brightest *= scale;
+        deep.noise *= scale;
+        pair wide = draw_pair(deep);
+        for (int32_t k = 0; k < 320 * 160 && i % 2; k += 197) {
+            set_sample(&wide.images[k % 2], k % 320, k / 320, 0, 65535);
+        }
+        expect_at_least(share_right(&wide, wall), wanted - 0.02);
+        free_pair(&narrow);
+        free_pair(&wide);
+    }
+}
+
+static void one_camera_half_burnt_out_leaves_the_other_half(void **state) {
+    (void)state;
+    drawing how = room;
+    how.type = OSW_U16;
+    how.brightest = 1020;
+    pair taken = draw_pair(how);
+    const region burnt = {120, 0, 320, 160};
+    FOR_EACH_PIXEL(burnt, x, y) { set_sample(&taken.images[1], x, y, 0, 65535); }
+    osw_stereo_outputs out = match(&taken, (osw_stereo_options){.disparities = 48});
+    expect_at_least(share_near(&out.disparity, wall, 12, 0.25), 0.97);
+    expect_at_most(share_known(&out.disparity, (region){150, 0, 320, 160}), 0.001);
+    free_outputs(&out);
+    free_pair(&taken);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(black_white_and_noise_are_unknown),
+        cmocka_unit_test(unrelated_pictures_are_unknown),
+        cmocka_unit_test(what_tells_no_disparity_is_unknown_amid_what_does),
+        cmocka_unit_test(a_repeating_pattern_never_gets_the_wrong_period),
+        cmocka_unit_test(a_burnt_out_patch_is_unknown_to_its_edge),
+        cmocka_unit_test(flare_and_dark_corners_give_no_false_matches),
+        cmocka_unit_test(faint_texture_counts_if_it_is_above_the_noise),
+        cmocka_unit_test(the_least_confidence_only_removes_and_filling_only_adds),
+        cmocka_unit_test(saturated_pixels_do_not_crush_16_bit_images),
+        cmocka_unit_test(one_camera_half_burnt_out_leaves_the_other_half),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
