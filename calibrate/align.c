@@ -31,7 +31,8 @@ static const osw_effort GLANCES[] = {{.longest_side = 320,
                                       .most_tried = 200,
                                       .partners = 3,
                                       .lattice = 24}};
-static const osw_effort CLOSE_LOOK = {.longest_side = 2048,
+static const osw_effort CLOSE_LOOK = {.longest_side = 1024,
+                                      .least_density = 150,
                                       .view_corners = 2000,
                                       .frame_corners = 6000,
                                       .fewest_tried = 200,
@@ -40,7 +41,7 @@ static const osw_effort CLOSE_LOOK = {.longest_side = 2048,
                                       .lattice = 24,
                                       .scouts = true};
 
-/* A part of one of a pair's rows matters, so its pictures are reduced by no more than this. */
+/* A part of one of a pair's rows matters, so a glance reduces its pictures by no more than this. */
 enum { PAIR_REDUCTION = 4 };
 
 const char *osw_alignment_outcome_name(osw_alignment_outcome outcome) {
@@ -67,9 +68,11 @@ static osw_status glance(osw_arena *arena, const osw_rig *rig, osw_footage foota
 }
 
 static osw_status look_closely(osw_arena *arena, const osw_rig *rig, osw_footage footage,
-                               osw_correction *correction) {
+                               bool is_pair, osw_correction *correction) {
+    osw_effort effort = CLOSE_LOOK;
+    effort.longest_side = is_pair ? OSW_FULL_EFFORT.longest_side : effort.longest_side;
     osw_evidence evidence;
-    OSW_TRY(osw_match_footage(arena, rig, footage, &CLOSE_LOOK, &evidence));
+    OSW_TRY(osw_match_footage(arena, rig, footage, &effort, &evidence));
     return osw_correct(arena, &evidence, correction);
 }
 
@@ -79,7 +82,7 @@ static osw_status try_rectified(osw_arena *arena, const osw_rig *rig, osw_footag
     osw_rig *rectified = NULL;
     osw_correction other;
     OSW_TRY(osw_copy_rig(rig, eyes, &rectified, arena->error));
-    const osw_status status = look_closely(arena, rectified, footage, &other);
+    const osw_status status = look_closely(arena, rectified, footage, true, &other);
     osw_rig_destroy(rectified);
     if (status != OSW_OK || !osw_images_are_rectified(rig, correction, &other)) {
         return status;
@@ -107,7 +110,7 @@ static osw_status examine(osw_arena *arena, const osw_rig *rig, osw_footage foot
     if (correction->outcome == OSW_ALIGNMENT_FITS) {
         return OSW_OK;
     }
-    OSW_TRY(look_closely(arena, rig, footage, correction));
+    OSW_TRY(look_closely(arena, rig, footage, is_pair, correction));
     return is_raw ? try_rectified(arena, rig, footage, eyes, correction) : OSW_OK;
 }
 

@@ -263,11 +263,18 @@ static osw_alignment_outcome judge(const osw_comparison *comparison) {
                              : OSW_ALIGNMENT_UNCHECKED;
 }
 
+/* What a correction must show besides a clear improvement. */
+typedef enum burden {
+    A_MISS,         /* that matters */
+    A_MISS_OR_TURN, /* or else only what `proves_turn` asks, since a camera is surely turned */
+    A_MISS_AT_FIRST /* nothing over an earlier correction, since it risks no more than that did */
+} burden;
+
 /* Whether these eyes leave a rig that fits, clearly suit the held-out matches better than the given
- * ones do, and are worth their further freedom over any correction so far. They must remove a miss
- * that matters, unless a camera is `surely` turned. */
+ * ones do, and are worth their further freedom over any correction so far. */
 static osw_status is_better(osw_arena *arena, const osw_correction *correction, const osw_eye *eyes,
-                            osw_camera_set changed, bool surely, bool *better) {
+                            osw_camera_set changed, burden asked, bool *better) {
+    const bool surely = asked == A_MISS_OR_TURN;
     const osw_evidence *evidence = &correction->evidence;
     osw_point_choice choice = {changed, OSW_ANY_FRAME, .held_out_only = true};
     osw_comparison comparison;
@@ -279,8 +286,9 @@ static osw_status is_better(osw_arena *arena, const osw_correction *correction, 
         choice.held_out_only = false;
         OSW_TRY(osw_compare(arena, evidence, correction->eyes, eyes, &comparison));
         const osw_improvement further = osw_improvement_of(&comparison, choice);
-        *better = osw_is_clear(further) && (matters(&comparison, changed, FURTHER_SHARE) ||
-                                            (surely && proves_turn(evidence, further)));
+        *better = osw_is_clear(further) &&
+                  (asked == A_MISS_AT_FIRST || matters(&comparison, changed, FURTHER_SHARE) ||
+                   (surely && proves_turn(evidence, further)));
     }
     return OSW_OK;
 }
@@ -290,14 +298,18 @@ static void adopt(osw_correction *correction, const osw_eye *eyes) {
     correction->outcome = OSW_ALIGNMENT_ALIGNED;
 }
 
-/* A shift comes first: it changes no disparity at all. */
+/* A shift comes first: it changes no disparity at all. A turn makes a rectified pair need
+ * rectifying, which takes the offset between its principal points out of its disparities. */
 static osw_status correct_pair(osw_arena *arena, osw_correction *correction) {
     const osw_evidence *evidence = &correction->evidence;
+    const bool has_offset = osw_is_rectified_pair(evidence->eyes) &&
+                            evidence->eyes[0].lens.cx != evidence->eyes[1].lens.cx;
+    const burden asked = has_offset ? A_MISS : A_MISS_AT_FIRST;
     for (int turn = 0; turn < 2; turn++) {
         osw_eye eyes[2];
         bool better = false;
         OSW_TRY((turn ? osw_fit_pair_turn : osw_fit_pair_shift)(arena, evidence, eyes));
-        OSW_TRY(is_better(arena, correction, eyes, osw_only(1), false, &better));
+        OSW_TRY(is_better(arena, correction, eyes, osw_only(1), asked, &better));
         if (better) {
             adopt(correction, eyes);
         }
@@ -335,7 +347,8 @@ osw_status osw_correct(osw_arena *arena, const osw_evidence *evidence, osw_corre
                           : is_surely_turned(rest, i, &fit.cameras[i], 1);
     }
     bool better = false;
-    OSW_TRY(is_better(arena, correction, fit.eyes, turned, surely, &better));
+    OSW_TRY(
+        is_better(arena, correction, fit.eyes, turned, surely ? A_MISS_OR_TURN : A_MISS, &better));
     if (!better) {
         return OSW_OK;
     }
@@ -344,7 +357,16 @@ osw_status osw_correct(osw_arena *arena, const osw_evidence *evidence, osw_corre
     if (!is_pair || fit.median_error >= OSW_CLOSE_FIT) {
         OSW_TRY(osw_doubt_fit(arena, rest, &fit, &doubt));
     }
-    if (!doubt.misled && !doubt.harmful) {
+    /* Short of `serious`, a freer fit that only puts principal points for turns agrees with them.
+     */
+    if (!doubt.harmful && !(doubt.misled && doubt.serious)) {
+        for (int32_t i = 0; i < rest->cameras; i++) {
+            const double *turn = fit.cameras[i].turn;
+            fit.eyes[i] = rest->eyes[i];
+            osw_turn_rotation(
+                (double[]){osw_coarsened(turn[0]), osw_coarsened(turn[1]), osw_coarsened(turn[2])},
+                fit.eyes[i].pose.rotation);
+        }
         adopt(correction, fit.eyes);
     } else if (correction->outcome != OSW_ALIGNMENT_ALIGNED) {
         correction->outcome = OSW_ALIGNMENT_MISFIT;

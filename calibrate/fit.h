@@ -47,6 +47,10 @@ osw_status osw_solve_gradually(osw_arena *arena, osw_solver *solver);
 osw_status osw_fit_roughly(osw_arena *arena, const osw_evidence *evidence, osw_eye *eyes,
                            osw_fitted_camera *cameras);
 
+/* An angle, rounded to about a microradian. Machines whose mathematical libraries differ in the
+ * last digit then still arrive at one rig, and so at the same results. */
+static inline double osw_coarsened(double radians) { return round(radians * 0x1p20) * 0x1p-20; }
+
 /* The scale of Cauchy's loss for points with this median error. Both are in pixels. */
 double osw_robust_scale(double median_error);
 

@@ -9,6 +9,9 @@
 /* Axes within 30° look the same way, and a baseline within that of them runs along the view. */
 static const double SAME_WAY_COSINE = 0.866;
 
+/* Radians, or a share of the focal length, that is only a file's rounding. */
+static const double ROUNDING = 1e-4;
+
 /* The second camera's position in the first one's frame, as a unit vector. */
 static double baseline_of(const osw_eye eyes[2], double along[3]) {
     const osw_pose second = osw_pose_relative(&eyes[1].pose, &eyes[0].pose);
@@ -27,6 +30,25 @@ bool osw_lies_along_rows(const osw_eye eyes[2]) {
     double along[3];
     baseline_of(eyes, along);
     return fabs(along[0]) >= fabs(along[1]);
+}
+
+bool osw_is_rectified_pair(const osw_eye eyes[2]) {
+    const osw_lens *a = &eyes[0].lens;
+    const osw_lens *b = &eyes[1].lens;
+    const bool along_rows = osw_lies_along_rows(eyes);
+    double along[3];
+    baseline_of(eyes, along);
+    double off =
+        hypot(along[along_rows], along[2]) + (fabs(a->fx - b->fx) + fabs(a->fy - b->fy) +
+                                              fabs(along_rows ? a->cy - b->cy : a->cx - b->cx)) /
+                                                 a->fx;
+    for (int i = 0; i < OSW_LENS_COEFFICIENTS; i++) {
+        off += fabs(a->k[i]) + fabs(b->k[i]);
+    }
+    for (int i = 0; i < 9; i++) {
+        off += fabs(eyes[0].pose.rotation[i] - eyes[1].pose.rotation[i]);
+    }
+    return a->model == OSW_LENS_PINHOLE && b->model == OSW_LENS_PINHOLE && off < ROUNDING;
 }
 
 osw_pose osw_pair_frame(const osw_eye eyes[2]) {
@@ -69,6 +91,10 @@ osw_status osw_fit_pair_shift(osw_arena *arena, const osw_evidence *evidence, os
     osw_solver solver;
     OSW_TRY(solve(arena, &bundle, free, &solver));
     osw_bundle_eyes(&bundle, solver.x, eyes);
+    osw_lens given = evidence->eyes[1].lens;
+    const double start = *osw_lens_parameter(&given, parameter);
+    double *place = osw_lens_parameter(&eyes[1].lens, parameter);
+    *place = start + osw_coarsened((*place - start) / given.fx) * given.fx;
     return OSW_OK;
 }
 
@@ -85,6 +111,9 @@ osw_status osw_fit_pair_turn(osw_arena *arena, const osw_evidence *evidence, osw
     OSW_TRY(solve(arena, &bundle, ABOUT_X | ABOUT_Z, &solver));
     double turns[2][3];
     osw_turn_of(&bundle.cameras[1], solver.x, turns[0]);
+    for (int i = 0; i < 3; i++) {
+        turns[0][i] = osw_coarsened(turns[0][i]);
+    }
     osw_rotate(frame.rotation, turns[0], turns[1]);
     osw_turn_rotation(turns[1], eyes[1].pose.rotation);
     return OSW_OK;

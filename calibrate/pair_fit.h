@@ -8,6 +8,9 @@
 /* Whether the rig is two cameras that look the same way, across their baseline. */
 bool osw_is_stereo_pair(const osw_eye *eyes, int32_t count);
 
+/* Whether a stereo pair is two like pinholes whose rows agree, or else whose columns do. */
+bool osw_is_rectified_pair(const osw_eye eyes[2]);
+
 /* The pair's own axes, at the first camera: x along the baseline, and z as nearly as it can be
  * between the two optical axes. */
 osw_pose osw_pair_frame(const osw_eye eyes[2]);

@@ -13,24 +13,8 @@ static const double AS_GOOD = 1.25;
 static const double NEARLY_SHARE = 0.01;
 static const double NEARLY_PIXELS = 1;
 
-/* Radians, or a share of the focal length, that is only a file's rounding. */
-static const double ROUNDING = 1e-4;
-
 bool osw_knows_rectified(const osw_rig *rig) {
     return rig->cameras[0].camera.rectified[0] > 0 && rig->cameras[1].camera.rectified[0] > 0;
-}
-
-static bool are_alike(const osw_eye *a, const osw_eye *b) {
-    bool alike = a->lens.model == b->lens.model;
-    for (int i = 0; i < OSW_LENS_COEFFICIENTS; i++) {
-        alike &= a->lens.k[i] == b->lens.k[i];
-    }
-    for (int i = 0; i < 9; i++) {
-        alike &= fabs(a->pose.rotation[i] - b->pose.rotation[i]) < ROUNDING;
-    }
-    return alike && fabs(a->lens.fx - b->lens.fx) + fabs(a->lens.fy - b->lens.fy) +
-                            fabs(a->lens.cx - b->lens.cx) + fabs(a->lens.cy - b->lens.cy) <
-                        ROUNDING * a->lens.fx;
 }
 
 /* The pair's frame, rolled by right angles to stand as the first picture does. */
@@ -64,7 +48,7 @@ bool osw_rectified_eyes(const osw_rig *rig, osw_eye eyes[2]) {
             return false;
         }
     }
-    return !(are_alike(&eyes[0], &raw[0]) && are_alike(&eyes[1], &raw[1]));
+    return !osw_is_rectified_pair(raw);
 }
 
 /* As any two real lenses do. Through those, no raw images' rows would agree. */

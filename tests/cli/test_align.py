@@ -19,7 +19,7 @@ from running import (
     turn,
     write_json,
 )
-from shoots import results
+from shoots import results, simulate_shoot
 
 SIZE = (480, 360)
 
@@ -42,17 +42,32 @@ def test_a_sound_rig_gives_the_same_bytes(original, reference, out):
     assert (alignment["outcome"], alignment["turns"]) == ("fits", [0] * 4)
 
 
+@pytest.fixture(scope="module")
+def ring(tmp_path_factory):
+    """Four fisheyes of 384 pixels, and the share of the sphere that they get wrong."""
+    folder = tmp_path_factory.mktemp("ring")
+    capture = simulate_shoot(folder, 1, side=384)
+    stitch(capture, "--width=768", "-o", folder / "out")
+    return capture, wrong_in_sphere(folder / "out", capture)
+
+
 @pytest.mark.parametrize("camera", range(3))
-def test_a_turned_camera_gives_the_sound_rings_result(capture, reference, out, camera):
-    degrees = 0.5 * np.eye(3)[camera]
-    change_rig(capture, lambda cameras: turn(cameras[camera], degrees))
-    unaligned = stitch(capture, "-o", out, "--align", "off")
-    sound = wrong_in_sphere(reference, capture)
-    assert wrong_in_sphere(out, capture) > 1.1 * sound
-    report = stitch(capture, "-o", out, "--axes", "rig")
-    assert report["alignment"]["turns"] == pytest.approx(0.5 * np.eye(4)[camera], abs=0.06)
-    assert wrong_in_sphere(out, capture) < 1.05 * sound
-    assert stitch(capture, "-o", out)["viewpoint"] == unaligned["viewpoint"]
+def test_a_turned_camera_gives_the_sound_rings_result(ring, tmp_path, out, camera):
+    capture, sound = shutil.copytree(ring[0], tmp_path / "capture"), ring[1]
+    change_rig(capture, lambda cameras: turn(cameras[camera + 1], 0.5 * np.eye(3)[camera]))
+    line = [capture, "--width=768", "--axes=rig", "-o", out]
+    stitch(*line, "--align=off")
+    assert wrong_in_sphere(out, capture) > 1.3 * sound
+    report = stitch(*line)
+    assert report["alignment"]["turns"] == pytest.approx(0.5 * np.eye(4)[camera + 1], abs=0.04)
+    assert wrong_in_sphere(out, capture) < 1.03 * sound
+
+
+def test_the_viewpoint_is_the_given_rigs(capture, out):
+    change_rig(capture, lambda cameras: turn(cameras[0], [1, 0, 0]))
+    aligned, given = (stitch(capture, "-o", out, f"--align={word}") for word in ("on", "off"))
+    assert aligned["alignment"]["outcome"] == "aligned"
+    assert aligned["viewpoint"] == given["viewpoint"]
 
 
 def test_the_summary_says_what_was_done_and_a_misfit_is_a_note(capture, out):
@@ -143,7 +158,7 @@ def test_a_pair_moved_two_rows_keeps_its_own_disparity(tmp_path):
     assert report["alignment"]["shift"] == pytest.approx(2, abs=0.02)
     assert report["alignment"]["turns"] == [0, 0]
     assert wrong_share(moved_depth[known], depth[known]) < 0.03
-    assert np.nanmedian(np.abs(moved_disparity - disparity)[known]) < 0.05
+    assert np.nanmedian(np.abs(moved_disparity[known] - disparity[known])) < 0.05
 
 
 @pytest.fixture(scope="module")
