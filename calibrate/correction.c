@@ -30,6 +30,18 @@ static const double SCREENING_SHARE = 0.85;
 static const double CHANCE = 2;
 static const double SUSPECT_SHARE = 0.15;
 
+/* A turn along the epipolar lines may show only as a miss of this share of what is harmless, which
+ * counts if it is this many standard errors. */
+static const double TELLING_SHARE = 0.5;
+static const double BEYOND_CHANCE = 3.5;
+
+/* Matches that fix a turn no better than this, as a standard error, could hide half a degree. */
+static const double LOOSEST_TURN = 0.17 * OSW_DEGREE;
+
+/* Turns that leave over this share of the loss, on the very matches that they were fitted to, would
+ * not clearly improve held-out ones. */
+static const double SLIGHT_SHARE = 0.72;
+
 /* A freer correction must remove this share of the harmless miss, beyond what a simpler one does.
  */
 static const double FURTHER_SHARE = 0.5;
@@ -113,6 +125,24 @@ osw_correction osw_no_correction(const osw_evidence *evidence, osw_alignment_out
     return correction;
 }
 
+static bool may_be_turned(const osw_evidence *evidence, int32_t camera,
+                          const osw_fitted_camera *alone, osw_improvement own) {
+    /* A few small matches are never sure of a pair's toe-in, though they do show it. */
+    if (osw_is_stereo_pair(evidence->eyes, evidence->cameras)) {
+        return osw_length(alone->turn) > LEAST_TOE_IN && own.significance >= CHANCE;
+    }
+    /* One step understates a turn that makes outliers of the few matches that show it. */
+    return is_surely_turned(evidence, camera, alone, SUSPECT_SHARE) ||
+           (own.significance > BEYOND_CHANCE &&
+            own.pixels > TELLING_SHARE * harmless_miss(evidence, camera));
+}
+
+static bool may_hide_turn(const osw_evidence *evidence, const osw_fitted_camera *alone) {
+    const double *covariance = alone->covariance;
+    return !osw_is_stereo_pair(evidence->eyes, evidence->cameras) &&
+           sqrt(covariance[0] + covariance[4] + covariance[8]) > LOOSEST_TURN;
+}
+
 static osw_screening screen_camera(const osw_comparison *comparison, int32_t camera,
                                    const osw_fitted_camera *alone) {
     enum { FEWEST_POINTS = 10 };
@@ -125,14 +155,20 @@ static osw_screening screen_camera(const osw_comparison *comparison, int32_t cam
     if (own.points < FEWEST_POINTS) {
         return OSW_SCREENED_PARTLY;
     }
-    if (is_misfit(evidence, camera, own.error) || (own.pixels > harmless && osw_is_clear(own))) {
+    const bool slight = own.share_left > SLIGHT_SHARE;
+    if (is_misfit(evidence, camera, own.error) ||
+        (own.pixels > harmless && !slight && osw_is_clear(own))) {
         return OSW_SCREENED_OFF;
     }
-    const bool is_pair = osw_is_stereo_pair(evidence->eyes, evidence->cameras);
-    const bool sound = (own.pixels < SCREENING_SHARE * harmless || own.significance < CHANCE) &&
-                       !(is_surely_turned(evidence, camera, alone, is_pair ? 1 : SUSPECT_SHARE) &&
-                         proves_turn(evidence, own));
-    return sound ? OSW_SCREENED_SOUND : OSW_SCREENED_UNSURE;
+    /* The lenses' own faults then outweigh any turn, and finer pictures would show the same. */
+    if (slight && own.error > harmless) {
+        return OSW_SCREENED_SOUND;
+    }
+    const bool misses = own.pixels >= SCREENING_SHARE * harmless && own.significance >= CHANCE;
+    if ((misses && !slight) || may_be_turned(evidence, camera, alone, own)) {
+        return OSW_SCREENED_UNSURE;
+    }
+    return misses || may_hide_turn(evidence, alone) ? OSW_SCREENED_LOOSELY : OSW_SCREENED_SOUND;
 }
 
 osw_status osw_screen(osw_arena *arena, const osw_evidence *evidence, const osw_eye *rival,
@@ -153,7 +189,7 @@ osw_status osw_screen(osw_arena *arena, const osw_evidence *evidence, const osw_
     for (int32_t i = 0; i < evidence->cameras; i++) {
         const osw_screening own = screen_camera(&comparison, i, &alone[i]);
         *screening = own > *screening ? own : *screening;
-        any_sound |= own == OSW_SCREENED_SOUND;
+        any_sound |= own <= OSW_SCREENED_LOOSELY;
     }
     if (!any_sound && *screening == OSW_SCREENED_PARTLY) {
         *screening = OSW_SCREENED_UNSURE;

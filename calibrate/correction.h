@@ -16,8 +16,9 @@ typedef struct osw_correction {
 
 /* What a few matches can tell. */
 typedef enum osw_screening {
-    OSW_SCREENED_SOUND,  /* no correction would matter */
-    OSW_SCREENED_PARTLY, /* likewise, but some cameras show too little */
+    OSW_SCREENED_SOUND,   /* no correction would matter */
+    OSW_SCREENED_LOOSELY, /* likewise, unless finer pictures show one */
+    OSW_SCREENED_PARTLY,  /* likewise, but some cameras show too little */
     OSW_SCREENED_UNSURE,
     OSW_SCREENED_OFF
 } osw_screening;

@@ -15,6 +15,11 @@ static const double BETTER = 0.95;
 static const double CLEARLY_BETTER = 0.8;
 static const double FAR_BETTER = 0.5;
 
+/* Turns that leave under this share of the given rig's cost are overruled only by a freer fit that
+ * lies nearer to that rig. Back-to-back lenses show a roll plainly, and the other turns not at all,
+ * so the freer fit always disputes those. */
+static const double DECISIVE = 0.25;
+
 static double largest_turn(const osw_fit *fit) {
     double largest = 0;
     for (int32_t i = 0; i < OSW_CAMERAS; i++) {
@@ -127,7 +132,9 @@ osw_status osw_doubt_fit(osw_arena *arena, const osw_evidence *evidence, const o
         const double turned = dispute(evidence->eyes, fit->eyes, evidence->cameras);
         doubt->angle = angle;
         doubt->serious = share < FAR_BETTER || angle > loose;
-        doubt->harmful = (doubt->serious && angle > turned / 2) ||
+        const bool decisive =
+            !doubt->misled && fit->held_out_costs[1] < DECISIVE * fit->held_out_costs[0];
+        doubt->harmful = (doubt->serious && angle > turned / 2 && !decisive) ||
                          angle > dispute(evidence->eyes, freer.eyes, evidence->cameras);
     }
     return OSW_OK;

@@ -85,16 +85,23 @@ static void sample(const osw_view *view, const osw_swatch *swatch, int reach, do
     }
 }
 
-/* Of two lists whose length is a multiple of four. Partial sums let it be vectorised as written. */
+/* Of two lists whose length is a multiple of RUN. Partial sums let it be vectorised as written, and
+ * several sets of them keep the additions from waiting on each other. */
+enum { RUN = 16 };
+_Static_assert(OSW_DESCRIPTOR_SIZE % RUN == 0, "whole runs");
+
 static float inner_product(const float *a, const float *b, int count) {
     typedef float four __attribute__((vector_size(4 * sizeof(float))));
-    four sums = {0};
-    for (int i = 0; i < count; i += 4) {
-        four own[2];
-        memcpy(&own[0], a + i, sizeof(four));
-        memcpy(&own[1], b + i, sizeof(four));
-        sums += own[0] * own[1];
+    four parts[RUN / 4] = {{0}};
+    for (int i = 0; i < count; i += RUN) {
+        for (int k = 0; k < RUN / 4; k++) {
+            four own[2];
+            memcpy(&own[0], a + i + 4 * k, sizeof(four));
+            memcpy(&own[1], b + i + 4 * k, sizeof(four));
+            parts[k] += own[0] * own[1];
+        }
     }
+    const four sums = (parts[0] + parts[1]) + (parts[2] + parts[3]);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
@@ -143,7 +150,11 @@ typedef struct fit {
 
 /* The lower triangle of the sums of the terms' products. */
 static void sum_products(const float *model, const float *seen, double sums[TERMS * TERMS]) {
-    enum { WIDTH = 2 * REACH + 1, PADDED = (SAMPLES + 3) / 4 * 4, MIDDLE = SIDE * SIDE / 2 };
+    enum {
+        WIDTH = 2 * REACH + 1,
+        PADDED = (SAMPLES + RUN - 1) / RUN * RUN,
+        MIDDLE = SIDE * SIDE / 2
+    };
     float terms[TERMS][PADDED];
     for (int k = 0; k < TERMS; k++) {
         memset(terms[k] + SAMPLES, 0, (PADDED - SAMPLES) * sizeof(float));

@@ -9,6 +9,9 @@
 
 enum { ZONES = 12 };
 
+/* So many 8-bit samples add up within 16 bits. */
+enum { MOST_REDUCTION = 257 };
+
 osw_status osw_check_matchable(const osw_context *context, const osw_rig *rig, osw_error *error) {
     if (context == NULL || rig == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "the context or the rig is NULL");
@@ -39,7 +42,8 @@ static int32_t reduction_of(const osw_rig *rig, int32_t camera, const osw_effort
         to_fit = (int32_t)fmin(to_fit, osw_lens_density(&own->lens) / effort->least_density);
     }
     const double to_match = fmin(osw_lens_density(&own->lens) / coarsest + 0.3, shorter / 200.0);
-    return osw_clamp(osw_max(to_fit, (int32_t)to_match), 1, shorter / OSW_LEAST_MATCHED_SIDE);
+    return osw_clamp(osw_max(to_fit, (int32_t)to_match), 1,
+                     osw_min(shorter / OSW_LEAST_MATCHED_SIDE, MOST_REDUCTION));
 }
 
 /* A 16-bit picture may use little of its range. */
@@ -58,7 +62,7 @@ typedef struct reducing {
     const osw_pool *pool; /* whose scratch holds a row of sums */
     const osw_rig_camera *camera;
     osw_view *view;
-    float scale;
+    float white;
 } reducing;
 
 /* A reduced pixel is usable if the four corners of its block are. */
@@ -75,11 +79,14 @@ static void reduce_mask(const osw_rig_camera *camera, const osw_view *view, int3
     }
 }
 
-static void add_row(const osw_image *image, int32_t y, int32_t count, uint32_t *restrict sums) {
+/* Deep samples are scaled to 8 bits first, which the view has anyway. */
+static void add_row(const reducing *job, int32_t y, int32_t count, uint16_t *restrict sums) {
+    const osw_image *image = job->view->image;
     if (image->type == OSW_U16) {
         const uint16_t *row = osw_image_row(image, y);
+        const float scale = UINT8_MAX / job->white;
         for (int32_t i = 0; i < count; i++) {
-            sums[i] += row[i];
+            sums[i] += (uint16_t)((float)row[i] * scale + 0.5F);
         }
     } else {
         const uint8_t *row = osw_image_row(image, y);
@@ -89,24 +96,46 @@ static void add_row(const osw_image *image, int32_t y, int32_t count, uint32_t *
     }
 }
 
+static inline void add_runs(const uint16_t *sums, int32_t run, float scale, int32_t width,
+                            uint8_t *restrict grey) {
+    for (int32_t x = 0; x < width; x++) {
+        int32_t sum = 0;
+        for (int32_t i = 0; i < run; i++) {
+            sum += sums[x * run + i];
+        }
+        grey[x] = (uint8_t)((float)sum * scale + 0.5F);
+    }
+}
+
 static void reduce_row(void *argument, int32_t y, int32_t worker) {
     const reducing *job = argument;
     const osw_view *view = job->view;
     const int32_t width = view->width;
     const int32_t run = view->reduction * view->image->channels;
     reduce_mask(job->camera, view, y);
-    uint32_t *sums =
+    uint16_t *sums =
         memset(osw_pool_scratch(job->pool, worker), 0, (size_t)width * run * sizeof *sums);
     for (int32_t j = 0; j < view->reduction; j++) {
-        add_row(view->image, y * view->reduction + j, width * run, sums);
+        add_row(job, y * view->reduction + j, width * run, sums);
     }
     uint8_t *grey = view->grey + (size_t)y * width;
-    for (int32_t x = 0; x < width; x++) {
-        int64_t sum = 0;
-        for (int32_t i = 0; i < run; i++) {
-            sum += sums[x * run + i];
-        }
-        grey[x] = (uint8_t)((float)sum * job->scale + 0.5F);
+    const float scale = 1 / (float)(run * view->reduction);
+    /* A short loop of unknown length costs several times its additions. */
+    switch (run) {
+    case 3:
+        add_runs(sums, 3, scale, width, grey);
+        break;
+    case 6:
+        add_runs(sums, 6, scale, width, grey);
+        break;
+    case 9:
+        add_runs(sums, 9, scale, width, grey);
+        break;
+    case 12:
+        add_runs(sums, 12, scale, width, grey);
+        break;
+    default:
+        add_runs(sums, run, scale, width, grey);
     }
 }
 
@@ -195,10 +224,8 @@ osw_status osw_look(osw_arena *arena, const osw_rig *rig, const osw_image *image
         OSW_TRY(arena->status);
         osw_pool *pool = osw_context_pool(arena->context);
         OSW_TRY(osw_pool_reserve_scratch(
-            pool, (size_t)images[i].width * images[i].channels * sizeof(uint32_t), arena->error));
-        reducing job = {
-            pool, camera, view,
-            255 / (find_white(&images[i]) * (float)(factor * factor * images[i].channels))};
+            pool, (size_t)images[i].width * images[i].channels * sizeof(uint16_t), arena->error));
+        reducing job = {pool, camera, view, find_white(&images[i])};
         osw_pool_run(pool, view->height, reduce_row, &job);
         OSW_TRY(find_corners(arena, effort->view_corners, view));
         eyes[i].view = view;

@@ -176,6 +176,44 @@ static void weak_evidence_is_no_failure_and_bad_input_is(void **state) {
     assert_non_null(strstr(call_error.message, "cam3"));
 }
 
+/* Only the few points that three cameras share show such a turn. */
+static void a_turn_along_the_epipolar_lines_of_narrow_lenses_is_found(void **state) {
+    (void)state;
+    capture *ring = shoot_ring(12, camera_with_field(OSW_LENS_PINHOLE, 320, 400, 75), 0.2,
+                               (shooting){.scene = OSW_SCENE_YARD, .channels = 1});
+    for (int32_t camera = 0; camera < 12; camera += 3) {
+        faulty f = sound(ring);
+        turn_camera(&f, camera, camera % 2 == 0 ? 0.5 : -0.5, 0, 0);
+        const result r = align(&f);
+        expect_mended(&f, &r, camera, 0.04);
+    }
+    free_capture(ring);
+}
+
+/* No real lens is quite its model, and turns would take up a little of that. */
+static void imperfect_lenses_are_left_alone_after_a_glance(void **state) {
+    faulty f = sound(*state);
+    for (int32_t i = 0; i < 4; i++) {
+        f.cameras[i].parameters[1] *= i % 2 == 0 ? 1.002 : 0.998;
+    }
+    const result r = align(&f);
+    assert_int_equal(r.found.outcome, OSW_ALIGNMENT_FITS);
+    expect_between(r.found.matches, 100, 320);
+}
+
+/* Their other turns hardly show, so a fit with free lenses disputes those. */
+static void a_roll_of_back_to_back_lenses_is_mended(void **state) {
+    (void)state;
+    capture *dual = shoot_ring(2, camera_with_field(OSW_LENS_EQUIDISTANT, 640, 640, 200), 0.02,
+                               (shooting){.channels = 1});
+    faulty f = sound(dual);
+    f.cameras[1].parameters[1] *= 1.001;
+    turn_camera(&f, 1, 0, 0, 0.5);
+    const result r = align(&f);
+    expect_mended(&f, &r, 1, 0.15);
+    free_capture(dual);
+}
+
 /* Rectified pinholes, side by side or one above the other. */
 static capture *shoot_pair(int32_t axis) {
     osw_camera cameras[2] = {{.size = sizeof *cameras,
@@ -214,6 +252,19 @@ static void a_pair_takes_the_simplest_correction_that_will_do(void **state) {
         expect_mended(&f, &r, 1, 0.04);
         free_capture(pair);
     }
+}
+
+/* It shifts every disparity, and shows only as a slight tilt of the rows in the corners. */
+static void toe_in_alone_is_found(void **state) {
+    (void)state;
+    capture *pair = shoot_pair(0);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        faulty f = sound(pair);
+        turn_camera(&f, 1, sign * 0.4, 0, 0);
+        const result r = align(&f);
+        expect_mended(&f, &r, 1, 0.04);
+    }
+    free_capture(pair);
 }
 
 /* A lens that is a little off its model tilts rows as toe-in would, and a plain fit takes it so. */
@@ -281,6 +332,10 @@ int main(void) {
         cmocka_unit_test(a_second_frame_tells_a_frozen_or_late_camera_from_a_turned_one),
         cmocka_unit_test(what_turns_cannot_mend_is_left_and_told_of),
         cmocka_unit_test(weak_evidence_is_no_failure_and_bad_input_is),
+        cmocka_unit_test(a_turn_along_the_epipolar_lines_of_narrow_lenses_is_found),
+        cmocka_unit_test(imperfect_lenses_are_left_alone_after_a_glance),
+        cmocka_unit_test(a_roll_of_back_to_back_lenses_is_mended),
+        cmocka_unit_test(toe_in_alone_is_found),
         cmocka_unit_test(a_pair_takes_the_simplest_correction_that_will_do),
         cmocka_unit_test(no_toe_in_is_invented),
         cmocka_unit_test(rectified_images_are_told_from_raw_ones),
