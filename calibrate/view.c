@@ -86,7 +86,8 @@ static void add_row(const reducing *job, int32_t y, int32_t count, uint16_t *res
         const uint16_t *row = osw_image_row(image, y);
         const float scale = UINT8_MAX / job->white;
         for (int32_t i = 0; i < count; i++) {
-            sums[i] += (uint16_t)((float)row[i] * scale + 0.5F);
+            const float level = (float)row[i] * scale + 0.5F;
+            sums[i] += (uint16_t)level;
         }
     } else {
         const uint8_t *row = osw_image_row(image, y);

@@ -40,6 +40,18 @@ static bool is_plain_pinhole(const osw_lens *lens) {
     return plain;
 }
 
+/* The rows by which the second picture can be moved to make up for its principal point. A pair that
+ * was aligned so keeps its own disparities, which rectifying would count from infinity. */
+static double rows_to_move(const osw_pair *pair) {
+    const osw_rig_camera *cameras = pair->rig->cameras;
+    const double rows = cameras[1].lens.cy - cameras[0].lens.cy;
+    const bool is_masked = osw_is_masked(&cameras[0]) || osw_is_masked(&cameras[1]);
+    return !is_masked && fabs(rows) > RECTIFIED_TOLERANCE &&
+                   fabs(rows) < OSW_STEEPEST_OFFSET * pair->views[1].height
+               ? rows
+               : 0;
+}
+
 /* `second` is that camera's pose in the first one's frame. */
 static bool is_rectified(const osw_pair *pair, const osw_pose *second) {
     const osw_lens *a = &pair->rig->cameras[0].lens;
@@ -57,7 +69,8 @@ static bool is_rectified(const osw_pair *pair, const osw_pose *second) {
         turn = fmax(turn, fabs(second->rotation[i] - (i % 4 == 0)));
     }
     /* A slanted baseline errs in proportion to the parallax, which is a part of the side. */
-    return fabs(a->cy - b->cy) + zoom * side + turn * fmax(a->fx, side) + slant * side / 4 <=
+    return fabs(b->cy - a->cy - rows_to_move(pair)) + zoom * side + turn * fmax(a->fx, side) +
+               slant * side / 4 <=
            RECTIFIED_TOLERANCE;
 }
 
@@ -165,6 +178,7 @@ static osw_status survey_rig(osw_pair *pair, osw_error *error) {
     if (pair->form == OSW_RECTIFY_NONE) {
         pair->focal = cameras[0].lens.fx;
         pair->offset = cameras[1].lens.cx - cameras[0].lens.cx;
+        pair->vertical_offset[0] = rows_to_move(pair);
     } else {
         choose_resolution(pair, &fields[0]);
     }
