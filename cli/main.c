@@ -14,6 +14,10 @@ typedef struct command_entry {
     const char *details;
 } command_entry;
 
+#define MEANINGS                                                                                   \
+    "Distances are in metres where they are measured. +inf is too far for parallax, -inf is\n"     \
+    "too near, and NaN is unknown."
+
 static const command_entry commands[] = {
     {"demo", DEMO, run_demo, " [-o DIR]",
      "Simulate a four-fisheye rig, stitch it, score it and check it",
@@ -28,14 +32,14 @@ static const command_entry commands[] = {
      "and an optional mask.png. With --rig it may also be an image, video or folder for each\n"
      "camera, one file with the cameras side by side, or - for raw frames. DIR gets\n"
      "panorama.png, distance.pfm, confidence.png, preview.png and result.json; for a\n"
-     "sequence, panorama/FRAME.png and so on. Distances are in metres."},
+     "sequence, panorama/FRAME.png and so on.\n\n" MEANINGS},
     {"stereo", STEREO, run_stereo, " LEFT RIGHT -o DIR",
      "Turn a pair of images into disparity and, with a calibration, depth",
      "LEFT and RIGHT are rectified images, videos or folders of frames; one video, or - for\n"
      "raw frames, may hold both. With --rig they need no rectifying, are in the calibration's\n"
      "order, and may also be one image side by side, or a capture folder. DIR gets\n"
      "disparity.pfm, confidence.png, preview.png and result.json, and with a calibration\n"
-     "depth.pfm in metres."},
+     "distance.pfm along the ray and depth.pfm along the axis.\n\n" MEANINGS},
     {"check", CHECK, run_check, " INPUT... -o DIR", "Find a rig's faults, and show its seams",
      "INPUT is files, as for stitch. It names each fault with its camera and remedy. DIR gets\n"
      "report.html, result.json, and the overlap views count.png, error.png, exposure.png,\n"

@@ -156,7 +156,8 @@ void summarise_stereo(const cli_job *job, const stereo_findings *findings) {
             plan->near_depth, far);
     }
     say(job->console,
-        "  %.1f%% of the pixels are known; %.1f%% are at the range's lower limit and %.1f%% at "
+        "  %.1f%% of the pixels have a disparity; %.1f%% are at the range's lower limit and %.1f%% "
+        "at "
         "its upper",
         100 * share(findings, counts->known), 100 * share(findings, counts->at_min),
         100 * share(findings, counts->at_max));
