@@ -10,7 +10,7 @@
 #include <math.h>
 
 /* A contrast, in levels of 255, that no later frame need better. Well-lit scenes have 20 to 100. */
-static const float clear = 16;
+static const float clear = OSW_CLEAR_CONTRAST;
 
 /* By this factor a fade has moved on; a still scene's contrast varies far less. */
 static const float brighter = 1.4F;
