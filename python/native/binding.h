@@ -6,6 +6,7 @@
 #include <Python.h>
 #include <omnisweep/calibrate.h>
 #include <omnisweep/io.h>
+#include <omnisweep/key_frame.h>
 #include <omnisweep/omnisweep.h>
 #include <stdbool.h>
 
@@ -23,7 +24,9 @@
 /* Keeps the runs of one plan in order, whatever streams they are on. */
 typedef struct stream_order stream_order;
 
-osw_status order_create(int gpu, stream_order **order, osw_error *error);
+/* It also owns `pinned_bytes` of pinned memory, which may be none. */
+osw_status order_create(int gpu, size_t pinned_bytes, stream_order **order, osw_error *error);
+uint8_t *order_pinned(const stream_order *order);
 void order_destroy(stream_order *order);
 const struct cuda_driver *order_driver(const stream_order *order);
 /* Waits for the last mark, unless the stream is being captured into a graph. */
@@ -43,16 +46,30 @@ typedef enum handle_kind {
     STEREO,
     SEQUENCE,
     CORNERS,
-    REFINER
+    REFINER,
+    KEY_FINDER
 } handle_kind;
+
+/* What the package's notes on a frame come from. Without `states` it is empty. */
+typedef struct vitals {
+    osw_image states;
+    osw_image evidence; /* a confidence, else a distance or disparity, else left out */
+} vitals;
 
 /* A capsule's content: one of the library's objects. */
 typedef struct handle {
     handle_kind kind;
     void *object;
-    PyObject *parent;    /* which must outlive it, or NULL */
-    stream_order *order; /* of a plan on a GPU */
+    PyObject *parent;     /* which must outlive it, or NULL */
+    osw_context *context; /* of a plan */
+    stream_order *order;  /* of a plan on a GPU */
     replay_list *replays;
+    /* Of a stitcher or a matcher: */
+    int32_t cameras;
+    bool forgets;   /* each run is a first one */
+    uint32_t late;  /* as last set */
+    int64_t runs;   /* whose vitals were asked for, on a GPU */
+    vitals fetched; /* in the order's pinned memory */
 } handle;
 
 /* Takes the object over, also when it fails. */
@@ -93,6 +110,35 @@ static inline osw_type type_of_size(int item_size) {
     return item_size == 1 ? OSW_U8 : item_size == 2 ? OSW_U16 : OSW_F32;
 }
 
+/* A pair's views begin with its two images and its two masks. */
+static inline const osw_image *masks_among(const osw_image *images) {
+    return images[2].data != NULL || images[3].data != NULL ? &images[2] : NULL;
+}
+
+/* A list of states has one axis in Python, so its view lacks a shape. */
+static inline osw_image as_states(osw_image view, int32_t cameras) {
+    view.stride = view.width = cameras;
+    view.height = view.channels = 1;
+    view.type = OSW_U8;
+    return view;
+}
+
+/* Where each output lies among a plan's views, counted from their end. */
+enum { PANORAMA = -4, STITCHED_DISTANCE, STITCHED_CONFIDENCE, STATES };
+enum { DISPARITY = -5, MATCHED_CONFIDENCE, DEPTH, MATCHED_DISTANCE };
+
+/* From the options of a matcher in _stereo.py. */
+int to_stereo_options(PyObject *tuple, void *options);
+
+/* The pinned memory that fetch_vitals needs for results of this width. */
+size_t vitals_bytes(int32_t width);
+/* From views that end with a plan's outputs. */
+vitals vitals_among(const handle *plan, const view_list *views);
+/* Queues a copy from the device to `plan->fetched`. */
+osw_status fetch_vitals(handle *plan, vitals on_device, void *stream, osw_error *error);
+/* None, or the states as bytes and the share that is known, which is NaN without evidence. */
+PyObject *from_vitals(const handle *plan, vitals on_host);
+
 /* The views are the inputs, then the outputs. */
 osw_status queue_plan(const handle *plan, const view_list *views, void *stream, osw_error *error);
 /* The same on a GPU, perhaps from a graph. */
@@ -103,7 +149,6 @@ void replays_forget(handle *plan);
     X(views)                                                                                       \
     X(context)                                                                                     \
     X(devices)                                                                                     \
-    X(wait)                                                                                        \
     X(xla_close)                                                                                   \
     X(xla_handlers)                                                                                \
     X(rig)                                                                                         \
@@ -119,7 +164,11 @@ void replays_forget(handle *plan);
     X(frame)                                                                                       \
     X(stitcher)                                                                                    \
     X(stereo)                                                                                      \
-    X(find_range)                                                                                  \
+    X(key_finder)                                                                                  \
+    X(add_to_finder)                                                                               \
+    X(align)                                                                                       \
+    X(fit_pair)                                                                                    \
+    X(is_capturing)                                                                                \
     X(corners)                                                                                     \
     X(run)                                                                                         \
     X(set_temporal)                                                                                \

@@ -19,6 +19,8 @@ static bool find_functions(cuda_driver *driver) {
            find(library, "cuDevicePrimaryCtxRelease_v2", &driver->release) &&
            find(library, "cuCtxPushCurrent_v2", &driver->push) &&
            find(library, "cuCtxPopCurrent_v2", &driver->pop) &&
+           find(library, "cuMemAllocHost_v2", &driver->allocate_pinned) &&
+           find(library, "cuMemFreeHost", &driver->free_pinned) &&
            find(library, "cuEventCreate", &driver->create_event) &&
            find(library, "cuEventDestroy_v2", &driver->destroy_event) &&
            find(library, "cuEventRecord", &driver->record) &&

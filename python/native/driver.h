@@ -3,6 +3,7 @@
 #define OSW_PYTHON_DRIVER_H
 
 #include <omnisweep/status.h>
+#include <stddef.h>
 
 typedef struct cuda_driver {
     void *library;
@@ -13,6 +14,8 @@ typedef struct cuda_driver {
     int (*release)(int device);
     int (*push)(void *context);
     int (*pop)(void **context);
+    int (*allocate_pinned)(void **memory, size_t bytes);
+    int (*free_pinned)(void *memory);
     int (*create_event)(void **event, unsigned flags);
     int (*destroy_event)(void *event);
     int (*record)(void *event, void *stream);

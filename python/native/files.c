@@ -74,17 +74,19 @@ FUNCTION(write_rig) {
     return outcome(status, &error);
 }
 
-/* The capture, its rig, the rig as calibrated, and the number of frames. */
+/* The capture, its rig, the rig as calibrated, the number of frames, and the key frame. */
 FUNCTION(capture) {
     path_list inputs;
     path_list rigs;
     osw_read_options options;
     const char *offsets; /* doubles */
     Py_ssize_t offset_bytes;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&y#", to_paths, &inputs, to_paths, &rigs,
-                          to_read_options, &options, &offsets, &offset_bytes)) {
+    double max_skew;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&y#d", to_paths, &inputs, to_paths, &rigs,
+                          to_read_options, &options, &offsets, &offset_bytes, &max_skew)) {
         return NULL;
     }
+    options.max_skew = max_skew;
     options.offsets = (const void *)offsets;
     options.offset_count = (int32_t)(offset_bytes / (Py_ssize_t)sizeof(double));
     osw_capture *capture = NULL;
@@ -101,9 +103,9 @@ FUNCTION(capture) {
     }
     osw_capture_info info = {.size = sizeof info};
     osw_capture_describe(capture, &info, NULL);
-    return Py_BuildValue("NNNL", owner, wrap(BORROWED, (void *)osw_capture_rig(capture), owner),
+    return Py_BuildValue("NNNLL", owner, wrap(BORROWED, (void *)osw_capture_rig(capture), owner),
                          wrap(BORROWED, (void *)osw_capture_calibrated_rig(capture), owner),
-                         (long long)info.frame_count);
+                         (long long)info.frame_count, (long long)info.key_frame);
 }
 
 PyObject *from_image(const osw_image *image) {
@@ -118,6 +120,7 @@ PyObject *from_image(const osw_image *image) {
                          deep ? "uint16" : "uint8");
 }
 
+/* The images, and a bit for each late camera. */
 FUNCTION(frame) {
     osw_capture *capture;
     long long index;
@@ -135,5 +138,5 @@ FUNCTION(frame) {
             Py_CLEAR(list);
         }
     }
-    return list;
+    return Py_BuildValue("NI", list, frame.late);
 }

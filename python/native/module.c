@@ -31,6 +31,9 @@ static void destroy_object(handle_kind kind, void *object) {
     case REFINER:
         osw_refiner_destroy(object);
         break;
+    case KEY_FINDER:
+        osw_key_finder_destroy(object);
+        break;
     }
 }
 
@@ -114,18 +117,6 @@ FUNCTION(devices) {
         }
     }
     return names;
-}
-
-FUNCTION(wait) {
-    osw_context *context;
-    void *stream;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_object, &context, to_stream, &stream)) {
-        return NULL;
-    }
-    osw_error error;
-    osw_status status;
-    WITHOUT_GIL(status, osw_context_wait(context, stream, &error));
-    return outcome(status, &error);
 }
 
 #define ENTRY(name) {#name, py_##name, METH_VARARGS, NULL},

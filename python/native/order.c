@@ -11,20 +11,26 @@ struct stream_order {
     cuda_driver driver;
     void *event;
     int64_t turns;
+    void *pinned;
 };
 
-static int start(stream_order *order, int gpu) {
+static int start(stream_order *order, int gpu, size_t pinned_bytes) {
     cuda_driver *driver = &order->driver;
     int result = driver_open(driver, gpu);
     result = result != 0 ? result : driver_enter(driver);
-    return result != 0
-               ? result
-               : driver_leave(driver, driver->create_event(&order->event, EVENT_WITHOUT_TIMING));
+    if (result != 0) {
+        return result;
+    }
+    result = driver->create_event(&order->event, EVENT_WITHOUT_TIMING);
+    if (result == 0 && pinned_bytes > 0) {
+        result = driver->allocate_pinned(&order->pinned, pinned_bytes);
+    }
+    return driver_leave(driver, result);
 }
 
-osw_status order_create(int gpu, stream_order **order, osw_error *error) {
+osw_status order_create(int gpu, size_t pinned_bytes, stream_order **order, osw_error *error) {
     *order = calloc(1, sizeof **order);
-    const int result = *order != NULL ? start(*order, gpu) : -1;
+    const int result = *order != NULL ? start(*order, gpu, pinned_bytes) : -1;
     if (result != 0) {
         order_destroy(*order);
         *order = NULL;
@@ -40,6 +46,9 @@ void order_destroy(stream_order *order) {
     cuda_driver *driver = &order->driver;
     if (order->event != NULL && driver_enter(driver) == 0) {
         driver->finish(order->event);
+        if (order->pinned != NULL) {
+            driver->free_pinned(order->pinned);
+        }
         driver_leave(driver, driver->destroy_event(order->event));
     }
     driver_close(driver);
@@ -47,6 +56,8 @@ void order_destroy(stream_order *order) {
 }
 
 const cuda_driver *order_driver(const stream_order *order) { return &order->driver; }
+
+uint8_t *order_pinned(const stream_order *order) { return order->pinned; }
 
 int64_t order_turns(const stream_order *order) { return order->turns; }
 
@@ -69,4 +80,22 @@ osw_status order_mark(const stream_order *order, void *stream, osw_error *error)
     const int result = driver_enter(driver);
     return driver_status(
         result != 0 ? result : driver_leave(driver, driver->record(order->event, stream)), error);
+}
+
+/* Whether a GPU's stream is being captured into a graph, when nothing may wait for it. */
+FUNCTION(is_capturing) {
+    int gpu;
+    void *stream;
+    if (!PyArg_ParseTuple(arguments, "iO&", &gpu, to_stream, &stream)) {
+        return NULL;
+    }
+    cuda_driver driver;
+    int capturing = 0;
+    int result = driver_open(&driver, gpu);
+    result = result != 0 ? result : driver_enter(&driver);
+    result = result != 0 ? result : driver_leave(&driver, driver.is_capturing(stream, &capturing));
+    driver_close(&driver);
+    osw_error error;
+    return result == 0 ? PyBool_FromLong(capturing)
+                       : outcome(driver_status(result, &error), &error);
 }

@@ -1,31 +1,41 @@
-/* Making and running stitchers, matchers and corner detectors. */
+/* Making stitchers, matchers and corner detectors. */
 #include "binding.h"
 
-static PyObject *wrap_plan(handle_kind kind, void *plan, PyObject *context, int gpu) {
+/* `cameras` and the results' `width` are 0 for a plan that has no vitals. */
+static PyObject *wrap_plan(handle_kind kind, void *plan, PyObject *context, int gpu,
+                           int32_t cameras, int32_t width, bool forgets) {
     PyObject *capsule = wrap(kind, plan, context);
-    if (capsule != NULL && gpu >= 0) {
-        osw_error error;
-        const osw_status status = order_create(gpu, &handle_of(capsule)->order, &error);
-        if (status != OSW_OK) {
-            Py_DECREF(capsule);
-            return outcome(status, &error);
-        }
+    if (capsule == NULL) {
+        return NULL;
+    }
+    handle *held = handle_of(capsule);
+    held->context = handle_of(context)->object;
+    held->cameras = cameras;
+    held->forgets = forgets;
+    osw_error error;
+    const size_t pinned = cameras > 0 ? vitals_bytes(width) : 0;
+    const osw_status status = gpu >= 0 ? order_create(gpu, pinned, &held->order, &error) : OSW_OK;
+    if (status != OSW_OK) {
+        Py_DECREF(capsule);
+        return outcome(status, &error);
     }
     return capsule;
 }
 
-/* The plan, and its note. */
+/* The plan, its note, and whether it solves for distance. */
 FUNCTION(stitcher) {
     osw_context *context;
     int gpu;
     const osw_rig *rig;
     osw_pose viewpoint;
+    int forgets;
     osw_stitch_options options = {.size = sizeof options, .viewpoint = &viewpoint};
-    if (!PyArg_ParseTuple(arguments, "O&iO&(ii)O&(iiiiidddd)", to_object, &context, &gpu, to_object,
-                          &rig, &options.channels, &options.type, to_pose, &viewpoint,
+    if (!PyArg_ParseTuple(arguments, "O&iO&(ii)O&(iiiiidddddp)p", to_object, &context, &gpu,
+                          to_object, &rig, &options.channels, &options.type, to_pose, &viewpoint,
                           &options.width, &options.method, &options.quality, &options.steps,
                           &options.cameras_per_direction, &options.near_distance,
-                          &options.far_distance, &options.depth_scale, &options.radius)) {
+                          &options.far_distance, &options.depth_scale, &options.radius,
+                          &options.min_confidence, &options.fill, &forgets)) {
         return NULL;
     }
     osw_stitcher *stitcher = NULL;
@@ -37,59 +47,49 @@ FUNCTION(stitcher) {
     }
     osw_stitch_info info = {.size = sizeof info};
     osw_stitcher_describe(stitcher, &info, NULL);
-    return Py_BuildValue("Ns", wrap_plan(STITCHER, stitcher, PyTuple_GetItem(arguments, 0), gpu),
-                         info.note);
+    PyObject *plan = wrap_plan(STITCHER, stitcher, PyTuple_GetItem(arguments, 0), gpu,
+                               osw_rig_camera_count(rig), info.width, forgets);
+    return Py_BuildValue("NsN", plan, info.note, PyBool_FromLong(info.steps > 0));
 }
 
-static int to_stereo_options(PyObject *tuple, void *options) {
+int to_stereo_options(PyObject *tuple, void *options) {
     osw_stereo_options *o = options;
     *o = (osw_stereo_options){.size = sizeof *o};
     long long memory_limit = 0;
-    const int read =
-        PyArg_ParseTuple(tuple, "O&(ii)(ii)(iiiiiiiiiippL)", to_object, &o->rig, &o->height,
-                         &o->width, &o->channels, &o->type, &o->method, &o->quality, &o->paths,
-                         &o->window, &o->prefilter_cap, &o->texture, &o->uniqueness, &o->left_right,
-                         &o->speckle_size, &o->subpixel, &o->fill, &o->raw, &memory_limit);
+    double *offset = o->vertical_offset;
+    const int read = PyArg_ParseTuple(
+        tuple, "O&(ii)(ii)(iiiiiiiiiippLdd)(iii(ddd))", to_object, &o->rig, &o->height, &o->width,
+        &o->channels, &o->type, &o->method, &o->quality, &o->paths, &o->window, &o->prefilter_cap,
+        &o->texture, &o->uniqueness, &o->left_right, &o->speckle_size, &o->subpixel, &o->fill,
+        &o->raw, &memory_limit, &o->min_confidence, &o->near_distance, &o->min_disparity,
+        &o->disparities, &o->extend_range, offset, offset + 1, offset + 2);
     o->memory_limit = memory_limit;
     return read;
 }
 
+/* The plan, and the least and the number of the disparities that it tries. */
 FUNCTION(stereo) {
     osw_context *context;
     int gpu;
     osw_stereo_options options;
-    if (!PyArg_ParseTuple(arguments, "O&iO&ii", to_object, &context, &gpu, to_stereo_options,
-                          &options, &options.min_disparity, &options.disparities)) {
+    int forgets;
+    if (!PyArg_ParseTuple(arguments, "O&iO&p", to_object, &context, &gpu, to_stereo_options,
+                          &options, &forgets)) {
         return NULL;
     }
     osw_stereo *stereo = NULL;
     osw_error error;
     osw_status status;
     WITHOUT_GIL(status, osw_stereo_create(context, &options, &stereo, &error));
-    return status == OSW_OK ? wrap_plan(STEREO, stereo, PyTuple_GetItem(arguments, 0), gpu)
-                            : outcome(status, &error);
-}
-
-/* A pair's views begin with its two images and its two masks. */
-static const osw_image *masks_among(const osw_image *images) {
-    return images[2].data != NULL || images[3].data != NULL ? &images[2] : NULL;
-}
-
-FUNCTION(find_range) {
-    osw_context *context;
-    osw_stereo_options options;
-    view_list views;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_object, &context, to_stereo_options, &options,
-                          to_views, &views)) {
-        return NULL;
+    if (status != OSW_OK) {
+        return outcome(status, &error);
     }
-    int32_t least = 0;
-    int32_t count = 0;
-    osw_error error;
-    osw_status status;
-    WITHOUT_GIL(status, osw_stereo_find_range(context, &options, views.images,
-                                              masks_among(views.images), &least, &count, &error));
-    return status == OSW_OK ? Py_BuildValue("ii", least, count) : outcome(status, &error);
+    osw_stereo_info info = {.size = sizeof info};
+    osw_stereo_describe(stereo, &info, NULL);
+    options = *info.options;
+    PyObject *plan =
+        wrap_plan(STEREO, stereo, PyTuple_GetItem(arguments, 0), gpu, 2, options.width, forgets);
+    return Py_BuildValue("Nii", plan, options.min_disparity, options.disparities);
 }
 
 /* The plan, and its capacity. */
@@ -110,65 +110,7 @@ FUNCTION(corners) {
         return outcome(status, &error);
     }
     const int32_t capacity = osw_corners_capacity(corners);
-    return Py_BuildValue("Ni", wrap_plan(CORNERS, corners, PyTuple_GetItem(arguments, 0), gpu),
-                         capacity);
-}
-
-osw_status queue_plan(const handle *plan, const view_list *views, void *stream, osw_error *error) {
-    const osw_image *in = views->images;
-    if (plan->kind == STITCHER) {
-        const osw_image *out = in + views->count - 3;
-        const osw_stitch_outputs outputs = {
-            .size = sizeof outputs, .panorama = out[0], .distance = out[1], .confidence = out[2]};
-        return osw_stitcher_run(plan->object, in, &outputs, stream, error);
-    }
-    if (plan->kind == STEREO) {
-        const osw_stereo_outputs outputs = {
-            .size = sizeof outputs, .disparity = in[4], .confidence = in[5], .depth = in[6]};
-        return osw_stereo_run(plan->object, in, masks_among(in), &outputs, stream, error);
-    }
-    const osw_corner_list list = {.size = sizeof list,
-                                  .memory = in[2].memory,
-                                  .corners = in[2].data,
-                                  .count = in[3].data,
-                                  .capacity = osw_corners_capacity(plan->object)};
-    return osw_corners_run(plan->object, &in[0], &in[1], &list, stream, error);
-}
-
-static osw_status run_on_gpu(handle *plan, osw_context *context, const view_list *views,
-                             void *stream, bool *captured, osw_error *error) {
-    osw_status status = order_wait(plan->order, stream, captured, error);
-    if (status == OSW_OK) {
-        const bool replays = views->from_xla && views->images[0].memory == OSW_DEVICE && !*captured;
-        status = replays ? replay_plan(plan, views, stream, error)
-                         : queue_plan(plan, views, stream, error);
-    }
-    if (status != OSW_OK || *captured) {
-        return status;
-    }
-    /* Pinned memory would be written later, and its owner expects a host array to be complete. */
-    return views->images[0].memory == OSW_HOST ? osw_context_wait(context, stream, error)
-                                               : order_mark(plan->order, stream, error);
-}
-
-/* Whether the run went into a CUDA graph. */
-FUNCTION(run) {
-    PyObject *capsule;
-    view_list views;
-    void *stream;
-    if (!PyArg_ParseTuple(arguments, "OO&O&", &capsule, to_views, &views, to_stream, &stream)) {
-        return NULL;
-    }
-    handle *plan = handle_of(capsule);
-    if (plan == NULL) {
-        return NULL;
-    }
-    osw_context *context = handle_of(plan->parent)->object;
-    bool captured = false;
-    osw_error error;
-    osw_status status;
-    WITHOUT_GIL(status, plan->order != NULL
-                            ? run_on_gpu(plan, context, &views, stream, &captured, &error)
-                            : queue_plan(plan, &views, stream, &error));
-    return status == OSW_OK ? PyBool_FromLong(captured) : outcome(status, &error);
+    return Py_BuildValue(
+        "Ni", wrap_plan(CORNERS, corners, PyTuple_GetItem(arguments, 0), gpu, 0, 0, false),
+        capacity);
 }

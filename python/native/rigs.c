@@ -31,10 +31,12 @@ FUNCTION(add_camera) {
     const char *parameters;
     Py_ssize_t bytes;
     double *crop = camera.crop;
-    if (!PyArg_ParseTuple(arguments, "O&yi(ii)y#O&(dd)di(dddd)", to_object, &rig, &name,
+    double *rectified = camera.rectified;
+    if (!PyArg_ParseTuple(arguments, "O&yi(ii)y#O&(dd)di(dddd)(dddd)", to_object, &rig, &name,
                           &camera.model, &camera.height, &camera.width, &parameters, &bytes,
                           to_pose, &camera.pose, &camera.skew[0], &camera.skew[1], &camera.fov,
-                          &camera.crop_shape, crop, crop + 1, crop + 2, crop + 3)) {
+                          &camera.crop_shape, crop, crop + 1, crop + 2, crop + 3, rectified,
+                          rectified + 1, rectified + 2, rectified + 3)) {
         return NULL;
     }
     if (strlen(name) >= sizeof camera.name || (size_t)bytes > sizeof camera.parameters) {
@@ -59,11 +61,13 @@ FUNCTION(cameras) {
     osw_camera camera = {.size = sizeof camera};
     for (int32_t i = 0; list != NULL && osw_rig_get_camera(rig, i, &camera, NULL) == OSW_OK; i++) {
         const double *crop = camera.crop;
+        const double *rectified = camera.rectified;
         PyObject *item = Py_BuildValue(
-            "yi(ii)y#N(dd)di(dddd)", camera.name, camera.model, camera.height, camera.width,
+            "yi(ii)y#N(dd)di(dddd)(dddd)", camera.name, camera.model, camera.height, camera.width,
             (const char *)camera.parameters, (Py_ssize_t)(camera.parameter_count * sizeof(double)),
             from_pose(&camera.pose), camera.skew[0], camera.skew[1], camera.fov, camera.crop_shape,
-            crop[0], crop[1], crop[2], crop[3]);
+            crop[0], crop[1], crop[2], crop[3], rectified[0], rectified[1], rectified[2],
+            rectified[3]);
         if (item == NULL || PyList_SetItem(list, i, item) != 0) {
             Py_CLEAR(list);
         }

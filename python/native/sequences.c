@@ -50,48 +50,63 @@ FUNCTION(sequence) {
     return status == OSW_OK ? wrap(SEQUENCE, sequence, capsule) : outcome(status, &error);
 }
 
-typedef osw_status step(osw_sequence *sequence, const view_list *views, osw_error *error);
-
-static osw_status push(osw_sequence *sequence, const view_list *views, osw_error *error) {
+static osw_status push(osw_sequence *sequence, const view_list *views, uint32_t late,
+                       osw_error *error) {
     const osw_sequence_frame *frame = NULL;
-    const osw_status status = osw_sequence_borrow(sequence, &frame, error);
+    osw_status status = osw_sequence_borrow(sequence, &frame, error);
+    status = status != OSW_OK ? status : osw_sequence_set_late(sequence, frame, late, error);
     return status != OSW_OK ? status
                             : osw_sequence_submit(sequence, frame, views->images, 1, error);
 }
 
+FUNCTION(push) {
+    osw_sequence *sequence;
+    view_list views;
+    unsigned late;
+    if (!PyArg_ParseTuple(arguments, "O&O&I", to_object, &sequence, to_views, &views, &late)) {
+        return NULL;
+    }
+    osw_error error;
+    osw_status status;
+    WITHOUT_GIL(status, push(sequence, &views, late, &error));
+    return outcome(status, &error);
+}
+
 /* The views are in the order of a plan's results in Python, and lack those not asked for. */
-static osw_status pull(osw_sequence *sequence, const view_list *views, osw_error *error) {
+static osw_status pull(osw_sequence *sequence, const handle *plan, view_list *views,
+                       osw_error *error) {
     const osw_sequence_frame *frame = NULL;
     osw_status status = osw_sequence_take(sequence, &frame, error);
     if (frame == NULL) {
         return status;
     }
-    const osw_image *const results[] = {&frame->panorama, &frame->distance, &frame->disparity,
-                                        &frame->confidence, &frame->depth};
-    const osw_image *to = views->images;
-    for (size_t k = 0; k < sizeof results / sizeof(void *) && status == OSW_OK; k++) {
-        if (results[k]->data != NULL) {
-            while (to->data == NULL) {
-                to++;
-            }
-            status = osw_sequence_copy(sequence, results[k], to++, error);
+    const osw_image of_rig[] = {frame->panorama, frame->distance, frame->confidence, frame->states};
+    const osw_image of_pair[] = {frame->disparity, frame->confidence, frame->depth, frame->distance,
+                                 frame->states};
+    const osw_image *results = plan->kind == STITCHER ? of_rig : of_pair;
+    osw_image *states = &views->images[views->count - 1];
+    *states = as_states(*states, plan->cameras);
+    for (int32_t k = 0; k < views->count && status == OSW_OK; k++) {
+        if (views->images[k].data != NULL) {
+            status = osw_sequence_copy(sequence, &results[k], &views->images[k], error);
         }
     }
     return status != OSW_OK ? status : osw_sequence_release(sequence, frame, error);
 }
 
-static PyObject *take_step(step *call, PyObject *arguments) {
-    osw_sequence *sequence;
+/* The frame's vitals. */
+FUNCTION(pull) {
+    PyObject *capsule;
     view_list views;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_object, &sequence, to_views, &views)) {
+    const handle *sequence =
+        PyArg_ParseTuple(arguments, "OO&", &capsule, to_views, &views) ? handle_of(capsule) : NULL;
+    if (sequence == NULL) {
         return NULL;
     }
+    const handle *plan = handle_of(sequence->parent);
     osw_error error;
     osw_status status;
-    WITHOUT_GIL(status, call(sequence, &views, &error));
-    return outcome(status, &error);
+    WITHOUT_GIL(status, pull(sequence->object, plan, &views, &error));
+    return status == OSW_OK ? from_vitals(plan, vitals_among(plan, &views))
+                            : outcome(status, &error);
 }
-
-FUNCTION(push) { return take_step(push, arguments); }
-
-FUNCTION(pull) { return take_step(pull, arguments); }

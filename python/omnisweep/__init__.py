@@ -12,23 +12,29 @@ from ._calibrate import CameraFigures, Diagnosis, Finding, PairFigures, Refineme
 from ._camera import Camera
 from ._corners import CornerDetector, CornerList, corners
 from ._devices import devices
+from ._fitting import Alignment
+from ._health import CameraState, Frame
 from ._options import Note
 from ._overlap import overlap
 from ._rays import Rays, rays
+from ._results import StereoResult, StitchResult
 from ._rig import Capture, Rig
-from ._stereo import StereoMatcher, StereoResult, stereo
-from ._stitch import Stitcher, StitchResult, stitch
+from ._stereo import StereoMatcher, stereo
+from ._stitch import Stitcher, stitch
 
 __version__ = _native.version
 
 __all__ = [
+    "Alignment",
     "Camera",
     "CameraFigures",
+    "CameraState",
     "Capture",
     "CornerDetector",
     "CornerList",
     "Diagnosis",
     "Finding",
+    "Frame",
     "Note",
     "PairFigures",
     "Rays",

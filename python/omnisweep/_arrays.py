@@ -1,6 +1,7 @@
 """Lends arrays to the C library, and says what is wrong with those that it cannot take."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -135,7 +136,10 @@ def compute(
         return staged(inputs, work)
     views = lend(inputs, signature.inputs, library)
     empty = library.empty
-    results = [spec and empty(spec.shape, spec.dtype) for spec in specs] if out is None else [*out]
+    results = [
+        spec and empty(spec.shape, spec.dtype) if given is None else given
+        for given, spec in zip(out or repeat(None), specs, strict=False)
+    ]
     lent = _native.views(results, specs, library.lender)
     if not lent:
         return _fill_by_detours(views, out or [None] * len(specs), specs, library, work)

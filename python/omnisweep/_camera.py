@@ -50,7 +50,8 @@ class Camera:
     """A lens and its pose, from camera to rig. Axes are x right, y down and z forward, in metres.
 
     Any array-like will do for the numbers, which are kept as tuples. `shape` is the image's
-    (height, width), if known. `mask` is 0 where the image is unusable.
+    (height, width), if known. `mask` is 0 where the image is unusable. `rectified` is fx, fy, cx
+    and cy of a pair's rectified images, which are used if the images prove to be those.
     """
 
     focal: Sequence[float]
@@ -66,6 +67,7 @@ class Camera:
     crop: Sequence[float] | None = None
     crop_shape: CropShape = "rectangle"
     mask: Array = field(default=None, repr=False, compare=False)
+    rectified: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         shapes = {
@@ -76,6 +78,7 @@ class Camera:
             "rotation": (3, 3),
             "skew": (2,),
             **({} if self.crop is None else {"crop": (4,)}),
+            **({} if self.rectified is None else {"rectified": (4,)}),
         }
         settled = {name: numbers(name, getattr(self, name), shapes[name]) for name in shapes}
         if self.shape is not None:
@@ -105,6 +108,7 @@ def add_camera(rig: "_native.Handle", index: int, camera: Camera) -> None:
         positive("fov", camera.fov),
         crop_shape if camera.crop else 0,
         camera.crop or (0, 0, 0, 0),
+        camera.rectified or (0, 0, 0, 0),
     )
     if camera.mask is not None:
         name, dtype = f"the mask of camera {index}", dtype_of(camera.mask)
@@ -127,7 +131,7 @@ def cameras_of(rig: "_native.Handle", masks: Sequence[Array] = ()) -> tuple[Came
     """With the rig's own masks, unless others are given."""
     cameras = []
     for index, fields in enumerate(_native.cameras(rig)):
-        name, model, shape, packed, (position, rotation), skew, fov, crop_shape, crop = fields
+        name, model, shape, packed, pose, skew, fov, crop_shape, crop, rectified = fields
         parameters = np.frombuffer(packed).tolist()
         camera = Camera(
             name=os.fsdecode(name),
@@ -136,13 +140,14 @@ def cameras_of(rig: "_native.Handle", masks: Sequence[Array] = ()) -> tuple[Came
             focal=parameters[:2],
             principal_point=parameters[2:4],
             coefficients=parameters[4:],
-            position=position,
-            rotation=rotation,
+            position=pose[0],
+            rotation=pose[1],
             skew=skew,
             fov=fov or None,
             crop=crop if crop_shape else None,
             crop_shape=get_args(CropShape)[max(crop_shape - 1, 0)],
             mask=masks[index] if masks else _mask_of(rig, index),
+            rectified=rectified if any(rectified) else None,
         )
         cameras.append(camera)
     return tuple(cameras)

@@ -16,6 +16,7 @@ from . import _native
 from ._arrays import Call, Signature, Views, Work, examine
 from ._devices import HOST
 from ._libraries import Array, Library
+from ._results import StereoResult, StitchResult
 
 TARGET = "omnisweep"
 KEPT_SIGNATURES = 64
@@ -245,6 +246,19 @@ def library_of(array: Array) -> Library:
     return _on(array.sharding)
 
 
+def _register(kind: type[StereoResult | StitchResult]) -> None:
+    """As a mere named tuple, a result would leave `jit` without its other arrays."""
+    keys = [jax.tree_util.GetAttrKey(name) for name in kind._fields + kind._extras]
+    jax.tree_util.register_pytree_with_keys(
+        kind,
+        lambda result: (list(zip(keys, result._arrays(), strict=True)), None),
+        lambda _, arrays: kind._of(arrays),
+        lambda result: (result._arrays(), None),
+    )
+
+
+_register(StereoResult)
+_register(StitchResult)
 for _platform, _handler in zip(("cpu", "CUDA"), _native.xla_handlers(dispatch), strict=True):
     jax.ffi.register_ffi_target(TARGET, _handler, platform=_platform)
 atexit.register(_native.xla_close)

@@ -5,7 +5,7 @@ import importlib
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,23 @@ from ._devices import HOST, place_name
 
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+
+def uncompiled(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+    """Has torch.compile run the function as it is, between two graphs. It would otherwise trace all
+    that the function calls, and fails at NumPy arrays on memory of the C side."""
+
+    @functools.wraps(function)
+    def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
+        compiler: Any = sys.modules.get("torch.compiler")
+        if hasattr(compiler, "is_compiling") and compiler.is_compiling():
+            result: Value = compiler.disable(function)(*arguments, **options)
+            return result
+        return function(*arguments, **options)
+
+    return call
 
 
 class Library:

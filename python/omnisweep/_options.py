@@ -1,5 +1,6 @@
 """Options as the C library takes them, and its notes."""
 
+import math
 import numbers
 import operator
 import sys
@@ -38,15 +39,36 @@ def choice(name: str, value: str, choices: Any) -> int:
     return names.index(value)
 
 
+def _number(name: str, value: float) -> float:
+    if not isinstance(value, numbers.Real) and getattr(value, "shape", None) != ():
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return value
+
+
 def positive(name: str, value: float | None) -> float:
     """None becomes the 0 that asks for the default."""
     if value is None:
         return 0
-    if not isinstance(value, numbers.Real) and getattr(value, "shape", None) != ():
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not value > 0:
+    if not _number(name, value) > 0:
         raise ValueError(f"{name} must be positive, not {value!r}")
     return float(value)
+
+
+def amount(name: str, value: float | None, most: float = math.inf) -> float:
+    """For a number that may be 0, which the library takes as any negative one."""
+    if value is None:
+        return 0
+    if not 0 <= _number(name, value) <= most:
+        limits = "be at least 0" if most == math.inf else f"lie between 0 and {most}"
+        raise ValueError(f"{name} must {limits}, not {value!r}")
+    return float(value) or -1
+
+
+def switch(name: str, value: bool) -> bool:
+    """The command's word "off" would count as true."""
+    if value not in (True, False):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def whole(name: str, value: int, largest: int = LARGEST) -> int:

@@ -1,12 +1,13 @@
 """What all plans do, and the plans that one-line calls keep for arrays on a GPU."""
 
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar, cast
 
 from . import _native
-from ._arrays import Call, Signature, Spec, Views, compute, examine
+from ._arrays import Call, Signature, Spec, Views, Work, compute, examine
 from ._devices import HOST, Context, Guarded, context_for, place_name
 from ._libraries import Array, Library, adopt
 from ._options import thread_count
@@ -26,7 +27,7 @@ class Plan(Guarded):
         self._context: Context | None = None
         self._inputs: list[Spec] = []
         self._outputs: list[Spec | None] = []
-        self._queue: Callable[..., bool] | None = None
+        self._queue: Callable[..., tuple[bool, Any]] | None = None
         self._signature = Signature((), ())
         self._staged: dict[Library, Call | None] = {}
         self._captured = False
@@ -40,38 +41,54 @@ class Plan(Guarded):
     def _describe(self, inputs: Sequence[Array]) -> list[Spec]:
         raise NotImplementedError
 
-    def _settle(self, inputs: Sequence[Array], library: Library, context: Context) -> None:
-        """Learns from the first frame what the options leave open."""
-
     def _create(self, context: Context) -> tuple["_native.Handle", list[Spec | None]]:
         """The C plan, and its results."""
         raise NotImplementedError
 
-    def _reads_pixels(self) -> bool:
-        """Whether settling depends on what the first frame shows."""
+    def _needs_pixels(self) -> bool:
+        """Whether it cannot be made without seeing a frame."""
         return False
 
-    def _new_handle(self, inputs: Sequence[Array], library: Library) -> "_native.Handle":
+    def _set_up(self, inputs: Sequence[Array], library: Library) -> None:
+        """Takes the device and the format from the first frame."""
         follows_arrays = library.gpu != HOST and self._device in ("auto", "cuda")
         place = library.place if follows_arrays else self._device
         context = self._context or context_for(place, self._threads)
         self._check_place(library.gpu, context)
-        if not self._outputs:
-            if library.traced and self._reads_pixels():
-                raise TypeError(
-                    "the first frame's pixels decide the image circles or the disparity range, so "
-                    "call a plan once before JAX traces it, or give `disparities` and "
-                    "find_circles=False"
-                )
-            self._inputs = self._describe(inputs)
-            for array, spec in zip(inputs, self._inputs, strict=True):
+        if not self._inputs:
+            specs = self._describe(inputs)
+            for array, spec in zip(inputs, specs, strict=True):
                 if array is not None or not spec.optional:
                     examine(array, spec, library)
-            self._settle(inputs, library, context)
-        handle, self._outputs = self._create(context)
-        self._signature = Signature((*self._inputs,), (*self._outputs,))
+            self._inputs = specs
         self._context = context
+
+    def _abandon(self) -> None:
+        """A first frame that is refused fixes nothing."""
+        self._inputs, self._context = [], None
+
+    @contextmanager
+    def _preparing(self, inputs: Sequence[Array], library: Library) -> Iterator[None]:
+        try:
+            with self._lock:
+                self._set_up(inputs, library)
+            yield
+        except BaseException:
+            with self._lock:
+                if not self._outputs:
+                    self._abandon()
+            raise
+
+    def _new_handle(self) -> "_native.Handle":
+        assert self._context is not None
+        handle, self._outputs = self._create(self._context)
+        self._signature = Signature((*self._inputs,), (*self._outputs,))
         return handle
+
+    def _be_ready(self) -> None:
+        with self._lock:
+            if self._queue is None:
+                self._start(self._new_handle())
 
     def _start(self, handle: "_native.Handle") -> None:
         self._queue = partial(_native.run, handle)
@@ -86,14 +103,18 @@ class Plan(Guarded):
 
     def _run(self, inputs: Sequence[Array], out: Sequence[Array] | None) -> list[Array]:
         _, library = adopt(inputs[0], self._first_name)
+        if self._queue is None:
+            with self._preparing(inputs, library):
+                self._be_ready()
+        return self._compute(inputs, out, library, self._work)
+
+    def _compute(
+        self, inputs: Sequence[Array], out: Sequence[Array] | None, library: Library, work: Work
+    ) -> list[Array]:
         if self._staged and library.mutable:
             self._catch_up()
-        if self._queue is None:
-            with self._lock:
-                if self._queue is None:
-                    self._start(self._new_handle(inputs, library))
         staged = None if library.mutable else self._staged.get(library) or self._stage(library)
-        return compute(inputs, out, self._signature, library, self._work, staged)
+        return compute(inputs, out, self._signature, library, work, staged)
 
     def _stage(self, library: Library) -> Call | None:
         """A one-line call remembers no frames, so JAX may treat it like any other function."""
@@ -104,20 +125,30 @@ class Plan(Guarded):
         for library in list(self._staged):
             library.catch_up(weakref.ref(self))
 
-    def _work(self, gpu: int, views: Views, stream: int) -> None:
+    def _work(self, gpu: int, views: Views, stream: int, *options: int) -> Any:
+        """Gives the run's vitals."""
         if gpu != HOST:
             self._check_place(gpu, self._context)
         with self._lock:
             assert self._queue is not None
-            self._captured |= self._queue(views, stream)
+            captured, vitals = self._queue(views, stream, *options)
+            self._captured |= captured
+        return vitals
 
     def _after_fork(self) -> None:
+        if self._lock.locked():  # the C plan may be halfway through another thread's frame
+            self._queue = None
         super()._after_fork()
         if self._context and self._context.gpu != HOST:
             self._context = self._queue = None
 
 
 AnyPlan = TypeVar("AnyPlan", bound=Plan)
+
+
+def is_kept(plan: Plan, library: Library) -> bool:
+    """What a plan took from one call's images must not reach the next."""
+    return (library.gpu != HOST or library.traced) and not plan._needs_pixels()
 
 
 class KeptPlans(Guarded):
@@ -131,7 +162,7 @@ class KeptPlans(Guarded):
         """An earlier plan that is the same as `fresh` would become, or else `fresh`."""
         _, library = adopt(inputs[0], fresh._first_name)
         fresh._one_line = True
-        if (library.gpu == HOST and not library.traced) or fresh._reads_pixels():
+        if not is_kept(fresh, library):
             return fresh
         key = (type(fresh), library.gpu, rig, repr(options), *fresh._describe(inputs))
         with self._lock:

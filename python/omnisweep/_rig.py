@@ -14,8 +14,9 @@ from . import _native
 from ._arrays import MAX_CAMERAS, PACKED, Spec, from_image, image_spec, lend, on_host
 from ._camera import Camera, add_camera, cameras_of
 from ._devices import Guarded
+from ._health import is_marked_late, marked_late
 from ._libraries import NUMPY, Array
-from ._options import choice, positive, tell, whole, whole_pair
+from ._options import amount, choice, positive, tell, whole, whole_pair
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Units = Literal["m", "cm", "mm", "in"]
@@ -195,7 +196,11 @@ def fitted(
 
 class Capture(Guarded):
     """A rig and its frames, from the command's inputs: a capture folder, an image, video or folder
-    per camera, or one with the cameras side by side. A frame is a list of RGB or grey arrays."""
+    per camera, or one with the cameras side by side. A frame is a list of RGB or grey arrays.
+
+    An image that is more than `max_skew` seconds from its frame's time is marked as late, and plans
+    leave it out. Views of it keep the mark. For copies, such as tensors, see `late`.
+    """
 
     def __init__(
         self,
@@ -208,6 +213,7 @@ class Capture(Guarded):
         lens: Lens | None = None,
         lens_spacing: float | None = None,
         offsets: ArrayLike = (),
+        max_skew: float | None = None,
     ) -> None:
         super().__init__()
         inputs = _encoded("an input", [path, *more])
@@ -215,11 +221,12 @@ class Capture(Guarded):
             raise ValueError("a capture does not read standard input: give arrays to `sequence`")
         rigs = rig if isinstance(rig, list | tuple) else [rig]
         self._notes: list[str] = []
-        self._handle, handle, calibrated, self._count = _native.capture(
+        self._handle, handle, calibrated, self._count, self._key_frame = _native.capture(
             inputs,
             _encoded("rig", rigs),
             _read_options(self._notes, units, shape, lens, lens_spacing),
             np.asarray(offsets, np.float64).tobytes(),
+            amount("max_skew", max_skew),
         )
         self._rig = Rig._of_capture(handle, calibrated)
         self._rig._units_confirmed = units is not None
@@ -230,6 +237,11 @@ class Capture(Guarded):
         """Scaled to the images, and masked."""
         return self._rig
 
+    @property
+    def key_frame(self) -> int:
+        """The first frame that shows something: 0 unless it opens on black or a covered lens."""
+        return self._key_frame
+
     def __len__(self) -> int:
         return self._count
 
@@ -237,9 +249,15 @@ class Capture(Guarded):
         if not -self._count <= operator.index(index) < self._count:
             raise IndexError(f"there is no frame {index} in a capture of {self._count}")
         with self._lock:
-            images = _native.frame(self._handle, index % self._count)
+            images, late = _native.frame(self._handle, index % self._count)
             tell(self._notes)
-        return [from_image(*image) for image in images]
+        frame = [from_image(*image) for image in images]
+        return [marked_late(image) if late >> i & 1 else image for i, image in enumerate(frame)]
+
+    @staticmethod
+    def late(frame: Iterable[Array]) -> list[int]:
+        """The cameras that are late in one of a capture's frames, as a call's `late` takes them."""
+        return [index for index, image in enumerate(frame) if is_marked_late(image)]
 
     def __iter__(self) -> Iterator[list[NDArray[Any]]]:
         return (self[index] for index in range(self._count))

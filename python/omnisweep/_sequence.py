@@ -2,15 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from . import _native
 from ._arrays import Signature, Spec, Views, compute, lend
 from ._devices import HOST
-from ._libraries import NUMPY, Array, adopt
-from ._plan import Plan
+from ._fitting import Fit, FittedPlan
+from ._health import NEVER, NOW, SOON, Frame, Watch, late_bits
+from ._libraries import NUMPY, Array, Library, adopt
+from ._plan import is_kept, reuse
+from ._rig import Capture
 
 # As in sequence.h.
 RESULT_BITS = {"panorama": 1, "distance": 2, "confidence": 4, "disparity": 8, "depth": 16}
@@ -42,17 +45,31 @@ def _field(spec: Spec) -> str:
 
 
 def _chosen(specs: Sequence[Spec | None], names: Iterable[str] | None) -> list[Spec | None]:
+    """The last result is the states, which are always given."""
     if names is None:
         return list(specs)
     wanted = {names} if isinstance(names, str) else set(names)
-    known = [_field(spec) for spec in specs if spec]
+    wanted.discard("states")
+    known = [_field(spec) for spec in specs[:-1] if spec]
     if not wanted or not wanted <= set(known):
         raise ValueError(f"results must name some of {', '.join(map(repr, known))}, not {names!r}")
-    return [spec if spec and _field(spec) in wanted else None for spec in specs]
+    return [spec if spec and _field(spec) in wanted else None for spec in specs[:-1]] + [specs[-1]]
 
 
-class VideoPlan(Plan):
+class _Step(NamedTuple):
+    """A frame of a sequence, with what the plan knew once it had seen it."""
+
+    images: Sequence[Array]
+    late: int
+    urgency: int
+    fit: Fit | None
+
+
+class VideoPlan(FittedPlan):
     _temporal = False
+    _area: str | None  # as a Watch takes it
+    _watch: Watch | None = None
+    _outlived: tuple["_native.Handle", ...] = ()
 
     def set_temporal(self, on: bool = True) -> None:
         """Switches the temporal filter on or off for later calls, and forgets earlier frames."""
@@ -62,70 +79,214 @@ class VideoPlan(Plan):
                 _native.set_temporal(self._handle, on)
             self._temporal = on
 
+    def _as_frame(self, images: Iterable[Array]) -> list[Array]:
+        raise NotImplementedError
+
+    def _read(self, images: Iterable[Array], late: Iterable[int] = ()) -> tuple[list[Array], int]:
+        """A frame, and a bit for each late camera."""
+        frame = self._as_frame(images)
+        bits = late_bits(frame, late)
+        return frame, bits | late_bits(frame, images.late) if type(images) is Frame else bits
+
     def _start(self, handle: "_native.Handle") -> None:
         if self._temporal:
             _native.set_temporal(handle, True)
-        self._handle = handle
+        if self._captured:  # a CUDA graph may still replay it
+            self._outlived += (self._handle,)
+        self._handle: _native.Handle = handle
+        self._watch = self._watch or Watch(self._names, self._area)
         super()._start(handle)
+
+    def _call(self, inputs: Sequence[Array], out: Sequence[Array] | None, late: int) -> list[Array]:
+        _, library = adopt(inputs[0], self._first_name)
+        urgency = SOON
+        if self._is_open or self._queue is None:
+            with self._preparing(inputs, library):
+                urgency = NOW if self._consider(inputs, library, late) else SOON
+                self._be_ready()
+        return self._watched(inputs, out, library, late, urgency, self._watch)
+
+    def _watched(
+        self,
+        inputs: Sequence[Array],
+        out: Sequence[Array] | None,
+        library: Library,
+        late: int,
+        urgency: int,
+        watch: Watch | None,
+    ) -> list[Array]:
+        """JAX may do the work on another thread, or much later, so the notes are made out here."""
+        vitals = None
+
+        def work(gpu: int, views: Views, stream: int) -> None:
+            nonlocal vitals
+            vitals = self._work(gpu, views, stream, late, NEVER if library.traced else urgency)
+
+        results = self._compute(inputs, out, library, work)
+        if watch is not None:
+            watch.tell(vitals)
+        return results
 
     def _sequence(
         self,
-        frames: Iterator[Sequence[Array]],
+        frames: Iterable[Iterable[Array]],
         masks: Sequence[Array],
         temporal: bool,
         results: Iterable[str] | None,
         ahead: int,
     ) -> Iterator[list[Array]]:
-        """Runs a C plan of its own, so that this one stays free for other calls."""
+        """Runs a C plan of its own, so that this one stays free for other calls. A new fit needs a
+        new one, after the results of the frames before it."""
         if not 0 <= ahead <= MAX_AHEAD:
             raise ValueError(f"ahead must lie between 0 and {MAX_AHEAD}, not {ahead!r}")
-        first = next(frames, None)
-        if first is None:
-            return
-        _, library = adopt(first[0], self._first_name)
-        with self._lock:
-            plan = self._new_handle([*first, *masks], library)
-        outputs = _chosen(self._outputs, results)
-        count, frames = len(first), chain([first], frames)
-        del first
+        wanted = results if results is None or isinstance(results, str) else list(results)
+        steps = self._steps(frames, masks)
+        waiting = [next(steps, None)]
+        watch = None
 
-        def run(_gpu: int, views: Views, stream: int) -> None:
-            _native.run(plan, views, stream)
+        def while_fitting(first: _Step) -> Iterator[_Step]:
+            fit = first.fit
+            yield first
+            del first
+            for step in steps:
+                if step.fit is not fit:
+                    waiting.append(step)
+                    return
+                yield step
 
-        if library.gpu != HOST or not library.mutable:  # such arrays are computed where they lie
-            _native.set_temporal(plan, temporal)
-            signature = Signature((*self._inputs,), (*outputs,))
-            staged = library.stager(signature, plan)
-            for frame in frames:
-                yield compute([*frame, *masks], None, signature, library, run, staged)
-            return
+        while waiting and (first := waiting.pop()):
+            _, library = adopt(first.images[0], self._first_name)
+            with self._preparing([*first.images, *masks], library), self._lock:
+                plan = self._new_handle()
+            watch = watch or Watch(self._names, self._area)
+            signature = Signature((*self._inputs,), (*_chosen(self._outputs, wanted),))
+            span = _Span(plan, signature, library, masks, temporal, watch)
+            alike = while_fitting(first)
+            del first, plan
+            lies_elsewhere = library.gpu != HOST or not library.mutable
+            yield from span.in_place(alike) if lies_elsewhere else span.overlapped(alike, ahead)
+            del span
 
-        bits = sum(RESULT_BITS[_field(spec)] for spec in outputs if spec)
-        mask_views = lend(masks, self._inputs[count:], library)
-        sequence = _native.sequence(plan, bits, ahead + 1, temporal, mask_views)
+    def _steps(self, frames: Iterable[Iterable[Array]], masks: Sequence[Array]) -> Iterator[_Step]:
+        """A capture can be searched ahead, so all its frames go by its key frame."""
+        is_capture = isinstance(frames, Capture)
+        if isinstance(frames, Capture):
+            self._fit_to_capture(frames, masks)
+        for images in frames:
+            frame, late = self._read(images)
+            urgency = SOON
+            if not is_capture and (self._is_open or self._context is None):
+                inputs, (_, library) = [*frame, *masks], adopt(frame[0], self._first_name)
+                with self._preparing(inputs, library):
+                    urgency = NOW if self._consider(inputs, library, late) else SOON
+            yield _Step(frame, late, urgency, self._fit)
+
+    def _fit_to_capture(self, capture: Capture, masks: Sequence[Array]) -> None:
+        key = capture.key_frame
+
+        def witness() -> tuple[list[Array], int] | None:
+            halfway = key + (len(capture) - key) // 2
+            try:
+                return self._read(capture[halfway]) if halfway > key else None
+            except OSError:
+                return None  # which is raised when that frame's turn comes
+
+        if self._is_open:
+            frame, late = self._read(capture[key])
+            with self._preparing([*frame, *masks], NUMPY):
+                self._consider([*frame, *masks], NUMPY, late, witness)
+
+
+def call_once(
+    make: Callable[[], VideoPlan],
+    options: object,
+    images: Iterable[Array],
+    masks: Sequence[Array],
+    out: Sequence[Array] | None,
+    late: Iterable[int],
+) -> list[Array]:
+    """A one-line call, whose results and notes depend on its arguments alone.
+
+    A plan that is kept never looks at pixels, and forgets each frame. It serves whenever alignment
+    changes nothing, or cannot be done.
+    """
+    plan = make()
+    plan._one_line = True
+    frame, bits = plan._read(images, late)
+    inputs, (_, library) = [*frame, *masks], adopt(frame[0], plan._first_name)
+    if not is_kept(plan, library):
+        return plan._call(inputs, out, bits)
+    looked, kept = False, plan
+    if plan._aligns:
+        with plan._preparing(inputs, library):
+            looked = plan._consider(inputs, library, bits)
+        kept = make()
+        kept._aligns = False
+    kept = reuse(kept, inputs, plan._rig, options)
+    if kept._queue is None:  # even if it does not serve now: no plan can be made in a capture
+        with kept._preparing(inputs, library):
+            kept._consider(inputs, library, bits)
+            kept._be_ready()
+    chosen = plan if plan._fit and plan._fit.corrects else kept
+    chosen._be_ready()
+    watch = Watch(plan._names, chosen._area) if looked else None
+    return chosen._watched(inputs, out, library, bits, NOW if looked else NEVER, watch)
+
+
+class _Span(NamedTuple):
+    """Frames that go through one C plan."""
+
+    plan: "_native.Handle"
+    signature: Signature
+    library: Library
+    masks: Sequence[Array]
+    temporal: bool
+    watch: Watch
+
+    def in_place(self, steps: Iterator[_Step]) -> Iterator[list[Array]]:
+        """For arrays that are computed where they lie."""
+        plan, signature, library = self[:3]
+        _native.set_temporal(plan, self.temporal)
+        staged = library.stager(signature, plan)
+
+        def run(step: _Step) -> list[Array]:
+            late, urgency, vitals = step.late, NEVER if library.traced else step.urgency, None
+
+            def work(_gpu: int, views: Views, stream: int) -> None:
+                nonlocal vitals
+                _, vitals = _native.run(plan, views, stream, late, urgency)
+
+            results = compute([*step.images, *self.masks], None, signature, library, work, staged)
+            self.watch.tell(vitals)
+            return results
+
+        return map(run, steps)
+
+    def overlapped(self, steps: Iterator[_Step], ahead: int) -> Iterator[list[Array]]:
+        (specs, outputs), library = self.signature, self.library
+        count = len(specs) - len(self.masks)
+        bits = sum(RESULT_BITS[_field(spec)] for spec in outputs[:-1] if spec)
+        mask_views = lend(self.masks, specs[count:], library)
+        sequence = _native.sequence(self.plan, bits, ahead + 1, self.temporal, mask_views)
         supplies = [_arrays_for(spec) for spec in outputs]
 
-        def push(frame: Sequence[Array]) -> None:
-            _native.push(sequence, lend(frame, self._inputs[:count], library))
+        def push(step: _Step) -> None:
+            _native.push(sequence, lend(step.images, specs[:count], library), step.late)
 
         def copy_out(_gpu: int, views: Views, _stream: int) -> None:
-            _native.pull(sequence, views)
+            self.watch.tell(_native.pull(sequence, views))
 
         def pull() -> list[Array]:
             out = list(map(next, supplies)) if library is NUMPY else None
-            return compute((), out, Signature((), (*outputs,)), library, copy_out)
+            return compute((), out, Signature((), outputs), library, copy_out)
 
-        yield from _overlapped(frames, push, pull, ahead)
+        return _overlapped(map(push, steps), pull, ahead)
 
 
 def _overlapped(
-    frames: Iterator[Sequence[Array]],
-    push: Callable[[Sequence[Array]], None],
-    pull: Callable[[], list[Array]],
-    ahead: int,
+    pushed: Iterator[None], pull: Callable[[], list[Array]], ahead: int
 ) -> Iterator[list[Array]]:
     """A frame that cannot be had or used fails after the results of those before it."""
-    pushed = map(push, frames)
     in_flight = 0
     while True:
         try:

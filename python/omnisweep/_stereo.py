@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from . import _native
-from ._arrays import WRITABLE, Spec, image_spec, lend, mask_spec
+from ._arrays import PACKED, WRITABLE, Spec, Views, image_spec, mask_spec
 from ._devices import Context
-from ._libraries import Array, Library
-from ._options import Quality, choice, counted, note, whole
-from ._plan import reuse
-from ._rig import FilePath, Rig, as_rig, fitted, frame_specs, looks_for_circles
-from ._sequence import VideoPlan
+from ._fitting import Alignment, Fit
+from ._health import late_bits
+from ._libraries import Array, uncompiled
+from ._options import Quality, amount, choice, counted, note, positive, whole
+from ._results import StereoResult
+from ._rig import FilePath, Rig, as_rig, frame_specs
+from ._sequence import VideoPlan, call_once
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -23,19 +26,20 @@ MAX_DISPARITIES = 1024
 OFF = -1
 
 
-class StereoResult(NamedTuple):
-    disparity: Array
-    """float32 pixels, NaN where unknown: left's (x, y) is right's (x - disparity, y)."""
-    confidence: Array
-    """uint8: 0 where the disparity is unknown or filled in."""
-    depth: Array
-    """float32 metres along the first camera's z. None without a rig."""
+class Search(NamedTuple):
+    """The options that osw_stereo_fit may set."""
+
+    least: int
+    length: int
+    extend_range: int = 0
+    vertical_offset: tuple[float, float, float] = (0, 0, 0)
 
 
 class StereoOptions(TypedDict, total=False):
     rig: Rig | FilePath | None
     disparities: int | None
     min_disparity: int | None
+    near: float | None
     method: Method
     quality: Quality
     paths: int | None
@@ -47,6 +51,8 @@ class StereoOptions(TypedDict, total=False):
     speckle_size: int | None
     subpixel: bool
     fill: bool
+    min_confidence: float | None
+    align: bool
     raw: bool
     memory: int | None
     find_circles: bool
@@ -61,21 +67,30 @@ def _switchable(name: str, value: int | None, zero_is_off: bool) -> int:
     return OFF if value is False or (zero_is_off and value == 0) else counted(name, value)
 
 
-def _as_pair(images: Iterable[Array]) -> list[Array]:
-    pair = list(images)
-    if len(pair) != 2:
-        raise ValueError(f"a frame must have a left and a right image, not {len(pair)} images")
-    return pair
+def _rows_alignment(search: Search | None) -> Alignment:
+    if search is None:
+        message = "The images hold too few matches to check that their rows agree."
+        return Alignment("unchecked", message, (0, 0), 0)
+    if not any(search.vertical_offset):
+        return Alignment("fits", "The images' rows agree.", (0, 0), 0)
+    rows = search.vertical_offset[0]
+    message = (
+        f"The images' rows did not agree, so the right one was aligned. Its middle was "
+        f"{abs(rows):.1f} rows too {'high' if rows < 0 else 'low'}."
+    )
+    return Alignment("aligned", message, (0, 0), rows)
 
 
 class StereoMatcher(VideoPlan):
     """A plan for pairs, with the options of `omnisweep stereo`. False switches a filter off.
 
     Without a rig the images must be rectified. The first pair fixes the size, the format and the
-    device, and without `disparities` the range.
+    device. The first that shows something aligns the cameras, and without `disparities` or `near`
+    decides the range.
     """
 
     _first_name = "left"
+    _area = "image"
 
     def __init__(
         self,
@@ -83,6 +98,7 @@ class StereoMatcher(VideoPlan):
         *,
         disparities: int | None = None,
         min_disparity: int | None = None,
+        near: float | None = None,
         method: Method = "sgm",
         quality: Quality = "balanced",
         paths: int | None = None,
@@ -94,6 +110,8 @@ class StereoMatcher(VideoPlan):
         speckle_size: int | None = None,
         subpixel: bool = True,
         fill: bool = False,
+        min_confidence: float | None = None,
+        align: bool = True,
         raw: bool = False,
         memory: int | None = None,
         find_circles: bool = True,
@@ -101,14 +119,19 @@ class StereoMatcher(VideoPlan):
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        super().__init__(device, threads)
-        self._rig = None if rig is None else as_rig(rig)
+        super().__init__(None if rig is None else as_rig(rig), align, find_circles, device, threads)
         if self._rig is not None and len(self._rig) != 2:
             raise ValueError(f"stereo needs a rig of two cameras, not {len(self._rig)}")
-        self._find_circles, self._bgr = find_circles, bgr
+        if near is not None and rig is None:
+            raise ValueError("near is in metres, which needs a rig; give one, or `disparities`")
+        if near is not None and disparities is not None:
+            raise ValueError("near and disparities both set where the range ends; give one")
+        self._bgr = bgr
+        self._aligns &= not (raw and rig is None)  # the bare winner is of the images as they are
         self._given_least = None if min_disparity is None else whole("min_disparity", min_disparity)
-        self._given_count = counted("disparities", disparities)
-        self._range = (self._given_least or 0, self._given_count)
+        self._given = Search(self._given_least or 0, counted("disparities", disparities))
+        self._finds_range = disparities is None and near is None
+        self._range = self._given[:2]
         self._options = (
             choice("method", method, Method),
             choice("quality", quality, Quality),
@@ -123,6 +146,8 @@ class StereoMatcher(VideoPlan):
             fill,
             raw,
             counted("memory", memory, sys.maxsize),
+            amount("min_confidence", min_confidence, 1),
+            positive("near", near),
         )
 
     @property
@@ -131,6 +156,7 @@ class StereoMatcher(VideoPlan):
         least, count = self._range
         return range(least, least + count) if count else None
 
+    @uncompiled
     def __call__(
         self,
         left: Array,
@@ -138,10 +164,13 @@ class StereoMatcher(VideoPlan):
         *,
         left_mask: Array = None,
         right_mask: Array = None,
+        late: Iterable[int] = (),
         out: Sequence[Array] | None = None,
     ) -> StereoResult:
-        """A mask is 0 where its image is unusable. `out`, such as an earlier result, is written."""
-        return StereoResult._make(self._run((left, right, left_mask, right_mask), out))
+        """A mask is 0 where its image is unusable. `late` lists the cameras, 0 or 1, whose images
+        are from another time. `out`, such as an earlier result, is written over."""
+        inputs, bits = (left, right, left_mask, right_mask), late_bits((left, right), late)
+        return StereoResult._of(self._call(inputs, StereoResult._targets(out), bits))
 
     def sequence(
         self,
@@ -155,8 +184,14 @@ class StereoMatcher(VideoPlan):
     ) -> Iterator[StereoResult]:
         """Matches a video of pairs, as `Stitcher.sequence` stitches. The masks hold for all."""
         masks = (left_mask, right_mask)
-        for result in self._sequence(map(_as_pair, frames), masks, temporal, results, ahead):
-            yield StereoResult._make(result)
+        for result in self._sequence(frames, masks, temporal, results, ahead):
+            yield StereoResult._of(result)
+
+    def _as_frame(self, images: Iterable[Array]) -> list[Array]:
+        pair = list(images)
+        if len(pair) != 2:
+            raise ValueError(f"a frame must have a left and a right image, not {len(pair)} images")
+        return pair
 
     def _describe(self, inputs: Sequence[Array]) -> list[Spec]:
         if self._rig is None:
@@ -166,52 +201,65 @@ class StereoMatcher(VideoPlan):
             left, right = frame_specs(self._rig, inputs[:2], ("left", "right"), self._bgr)
         return [left, right, mask_spec("left_mask", left), mask_spec("right_mask", right)]
 
-    def _reads_pixels(self) -> bool:
-        return not self._given_count or (
-            self._rig is not None and looks_for_circles(self._rig, self._find_circles)
-        )
+    def _needs_pixels(self) -> bool:
+        return self._finds_range or super()._needs_pixels()
 
-    def _settle(self, inputs: Sequence[Array], library: Library, context: Context) -> None:
-        left, rig = self._inputs[0], None
-        if self._rig is not None:
-            rig = fitted(self._rig, inputs, self._inputs[:2], self._find_circles)
-        self._settled = (rig, left.shape[:2], left.format, self._options)
-        if not self._given_count:
-            views = lend(inputs, self._inputs, library)
-            _native.wait(context.handle, library.stream())
-            self._range = self._cover(*_native.find_range(context.handle, self._settled, views))
+    def _settings(self, fit: Fit) -> tuple[Any, ...]:
+        left = self._inputs[0]
+        return fit.rig, left.shape[:2], left.format, self._options, fit.search or self._given
 
-    def _cover(self, least: int, count: int) -> tuple[int, int]:
-        """A given least disparity stays, and then the images decide only where the range ends."""
-        start = least if self._given_least is None else self._given_least
-        needed = least + count - start
-        if 1 <= needed <= MAX_DISPARITIES:
-            return start, needed
-        note(
-            f"the images seem to need disparities from {least} to {least + count - 1}, which a "
-            f"range that starts at min_disparity={start} cannot cover"
-        )
-        return start, count if needed < 1 else MAX_DISPARITIES
+    def _fit_to(self, fit: Fit, views: Views) -> Fit:
+        aligns_rows = self._aligns and self._rig is None
+        if not (aligns_rows or self._finds_range):
+            return fit
+        assert self._context is not None
+        fields = _native.fit_pair(self._context.handle, self._settings(fit), aligns_rows, views)
+        search = None if fields is None else Search(*fields)
+        if search and self._finds_range and self._given_least is not None:
+            search = _starting_at(self._given_least, search)
+        return Fit(fit.rig, _rows_alignment(search) if aligns_rows else fit.alignment, search)
 
     def _create(self, context: Context) -> tuple[_native.Handle, list[Spec | None]]:
-        shape = self._inputs[0].shape[:2]
-        return _native.stereo(context.handle, context.gpu, self._settled, *self._range), [
+        assert self._fit is not None
+        settings = self._settings(self._fit)
+        handle, least, count = _native.stereo(context.handle, context.gpu, settings, self._one_line)
+        self._range = (least, count)
+        shape, is_metric = self._inputs[0].shape[:2], self._rig is not None
+        return handle, [
             Spec("out.disparity", shape, "float32", WRITABLE),
             Spec("out.confidence", shape, "uint8", WRITABLE),
-            None if self._rig is None else Spec("out.depth", shape, "float32", WRITABLE),
+            Spec("out.depth", shape, "float32", WRITABLE) if is_metric else None,
+            Spec("out.distance", shape, "float32", WRITABLE) if is_metric else None,
+            Spec("out.states", (2,), "uint8", PACKED | WRITABLE),
         ]
 
 
+def _starting_at(start: int, found: Search) -> Search:
+    """A given least disparity stays, and then the images decide only where the range ends."""
+    end = found.least + found.length
+    if not 1 <= end - start <= MAX_DISPARITIES:
+        note(
+            f"the images seem to need disparities from {found.least} to {end - 1}, which a "
+            f"range that starts at min_disparity={start} cannot cover"
+        )
+    length = min(end - start, MAX_DISPARITIES) if end > start else found.length
+    return found._replace(least=start, length=length)
+
+
+@uncompiled
 def stereo(
     left: Array,
     right: Array,
     *,
     left_mask: Array = None,
     right_mask: Array = None,
+    late: Iterable[int] = (),
     out: Sequence[Array] | None = None,
     **options: Unpack[StereoOptions],
 ) -> StereoResult:
     """Matches a pair. The options are those of `StereoMatcher`, which suits video."""
-    plan = StereoMatcher(**options)
-    plan = reuse(plan, (left, right), plan._rig, options)
-    return plan(left, right, left_mask=left_mask, right_mask=right_mask, out=out)
+    if (rig := options.get("rig")) is not None:
+        options["rig"] = as_rig(rig)
+    make, targets = partial(StereoMatcher, **options), StereoResult._targets(out)
+    masks = (left_mask, right_mask)
+    return StereoResult._of(call_once(make, options, (left, right), masks, targets, late))

@@ -5,12 +5,13 @@ import os
 import sys
 from pathlib import Path
 
+import cv2
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "cli"))
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
-from running import COMMAND, WIDTH, ring_rig, succeed, write_json
+from running import COMMAND, WIDTH, change_rig, read, ring_rig, succeed, turn, write_json
 
 sys.path.insert(0, str(Path(COMMAND).parent / "python"))
 
@@ -24,6 +25,19 @@ def ring(tmp_path_factory):
     for mask in folder.glob("capture/*/mask.png"):
         mask.unlink()
     return folder / "capture"
+
+
+@pytest.fixture(scope="session")
+def knocked(tmp_path_factory):
+    """Five frames without masks, of which the first is black. cam1 has turned by 0.7 degrees."""
+    folder = tmp_path_factory.mktemp("knocked")
+    rig, capture = write_json(folder / "ring.json", ring_rig()), folder / "capture"
+    succeed("simulate", rig, "-o", capture, "--width=16", "--fov=190", "--frames=5", "--moving=2")
+    for path in capture.glob("cam?/000000.png"):
+        assert cv2.imwrite(str(path), 0 * read(path))
+        path.with_name("mask.png").unlink()
+    change_rig(capture, lambda cameras: turn(cameras[1], [0.5, 0, 0.5]))
+    return capture
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,12 @@
 """Inputs, and exact comparisons."""
 
+import warnings
+from contextlib import contextmanager
+
 import numpy as np
 from running import frames_of, read
+
+import omnisweep
 
 
 def rgb_frame(capture):
@@ -31,7 +36,28 @@ def to_numpy(array):
     return array.get() if hasattr(array, "get") else np.asarray(array)
 
 
+@contextmanager
+def notes():
+    """Gives a list, which afterwards holds the text of each Note."""
+    texts = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", omnisweep.Note)
+        yield texts
+    texts += [str(w.message) for w in caught if w.category is omnisweep.Note]
+
+
+def stitched(folder, frame=None):
+    """The command's files for a single frame, or for one of a sequence, as a result has them."""
+    names = ("panorama.png", "distance.pfm", "confidence.png")
+    paths = (name if frame is None else name.replace(".", f"/{frame}.") for name in names)
+    panorama, distance, confidence = (read(folder / path) for path in paths)
+    return panorama[..., ::-1], distance, confidence
+
+
 def assert_same(results, expected):
+    """Of two results, the attributes are compared too."""
+    if hasattr(results, "states") and hasattr(expected, "states"):
+        results, expected = results._arrays(), expected._arrays()
     for result, wanted in zip(results, expected, strict=True):
         if wanted is None:
             assert result is None

@@ -1,7 +1,9 @@
 """Layouts, refusals, threads and forks."""
 
+import copy
 import gc
 import os
+import pickle
 import sys
 import threading
 import weakref
@@ -73,6 +75,26 @@ def test_out_is_filled_in_any_layout():
         assert (sheet == -1).sum() == sheet.size - disparity.size
 
 
+def test_a_result_is_three_arrays_with_more_as_attributes(pair):
+    capture = omnisweep.Capture(pair)
+    plan = omnisweep.StereoMatcher(capture.rig)
+    result = plan(*capture[0])
+    disparity, confidence, depth = result
+    assert list(result._asdict()) == ["disparity", "confidence", "depth"]
+    assert omnisweep.StereoResult(disparity, confidence, depth).distance is None
+    for same in (pickle.loads(pickle.dumps(result)), copy.deepcopy(result), result._replace()):
+        assert_same(same, result)
+    assert result._replace(depth=None).distance is result.distance
+
+    wanted = copy.deepcopy(result)
+    for out in (result, (disparity, confidence, depth)):
+        for array in result._arrays():
+            array[...] = 9
+        again = plan(*capture[0], out=out)
+        assert_same(again, wanted)
+        assert again.depth is depth and (again.distance is result.distance) == (out is result)
+
+
 def test_threads_change_nothing():
     for threads in (0, 1, np.int64(3)):
         assert_same(match(threads=threads), match())
@@ -126,6 +148,13 @@ REFUSALS = [
     (lambda: omnisweep.overlap([LEFT], None, [(2**40, 0)], (4, 4)), ValueError, "offset is far"),
     (lambda: omnisweep.Rig("rig.json"), TypeError, "use Rig.read for a file"),
     (lambda: omnisweep.Camera(focal=(1, "x"), principal_point=(1, 1)), ValueError, "focal must be"),
+    (lambda: match(align="off"), TypeError, "align must be True or False, not 'off'"),
+    (lambda: match(min_confidence=25), ValueError, "min_confidence must lie between 0 and 1"),
+    (lambda: match(min_confidence=np.nan), ValueError, "min_confidence must lie between"),
+    (lambda: match(late=1), TypeError, "late must be a list of cameras' indices, not 1"),
+    (lambda: match(late=[False, True]), TypeError, "indices, but holds False"),
+    (lambda: match(late=[2]), ValueError, "late must hold indices from 0 to 1, not 2"),
+    (lambda: omnisweep.Capture("absent", max_skew=-1), ValueError, "max_skew must be at least 0"),
     (lambda: match(paths=5), ValueError, "must be 4 or 8"),
     (lambda: match(device="tpu"), ValueError, 'no device "tpu"'),
     (lambda: match(device="cuda:99"), (ValueError, RuntimeError), "GPU|CUDA|cuda"),
@@ -236,6 +265,6 @@ def test_a_forked_child_uses_a_plan_that_was_busy():
 
     with ThreadPoolExecutor(1) as pool:
         pool.submit(keep_busy)
-        same = [same_in_child() for _ in range(5)]
+        same = [same_in_child() for _ in range(20)]
         stop.set()
     assert all(same)

@@ -9,7 +9,8 @@ from functools import partial
 
 import numpy as np
 import pytest
-from samples import assert_same, cameras, rgb_frame, shifted_pair
+from pairs import shifted
+from samples import assert_same, cameras, notes, rgb_frame, shifted_pair
 
 import omnisweep
 
@@ -61,9 +62,9 @@ def test_a_plans_calls_are_all_made_and_in_order(jax, monkeypatch):
     made = []
     run = omnisweep._native.run
 
-    def record(plan, views, stream):
+    def record(plan, views, *rest):
         made.append((views[2] is not None) + 2 * (views[3] is not None))
-        return run(plan, views, stream)
+        return run(plan, views, *rest)
 
     monkeypatch.setattr(omnisweep._native, "run", record)
     plan = omnisweep.StereoMatcher(disparities=16)
@@ -90,7 +91,7 @@ def test_masks_may_come_and_go(jax):
     plan = omnisweep.StereoMatcher(disparities=16)
     left, right = put(jax, PAIRS[0])
     for name in ["left_mask", None, "right_mask"] * 2:
-        masks = {name: PAIRS[1][0][..., 0] > 40} if name else {}
+        masks = {name: np.tile(np.arange(96) // 16 != 2, (48, 1))} if name else {}
         given = {name: jax.numpy.asarray(mask) for name, mask in masks.items()}
         assert_same(plan(left, right, **given), match(*PAIRS[0], **masks))
 
@@ -192,3 +193,50 @@ def test_the_librarys_refusals_come_through(jax):
     with pytest.raises((RuntimeError, ValueError), match="cannot have 0 coeff"):
         jax.block_until_ready(jax.jit(cast)(*cameras()))
     assert omnisweep.rays(*put(jax, cameras(0)), shape=(6, 8)).spans.shape == (0, 6, 8, 2)
+
+
+def test_results_keep_their_attributes_through_jit_and_scan(jax, pair):
+    capture = omnisweep.Capture(pair)
+    frame, plan = capture[0], omnisweep.StereoMatcher(capture.rig)
+    wanted = plan(*frame)
+    result = jax.jit(lambda images: plan(*images))(frame)
+    assert type(result) is omnisweep.StereoResult
+    assert_same(result, wanted)
+    assert_same(jax.jit(lambda same: same)(result), wanted)
+    stacked = jax.lax.map(lambda images: plan(*images), jax.numpy.array([frame] * 2))
+    assert_same(jax.tree.map(lambda array: array[1], stacked), wanted)
+    assert list(jax.jit(partial(plan, late=[1]))(*frame).states) == [0, omnisweep.CameraState.LATE]
+
+
+def test_a_traced_call_says_that_it_cannot_align(jax):
+    left, right = shifted(5)
+    pair = put(jax, [left, np.roll(right, 2, axis=0)])
+    with notes() as said:
+        as_given = jax.jit(partial(match, align=False))(*pair)
+    assert said == []
+    with pytest.warns(omnisweep.Note, match="cannot look at its images"):
+        assert_same(jax.jit(match)(*pair), as_given)
+
+    plan = omnisweep.StereoMatcher(disparities=16)
+    compiled = jax.jit(plan)
+    with pytest.warns(omnisweep.Note, match="cannot look at its images"):
+        assert_same(compiled(*pair), as_given)
+    with pytest.warns(omnisweep.Note, match="2.0 rows too low"):
+        aligned = plan(*pair)
+    assert_same(compiled(*pair), aligned)
+    assert np.mean(np.abs(np.asarray(aligned.disparity) - 5) < 0.5) > 0.9
+
+
+def test_a_kept_plan_takes_no_camera_for_frozen(jax):
+    """A new right image beside the same left one is what a plan calls a frozen camera."""
+    left, right = shifted(5)
+    rights = [right, np.roll(right, -3, axis=1)]
+    plan = omnisweep.StereoMatcher(disparities=16)
+    with notes():
+        assert [plan(left, image).states[0] for image in rights] == [
+            0,
+            omnisweep.CameraState.FROZEN,
+        ]
+    traced = jax.jit(partial(match, align=False))
+    for image in rights:
+        assert_same(traced(left, image), match(left, image))

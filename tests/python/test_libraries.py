@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 import pytest
-from samples import assert_same, cameras, rgb_frame, shifted_pair
+from pairs import shifted
+from samples import assert_same, cameras, notes, rgb_frame, shifted_pair, to_numpy
 
 import omnisweep
 
@@ -86,9 +87,12 @@ def jobs(ring, convert):
     stitcher, detector = omnisweep.Stitcher(rig, width=128), omnisweep.CornerDetector(max_corners=9)
     calls = [
         (lambda *images: stitcher(images), rgb_frame(ring)),
-        (lambda *images: omnisweep.stitch(rig, images, width=128, bgr=True), rgb_frame(ring)),
-        (omnisweep.StereoMatcher(), shifted_pair()),
-        (partial(omnisweep.stereo, disparities=16), shifted_pair()),
+        (
+            lambda *images: omnisweep.stitch(rig, images, width=128, bgr=True, align=False),
+            rgb_frame(ring),
+        ),
+        (omnisweep.StereoMatcher(), shifted(5)),
+        (partial(omnisweep.stereo, disparities=16, align=False), shifted(5)),
         (detector, rgb_frame(ring)[:1]),
         (
             lambda *two: [omnisweep.overlap(two, None, [(0, 0)] * 2, (9, 9), view="error")],
@@ -171,3 +175,79 @@ def test_threads_share_a_plan_on_their_own_streams(torch):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, pairs, wanted))
+
+
+def test_one_line_calls_carry_nothing_from_one_to_the_next(convert):
+    left, right = shifted(5)
+    pairs = [
+        (left, np.roll(right, 2, axis=0)),  # to be aligned
+        (left, right),  # a plan would take its left camera for frozen
+        (0 * left, right),
+        (left, np.roll(right, -3, axis=1)),
+        shifted(11, seed=1),
+    ]
+    for options in ({}, {"disparities": 16}, {"disparities": 16, "align": False}):
+        for pair, late in [(pairs[1], [1])] + [(pair, []) for pair in pairs]:
+            with notes() as expected:
+                wanted = omnisweep.StereoMatcher(**options)(*pair, late=late)
+            with notes() as said:
+                result = omnisweep.stereo(*map(convert, pair), late=late, **options)
+            assert_same(result, wanted)
+            assert said == expected or ("align" in options and said == [])
+
+
+def test_a_plan_that_opens_on_black_is_fitted_and_says_so(knocked, convert):
+    frames = list(omnisweep.Capture(knocked))
+    ours, theirs = (omnisweep.Stitcher(knocked / "rig.json", width=128) for _ in range(2))
+    with notes() as expected:
+        wanted = list(map(theirs, frames))
+    for run in (
+        partial(map, ours),
+        partial(omnisweep.Stitcher(knocked / "rig.json", width=128).sequence, temporal=False),
+    ):
+        with notes() as said:
+            for result, same in zip(
+                run([*map(convert, frame)] for frame in frames), wanted, strict=True
+            ):
+                assert_same(result, same)
+        assert sorted(said) == sorted(expected) and any("cam1 was turned" in text for text in said)
+
+
+def test_a_later_fault_is_said_within_some_frames(ring, convert):
+    images = rgb_frame(ring)
+    plan = omnisweep.Stitcher(ring, width=64)
+    plan([*map(convert, images)])
+    covered = [*map(convert, [*images[:3], 0 * images[3]])]
+    with notes() as said:
+        for _ in range(10):
+            assert to_numpy(plan(covered).states)[3] == omnisweep.CameraState.COVERED
+    assert said == ["camera cam3 is covered, and left out"]
+
+
+def test_a_graph_outlives_a_new_fit(torch):
+    left, right = shifted(5)
+    pair = [torch.tensor(image).cuda() for image in (left, np.roll(right, 2, axis=0))]
+    fixed = [torch.zeros_like(image) for image in pair]
+    plan, graph = omnisweep.StereoMatcher(disparities=16), torch.cuda.CUDAGraph()
+    with notes() as said:
+        plan(*fixed)
+        with torch.cuda.graph(graph):
+            result = plan(*fixed)
+        plan(*pair)
+    assert plan.alignment.outcome == "aligned" and any("cannot look" in text for text in said)
+    for target, image in zip(fixed, pair, strict=True):
+        target.copy_(image)
+    graph.replay()
+    assert_same(result, omnisweep.stereo(*pair, disparities=16, align=False))
+
+
+def test_a_one_line_call_is_captured_as_calibrated(torch):
+    left, right = shifted(5)
+    pair = [torch.tensor(image).cuda() for image in (left, np.roll(right, 2, axis=0))]
+    with pytest.warns(omnisweep.Note, match="rows too low"):
+        omnisweep.stereo(*pair, disparities=24)
+    graph = torch.cuda.CUDAGraph()
+    with pytest.warns(omnisweep.Note, match="cannot look"), torch.cuda.graph(graph):
+        result = omnisweep.stereo(*pair, disparities=24)
+    graph.replay()
+    assert_same(result, omnisweep.stereo(*pair, disparities=24, align=False))

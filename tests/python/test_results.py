@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import pytest
 from running import WIDTH, change_rig, check, frames_of, read, stitch, succeed, turn
-from samples import assert_same, cameras, rgb_frame
+from samples import assert_same, cameras, rgb_frame, stitched
 
 import omnisweep
 
@@ -26,12 +26,6 @@ def flags(options):
             yield ",".join(map(str, value)) if isinstance(value, tuple) else value
 
 
-def stitched(folder):
-    names = ("panorama.png", "distance.pfm", "confidence.png")
-    panorama, distance, confidence = (read(folder / name) for name in names)
-    return panorama[..., ::-1], distance, confidence
-
-
 @pytest.mark.parametrize(
     "options",
     [
@@ -39,6 +33,8 @@ def stitched(folder):
         {"method": "wta", "quality": "fast", "near": 0.5, "far": 9, "depth_scale": 2, "steps": 48},
         {"center": (0.01, 0.02, 0), "axes": "rig", "cameras_per_direction": 3},
         {"radius": 2},
+        {"fill": True, "min_confidence": 0.4, "align": False},
+        {"min_confidence": 0},
     ],
 )
 def test_stitch_equals_the_command(ring, tmp_path, options):
@@ -123,19 +119,27 @@ def test_bgr_is_rgb_turned_round(ring):
         {"method": "bm", "window": 7, "prefilter_cap": False, "texture": 0, "uniqueness": 9},
         {"left_right": 3, "speckle_size": 90},
         {"raw": True},
+        {"min_confidence": 0.5, "align": False},
+        {"min_confidence": 0},
+        {"near": 2.5},
     ],
 )
 @pytest.mark.parametrize("calibrated", [False, True])
 def test_stereo_equals_the_command(pair, tmp_path, options, calibrated):
+    if "near" in options and not calibrated:
+        with pytest.raises(ValueError, match="near is in metres, which needs a rig"):
+            omnisweep.StereoMatcher(**options)
+        return
     rig = pair / "rig.json" if calibrated else None
     given = flags({**options, **({"rig": rig} if calibrated else {})})
     succeed("stereo", *frames_of(pair), "-o", tmp_path, *given)
     disparity = read(tmp_path / "disparity.pfm")
-    disparity[np.isinf(disparity)] = np.nan
-    depth = read(tmp_path / "depth.pfm") if calibrated else None
+    depth, distance = (read(tmp_path / f"{n}.pfm") if rig else None for n in ("depth", "distance"))
     result = omnisweep.stereo(*rgb_frame(pair), rig=rig, **options)
-    assert_same(result, [disparity, read(tmp_path / "confidence.png"), depth])
-    assert np.isfinite(disparity).mean() > 0.3
+    as_in_a_file = np.where(np.isnan(result.disparity), np.float32(np.inf), result.disparity)
+    wanted = [disparity, read(tmp_path / "confidence.png"), depth, distance]
+    assert_same([as_in_a_file, *result[1:], result.distance], wanted)
+    assert np.isfinite(disparity).mean() > 0.2
 
 
 @pytest.mark.parametrize("most", [None, 50])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pairs import shifted
 from running import ring_rig, succeed, write_json
 from samples import assert_same, shifted_pair, to_numpy
 
@@ -41,7 +42,7 @@ def assert_all_same(results, expected):
 
 def noisy_pairs(count=FRAMES):
     random = np.random.default_rng(3)
-    still = np.array(shifted_pair()) // 2
+    still = np.array(shifted(5, 96, 48))[..., None].repeat(3, -1) // 2
     return [still + random.integers(0, 4, still.shape, np.uint8) for _ in range(count)]
 
 

@@ -89,3 +89,25 @@ def test_the_example_recovers_the_pose(torch):
     degrees, metres = example["recover"]()
     assert degrees < 0.05
     assert metres < 0.001
+
+
+def test_depth_goes_through_a_compiled_function_and_a_loader(torch, pair):
+    capture = omnisweep.Capture(pair)
+    left, right = map(torch.from_numpy, capture[0])
+    wanted = omnisweep.stereo(left, right, rig=capture.rig)
+    plan = omnisweep.StereoMatcher(capture.rig)
+
+    @torch.compile(backend="eager")
+    def pipeline(left, right):
+        result = plan(left + 0, right)
+        _, _, depth = result
+        return result, 2 * depth, omnisweep.stereo(left, right, rig=capture.rig).distance
+
+    for _ in range(2):
+        result, doubled, distance = pipeline(left, right)
+        assert_same(result, wanted)
+        assert_same([doubled, distance], [2 * wanted.depth, wanted.distance])
+    batch = torch.utils.data.default_collate([wanted] * 2)
+    assert_same([array[1] for array in batch], wanted)
+    moved = torch.utils._pytree.tree_map(torch.clone, wanted)
+    assert_same([*moved], wanted)
