@@ -45,6 +45,7 @@ class Outcome(NamedTuple):
     error: str | None = None
     missing: list[list[int]] | None = None
     """After an error, the job's unfinished ranges. None if the command died."""
+    notes: tuple[str, ...] = ()
 
 
 def program() -> str:
@@ -80,6 +81,7 @@ def describe_end(status: int) -> str:
 class Child:
     def __init__(self, order: Order) -> None:
         self._last_lines: deque[str] = deque(maxlen=4)
+        self._notes: deque[str] = deque()
         self._worker = importlib.import_module("distributed").get_worker()
         self._frames = EMPTY_RANGE
         started: Future[subprocess.Popen[str]] = Future()
@@ -113,6 +115,8 @@ class Child:
                 # A range's last line may be read when the next range has begun.
                 if progress := re.match(r"progress: ([0-9]+)/(?!\1 )", line):
                     self._worker.log_event(order.job, [self._frames, int(progress[1])])
+                elif line.startswith("note: camera"):  # the runner has the job's other notes
+                    self._notes.append(line.removeprefix("note: ").strip())
                 elif not line.startswith(("note: ", "progress: ")):
                     self._last_lines.append(line)
         process.wait()
@@ -126,6 +130,10 @@ class Child:
             return json.loads(self._process.stdout.readline())
         except (OSError, ValueError):
             return None
+
+    def take_notes(self) -> tuple[str, ...]:
+        """Those on cameras that were left out, as far as they have been read."""
+        return tuple(self._notes.popleft() for _ in range(len(self._notes)))
 
     def stop(self) -> str:
         """Says how it ended. Closing its input instead would have it join the video."""
@@ -148,17 +156,19 @@ _ended_jobs: set[str] = set()  # since a range may arrive just after its job's e
 _starting = threading.Lock()
 
 
-def _stop(job: str) -> None:
+def _stop(job: str) -> tuple[str, ...]:
+    """Gives its last notes."""
     if child := _children.pop(job, None):
         if child.idle_timer:
             child.idle_timer.cancel()
         child.stop()
+    return child.take_notes() if child else ()
 
 
-async def stop(job: str) -> None:
+async def stop(job: str) -> tuple[str, ...]:
     with _starting:
         _ended_jobs.add(job)
-    await asyncio.to_thread(_stop, job)
+    return await asyncio.to_thread(_stop, job)
 
 
 def compute(order: Order, frames: str, restart_on_error: bool = False) -> Outcome:
@@ -173,11 +183,14 @@ def compute(order: Order, frames: str, restart_on_error: bool = False) -> Outcom
     listing = answer and (answer if answer["done"] else child.ask(EMPTY_RANGE))
     if not listing:
         _children.pop(order.job, None)
-        return Outcome(child.stop())
+        return Outcome(child.stop(), notes=child.take_notes())
+    notes = child.take_notes()
     if restart_on_error and not answer["done"]:  # a GPU that has failed stays so for the process
-        _stop(order.job)
+        notes += _stop(order.job)
     else:
         child.idle_timer = threading.Timer(IDLE_SECONDS, _stop, [order.job])
         child.idle_timer.daemon = True
         child.idle_timer.start()
-    return Outcome() if answer["done"] else Outcome(answer["error"], listing["missing"])
+    if answer["done"]:
+        return Outcome(notes=notes)
+    return Outcome(answer["error"], listing["missing"], notes)

@@ -9,6 +9,7 @@ import contextlib
 import threading
 import time
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,8 @@ class Crew:
         self._written: dict[str, int] = {}  # so far, of the ranges in hand
         self.used: dict[str, int] = {}
         """The frames that each worker has finished."""
+        self.notes: dict[str, None] = {}
+        """What the workers have said of cameras that were left out, in order."""
 
     def run(self, ledger: Ledger) -> None:
         began, has_waited = time.monotonic(), False
@@ -84,9 +87,16 @@ class Crew:
             self._client.cancel([w.task for w in self._workers.values() if w.task is not None])
             self._client.unsubscribe_topic(self._job)
             limit = 2 * child.STOP_SECONDS
-            self._client.sync(
+            last_notes = self._client.sync(
                 self._client.run, child.stop, self._job, on_error="ignore", callback_timeout=limit
             )
+            self._pass_on(note for notes in last_notes.values() for note in notes)
+
+    def _pass_on(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            if note not in self.notes:
+                self.notes[note] = None
+                self._progress.note(note)
 
     def _call_roll(self, ledger: Ledger) -> None:
         present: dict[str, int] = self._client.nthreads()
@@ -163,6 +173,7 @@ class Crew:
                 self._refuse(worker, result.error)
 
     def _record(self, worker: Worker, span: Range, outcome: Outcome, ledger: Ledger) -> None:
+        self._pass_on(outcome.notes)
         before = ledger.done
         self._written.pop(str(span), None)
         if ledger.record(span, worker.address, outcome) and span.failures == 0:

@@ -170,9 +170,12 @@ def run(
     progress = Progress(options.quiet)
     for note in job["notes"]:
         progress.note(note)
+    if job.get("alignment", {}).get("outcome") == "aligned":  # which the command's summary says
+        progress.note(job["alignment"]["message"])
 
     ledger = Ledger(within(job["missing"], first, end), job["boundary"], range_frames, retries)
     used: dict[str, int] = {}
+    notes: list[str] = []
     if not ledger.is_settled:
         with _connect(scheduler, workers, options.device) as client:
             crew = Crew(client, words, options.device, options.threads, retries, progress)
@@ -181,7 +184,7 @@ def run(
             finally:
                 progress.end()
                 crew.dismiss()
-            used = crew.used
+            used, notes = crew.used, list(crew.notes)
     if ledger.done < ledger.total:
         summary = f"{ledger.total - ledger.done} of {ledger.total} frames could not be made:"
         faults = "\n  ".join([summary, *ledger.describe_faults()])
@@ -190,6 +193,7 @@ def run(
     report = _run_here(
         words, here if options.frames is None else [*here, "--frames", options.frames]
     )
+    report["notes"] += notes
     report["cluster"] = {
         "written": ledger.done,
         "workers": used,

@@ -164,6 +164,22 @@ def test_ctrl_c_stops_everything_and_the_job_goes_on_later(shoot, scheduler, tmp
         cluster.run(["stitch", capture, "-o", tmp_path, "--width", 32], scheduler=scheduler)
 
 
+def test_options_reach_the_workers_and_their_notes_come_back(knocked, scheduler, tmp_path, capsys):
+    capture = shutil.copytree(knocked, tmp_path / "capture")
+    shutil.copy(capture / "cam2/000000.png", capture / "cam2/000004.png")
+    line = ["stitch", capture, *SETTINGS, "--fill", "--min-confidence", 0.3, "--max-skew", 1]
+    for align in ("on", "off"):
+        succeed(*line, "--align", align, "-o", tmp_path / align)
+        words = [*line, "--align", align, "-o", tmp_path / f"spread-{align}"]
+        report = cluster.run(words, scheduler=scheduler, range_frames=2)
+        assert results_in(tmp_path / f"spread-{align}") == results_in(tmp_path / align)
+        log = capsys.readouterr().err
+        assert ("cam1 was turned by 0.7" in log) == (align == "on")
+        (covered,) = [note for note in report["notes"] if note.startswith("camera cam2 is covered")]
+        assert covered.endswith("from frame 4") and covered in log
+    assert results_in(tmp_path / "on") != results_in(tmp_path / "off")
+
+
 def test_progress_shows_within_a_range(tmp_path, monkeypatch):
     """The range ends only once the runner has shown its first frames."""
     gate, program = tmp_path / "gate", tmp_path / "omnisweep"
