@@ -162,7 +162,7 @@ static osw_status count_solved_cells(osw_context *context, const osw_level *leve
     OSW_TRY(osw_image_create(level->layout.pitch, level->layout.rows * level->extent.layers, 1,
                              OSW_F32, &copy, error));
     osw_image reaches = copy;
-    reaches.data = (void *)level->match.reaches;
+    reaches.data = (void *)level->planned_reaches;
     reaches.stride = (int64_t)osw_image_row_bytes(&copy);
     reaches.memory = osw_context_is_gpu(context) ? OSW_DEVICE : OSW_HOST;
     const osw_status status = osw_context_copy_image(context, &reaches, &copy, NULL, error);

@@ -22,8 +22,8 @@
 /* Pixel operations are written once, in kernels/lanes, as osw_NAME_at(arguments, x, y, layer).
  * These run on a vector of neighbouring pixels where the CPU has one... */
 #define OSW_VECTOR_OPERATIONS(X) \
-    X(reduce) X(shrink) X(guide) X(grade) X(probe) X(verify) X(thicken) \
-    X(splat) X(merge) X(fill) X(sharpen) X(smooth) X(differ) X(steady) \
+    X(reduce) X(shrink) X(condense) X(guide) X(confront) X(grade) X(isolate) X(adopt) X(probe) X(verify) \
+    X(thicken) X(splat) X(merge) X(fill) X(sharpen) X(smooth) X(rate) X(differ) X(steady) \
     OSW_BLOCKS_VECTOR_OPERATIONS(X) \
     OSW_OVERLAP_VECTOR_OPERATIONS(X) \
     OSW_SPECKLE_VECTOR_OPERATIONS(X) \

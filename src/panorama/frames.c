@@ -45,7 +45,7 @@ static void steady(const osw_stitch_plan *plan, osw_queue *queue) {
         const osw_level *cells = &plan->sweep.levels[0];
         const osw_extent extent = plan->history.args.extent;
         const osw_picture tones = {cells->tones, cells->layout.pitch, extent.width, extent.height};
-        osw_history_steady(&plan->history, queue, plan->monitor.health, tones, plan->sweep.surfels,
+        osw_history_steady(&plan->history, queue, plan->monitor.health, tones, plan->surfels,
                            cells->layout.pitch);
     }
 }
@@ -67,20 +67,20 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
     const osw_monitored_frame monitored = {
         .pictures = &frame, .late = stitcher->late, .again = stages == FUSE, .states = &states};
     osw_monitor_run(&plan->monitor, &queue, &monitored);
-    const osw_exposed_pictures input = {&frame, stitcher->feed.optics,
-                                        plan->meter.balance.exposure};
+    const osw_exposed_pictures input = {&frame, stitcher->feed.optics, plan->meter.balance.exposure,
+                                        plan->monitor.health};
 
     /* Exposure is measured roughly for matching, and again for colour once distances are known. */
     if (plan->sweeps && (stages & SWEEP) != 0) {
-        osw_meter_run(&plan->meter, &queue, &frame, stitcher->feed.optics, NULL);
-        osw_sweep_run(&plan->sweep, &queue, &input);
+        osw_meter_run(&plan->meter, &queue, &input, NULL);
+        osw_near_search_run(&plan->near_search, &plan->sweep, &queue, &input);
     }
     if ((stages & FUSE) != 0) {
         osw_picture pictures[3];
         for (int32_t k = 0; k < 3; k++) {
             pictures[k] = osw_stage_output(&outputs[k], stitcher->output_staging[k]);
         }
-        osw_meter_run(&plan->meter, &queue, &frame, stitcher->feed.optics, plan->sweep.surfels);
+        osw_meter_run(&plan->meter, &queue, &input, plan->surfels);
         if (stitcher->temporal && (stages & SWEEP) != 0) {
             steady(plan, &queue);
         }

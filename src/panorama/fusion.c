@@ -4,10 +4,7 @@
 #include "geometry/pose.h"
 #include "rig/feed.h"
 
-#include <string.h>
-
 struct osw_polish {
-    bool verifies;
     bool grows;
     float least_rating; /* as render takes it */
     int32_t smoothings;
@@ -18,13 +15,24 @@ struct osw_polish {
 };
 
 static const osw_polish POLISHES[] = {
-    [OSW_QUALITY_FAST] = {false, false, 0.85F, 2, 2, 0.25, 4, 2},
-    [OSW_QUALITY_BALANCED] = {true, true, 0.5F, 5, 1, 0.25, 8, 1},
-    [OSW_QUALITY_BEST] = {true, true, 0.2F, 6, 1, 0.4, 12, 1},
+    [OSW_QUALITY_FAST] = {false, 0.85F, 2, 2, 0.25, 4, 2},
+    [OSW_QUALITY_BALANCED] = {true, 0.5F, 5, 1, 0.25, 8, 1},
+    [OSW_QUALITY_BEST] = {true, 0.2F, 6, 1, 0.4, 12, 1},
 };
 
 /* Nearer neighbours are mostly of one surface, and smoothing spares itself their colours. */
 enum { SHORTEST_COLOURED_STRIDE = 8 };
+
+/* A false occluder switches cameras, which leaves a blotch, so one needs some evidence. */
+enum { LEAST_OCCLUDER_CONFIDENCE = 8 };
+
+/* These two are in cells of parallax. Less than the first cannot be told from none. The second is
+ * how far a distant neighbour may be off and still agree. */
+static const double LEAST_PARALLAX = 0.125;
+static const double FAR_LEEWAY = 0.4;
+
+/* Outlines are often a pixel or two out, which leaves them a confidence of at most 100 a pass. */
+static const float DOUBT_PER_BEND = 0.005F;
 
 /* Each camera joins the layer whose cameras look least its way. */
 static void assign_layers(const osw_array *array, uint8_t *layer_of) {
@@ -65,7 +73,7 @@ static void size_render(osw_arena *arena, const osw_array *array, int32_t width,
 }
 
 static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
-                       osw_fusion *fusion) {
+                       const int32_t *surfels, osw_fusion *fusion) {
     const osw_level *cells = &sweep->levels[0];
     const int32_t width = 2 * (int32_t)lround(OSW_PI * cells->settings.density);
     const osw_layout layout = {osw_round_up(width, OSW_MAX_LANES), width / 2};
@@ -77,17 +85,7 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     fusion->resolvable = osw_resolvable_nearness(&cells->settings);
     fusion->near = cells->settings.near;
     fusion->widest_guess_stride = cells->settings.guesses_much ? width / 40 : 0;
-    fusion->verify = (osw_verify_args){
-        .extent = cells->extent,
-        .layout = cells->layout,
-        .grids = cells->device_grids,
-        .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
-        .partners = cells->partners,
-        .jump = (int32_t)(2 * fusion->resolvable),
-        .claimed = sweep->surfels,
-        .surfels = fusion->polish->verifies ? osw_level_plane(arena, cells, sizeof(int32_t))
-                                            : sweep->surfels,
-    };
+    fusion->verify = osw_sweep_verifier(arena, array, sweep, surfels);
     fusion->splat = (osw_splat_args){
         .extent = cells->extent,
         .layout = cells->layout,
@@ -99,11 +97,10 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
         .layers = osw_arena_device(arena, pixels * OSW_LAYERS, sizeof(int32_t)),
     };
     assign_layers(array, fusion->splat.layer_of);
-    /* A false occluder switches cameras, which leaves a blotch. Unverified ones must be surer. */
     fusion->thicken =
         (osw_thicken_args){.extent = cells->extent,
                            .layout = cells->layout,
-                           .confidence = fusion->polish->verifies ? 32 : 48,
+                           .confidence = LEAST_OCCLUDER_CONFIDENCE,
                            .surfels = fusion->verify.surfels,
                            .occluders = osw_level_plane(arena, cells, sizeof(int32_t))};
 
@@ -115,6 +112,7 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
     render->cell_layout = cells->layout;
     render->occluders = fusion->thicken.occluders;
     render->metres = (float)(fusion->near * OSW_NEAR);
+    render->too_far = (float)(fusion->far + LEAST_PARALLAX * fusion->resolvable);
     fusion->paint = *render;
     size_render(arena, array, width, 0.3, &fusion->paint);
     fusion->paint.least_rating = 0.8F;
@@ -122,16 +120,20 @@ static void create_map(osw_arena *arena, const osw_array *array, const osw_sweep
 }
 
 osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
-                             const osw_stitch_options *options, double radius, osw_fusion *fusion) {
+                             const int32_t *surfels, const osw_stitch_options *options,
+                             double radius, osw_fusion *fusion) {
     *fusion = (osw_fusion){.polish = &POLISHES[options->quality],
                            .render.least_rating = POLISHES[options->quality].least_rating};
     if (sweep != NULL) {
-        create_map(arena, array, sweep, fusion);
+        create_map(arena, array, sweep, surfels, fusion);
     } else {
         fusion->near = isnan(radius) ? INFINITY : radius;
         fusion->render.nearness = OSW_NEAR;
         fusion->render.metres = (float)radius * OSW_NEAR;
     }
+    fusion->render.least_confidence = osw_max((int32_t)ceil(255 * options->min_confidence), 1);
+    fusion->render.fill = options->fill > 0;
+    fusion->render.too_near = OSW_MAX_NEARNESS - 1;
     size_render(arena, array, options->width, 0.2, &fusion->render);
     return arena->status;
 }
@@ -156,6 +158,7 @@ static osw_render_args aimed(osw_render_args render, const osw_exposed_pictures 
     render.frame = *input->frame;
     render.optics = input->optics;
     render.exposure = input->exposure;
+    render.health = input->health;
     render.map = map;
     return render;
 }
@@ -171,8 +174,7 @@ static int32_t sharpen_map(const osw_fusion *fusion, osw_queue *queue, int32_t f
                                       .gap = (int32_t)((0.5 + 0.05 * stride) * fusion->resolvable),
                                       .spread = stride > 1 ? 10 : 20,
                                       .quorum = colours != NULL ? 0.4F : 0.75F,
-                                      .doubt =
-                                          colours != NULL ? (float)(0.03 / fusion->resolvable) : 0,
+                                      .doubt = colours != NULL ? DOUBT_PER_BEND : 0,
                                       .colours = colours,
                                       .rough = fusion->maps[from],
                                       .map = fusion->maps[1 - from]};
@@ -199,7 +201,6 @@ static void draw_map(const osw_fusion *fusion, osw_queue *queue,
                      const osw_exposed_pictures *input) {
     osw_verify_args verify = fusion->verify;
     verify.optics = input->optics;
-    memcpy(verify.placements, fusion->splat.placements, sizeof verify.placements);
     const osw_layout layout = fusion->splat.map_layout;
     const osw_merge_args merge = {.extent = fusion->map_extent,
                                   .layout = layout,
@@ -213,9 +214,7 @@ static void draw_map(const osw_fusion *fusion, osw_queue *queue,
                                 .far = fusion->far,
                                 .holed = fusion->maps[0],
                                 .map = fusion->maps[1]};
-    if (fusion->polish->verifies) {
-        OSW_LAUNCH(queue, verify, &verify);
-    }
+    OSW_LAUNCH(queue, verify, &verify);
     OSW_LAUNCH(queue, thicken, &fusion->thicken);
     OSW_LAUNCH(queue, splat, &fusion->splat);
     OSW_LAUNCH(queue, merge, &merge);
@@ -250,7 +249,14 @@ static const int32_t *tidy_map(const osw_fusion *fusion, osw_queue *queue,
          stride /= 2) {
         latest = sharpen_map(fusion, queue, latest, stride, paint.painted);
     }
-    return fusion->maps[latest];
+    const osw_rate_args rate = {.extent = fusion->map_extent,
+                                .pitch = fusion->splat.map_layout.pitch,
+                                .cosines = paint.latitudes[1],
+                                .least_leeway = (int32_t)ceil(FAR_LEEWAY * fusion->resolvable),
+                                .rough = fusion->maps[latest],
+                                .map = fusion->maps[1 - latest]};
+    OSW_LAUNCH(queue, rate, &rate);
+    return rate.map;
 }
 
 void osw_fusion_run(const osw_fusion *fusion, osw_queue *queue, const osw_exposed_pictures *input,

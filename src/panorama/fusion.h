@@ -24,7 +24,8 @@ typedef struct osw_fusion {
 /* Without a sweep everything lies at `radius`: infinity is allowed, and NaN stands for infinity
  * with no distance to report. */
 osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
-                             const osw_stitch_options *options, double radius, osw_fusion *fusion);
+                             const int32_t *surfels, const osw_stitch_options *options,
+                             double radius, osw_fusion *fusion);
 void osw_fusion_look_from(osw_fusion *fusion, const osw_array *array, const osw_pose *viewpoint);
 
 /* `outputs` are the panorama, the distance and the confidence. */

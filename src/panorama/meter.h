@@ -2,7 +2,7 @@
 #ifndef OSW_PANORAMA_METER_H
 #define OSW_PANORAMA_METER_H
 
-#include "sweep/level.h"
+#include "sweep/sweep.h"
 
 typedef struct osw_meter {
     osw_probe_args probe;
@@ -15,7 +15,7 @@ osw_status osw_meter_create(osw_arena *arena, const osw_array *array, const osw_
                             const osw_level *cells, double near, int32_t nearness,
                             osw_meter *meter);
 
-void osw_meter_run(const osw_meter *meter, osw_queue *queue, const osw_pictures *frame,
-                   const osw_optics *optics, const int32_t *surfels);
+void osw_meter_run(const osw_meter *meter, osw_queue *queue, const osw_exposed_pictures *input,
+                   const int32_t *surfels);
 
 #endif

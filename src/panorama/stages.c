@@ -94,7 +94,7 @@ osw_status osw_stitcher_get_distance(osw_stitcher *stitcher, int32_t camera,
     OSW_TRY(check_maps(stitcher, distance, confidence, grid->width, grid->height, error));
     const osw_export_args export = {
         .extent = {grid->width, grid->height, 1},
-        .surfels = plan->sweep.surfels + osw_index(cells->layout, 0, 0, camera),
+        .surfels = plan->surfels + osw_index(cells->layout, 0, 0, camera),
         .pitch = cells->layout.pitch,
         .metres = plan->fusion.render.metres,
         .distance = osw_stage_output(distance, plan->map_staging[0]),
@@ -173,8 +173,8 @@ osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
         .metres = plan->fusion.render.metres,
         .far = plan->sweep.grade.far,
         .pitch = cells->layout.pitch,
-        .reaches = cells->match.reaches + first,
-        .surfels = plan->sweep.surfels + first,
+        .reaches = cells->planned_reaches + first,
+        .surfels = plan->surfels + first,
     };
     if (!on_grid) {
         const double across = (double)distance->width / image->width;

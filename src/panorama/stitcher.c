@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* About one in fifty of the distances above it is over a quarter off, on real rigs. */
+static const double DEFAULT_MIN_CONFIDENCE = 0.44;
+
 static osw_status check_options(const osw_stitch_options *options, osw_error *error) {
     OSW_TRY(osw_check_panorama(options->width, options->channels, options->type, error));
     if (!(options->depth_scale >= 0 && options->depth_scale <= 1)) {
@@ -23,6 +26,15 @@ static osw_status check_options(const osw_stitch_options *options, osw_error *er
     OSW_TRY(osw_check_metres("the near limit", options->near_distance, false, error));
     OSW_TRY(osw_check_metres("the far limit", options->far_distance, true, error));
     OSW_TRY(osw_check_metres("the radius", options->radius, true, error));
+    OSW_TRY(osw_check_range("the fill switch", options->fill, -1, 1, error));
+    if (!(options->min_confidence <= 1)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the least confidence is %g, but must be at most 1",
+                        options->min_confidence);
+    }
+    if (options->reserved != 0) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stitch_options.reserved must be zero");
+    }
     if (options->far_distance > 0 && options->near_distance >= options->far_distance) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "the near limit (%g m) must be less than the far limit (%g m)",
@@ -41,7 +53,9 @@ static void destroy_plan(osw_stitch_plan *plan) {
 static osw_status plan_sweep(const osw_stitcher *stitcher, const osw_survey *survey,
                              osw_stitch_plan *plan) {
     const osw_sweep_settings settings = osw_choose_sweep_settings(&stitcher->options, survey);
-    OSW_TRY(osw_sweep_create(&plan->arena, &plan->array, &settings, &plan->sweep));
+    OSW_TRY(osw_sweep_create(&plan->arena, &plan->array, &settings, NULL, &plan->sweep));
+    OSW_TRY(osw_near_search_create(&plan->arena, &plan->array, &plan->sweep, &plan->near_search));
+    plan->surfels = plan->near_search.adopt.surfels;
     const osw_extent cells = plan->sweep.levels[0].extent;
     size_t largest = (size_t)cells.width * cells.height;
     for (int32_t i = 0; i < plan->array.count; i++) {
@@ -72,8 +86,11 @@ static osw_status fill_plan(const osw_stitcher *stitcher, osw_stitch_plan *plan)
     }
     const osw_sweep *sweep = plan->sweeps ? &plan->sweep : NULL;
     osw_fusion *fusion = &plan->fusion;
-    OSW_TRY(
-        osw_fusion_create(&plan->arena, &plan->array, sweep, &stitcher->options, radius, fusion));
+    OSW_TRY(osw_fusion_create(&plan->arena, &plan->array, sweep, plan->surfels, &stitcher->options,
+                              radius, fusion));
+    if (stitcher->near_given) {
+        fusion->render.too_near = OSW_NEAR;
+    }
     osw_fusion_look_from(fusion, &plan->array, &stitcher->viewpoint);
     return osw_meter_create(&plan->arena, &plan->array, &survey, sweep ? &sweep->levels[0] : NULL,
                             fusion->near, sweep ? fusion->far : OSW_NEAR, &plan->meter);
@@ -165,6 +182,8 @@ osw_status osw_stitcher_create(osw_context *context, const osw_rig *rig,
     chosen.width = chosen.width != 0 ? chosen.width : OSW_DEFAULT_PANORAMA_WIDTH;
     chosen.channels = chosen.channels != 0 ? chosen.channels : 3;
     OSW_TRY(check_options(&chosen, error));
+    chosen.min_confidence =
+        chosen.min_confidence != 0 ? fmax(chosen.min_confidence, 0) : DEFAULT_MIN_CONFIDENCE;
     OSW_TRY(osw_check_fed_rig(rig, 2, "stitching", error));
 
     osw_stitcher *created = osw_allocate(1, sizeof *created);
@@ -173,6 +192,7 @@ osw_status osw_stitcher_create(osw_context *context, const osw_rig *rig,
     }
     created->arena = (osw_arena){.context = context, .error = error};
     created->options = chosen;
+    created->near_given = chosen.near_distance > 0;
     const osw_status status = set_up(created, rig, error);
     created->arena.error = NULL;
     if (status != OSW_OK) {
@@ -201,7 +221,8 @@ osw_status osw_stitcher_describe(const osw_stitcher *stitcher, osw_stitch_info *
                                  .height = stitcher->options.width / 2,
                                  .near_distance = plan->fusion.near,
                                  .far_distance = plan->fusion.near,
-                                 .viewpoint = stitcher->viewpoint};
+                                 .viewpoint = stitcher->viewpoint,
+                                 .min_confidence = stitcher->options.min_confidence};
     if (plan->sweeps) {
         const osw_sweep_settings *settings = &plan->sweep.levels[0].settings;
         described.steps = settings->steps;

@@ -6,6 +6,7 @@
 #include "panorama/fusion.h"
 #include "panorama/meter.h"
 #include "rig/feed.h"
+#include "sweep/near.h"
 #include "temporal/history.h"
 
 /* Everything that depends on the cameras' poses. */
@@ -16,6 +17,8 @@ typedef struct osw_stitch_plan {
     bool sweeps;
     osw_monitor monitor;
     osw_sweep sweep;
+    osw_near_search near_search;
+    int32_t *surfels; /* of the cells, from both sweeps; NULL without them */
     osw_meter meter;
     osw_fusion fusion;
     void *map_staging[2]; /* a camera's distance and confidence */
@@ -27,6 +30,7 @@ struct osw_stitcher {
     osw_arena arena;
     osw_stitch_options options; /* with the defaults filled in, and no viewpoint */
     osw_pose viewpoint;
+    bool near_given; /* by the caller, who then expects no distance inside it */
     bool temporal;
     uint32_t late;
     osw_feed feed;

@@ -57,7 +57,10 @@ static void cast_row(void *argument, int32_t item, int32_t worker) {
         }
         const int32_t cell = osw_index(draft->level->layout, x, y, camera);
         draft->reaches[cell] = OSW_UNLINKED;
-        draft->partners[cell] = block->partners[0] >= 0 ? block->partners[0] : camera;
+        const int8_t partners[] = {block->partners[0], block->partners[1], block->witness};
+        for (int32_t slot = 0; slot <= OSW_WITNESS; slot++) {
+            draft->partners[cell] |= (partners[slot] >= 0 ? partners[slot] : camera) << 8 * slot;
+        }
         for (int32_t k = 0; k < 3; k++) {
             draft->rays[k][cell] = (float)ray[k];
         }

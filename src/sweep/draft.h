@@ -36,7 +36,7 @@ typedef struct osw_draft {
 
     float *rays[3];
     float *sizes;
-    uint8_t *partners;
+    int32_t *partners;
     /* Until they are tied, a link holds its row and its column in the pair's whole sphere. */
     osw_link *links;
     int32_t *reaches;

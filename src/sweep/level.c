@@ -11,7 +11,7 @@
 enum { MAX_BRIGHTNESS_PIXELS = 1 << 23, MAX_SHRINK = 128 };
 
 /* Roughly, what a cell takes besides its costs. */
-enum { TABLE_BYTES = 64 };
+enum { TABLE_BYTES = 88 };
 
 static void *past_lead(const osw_level *level, void *plane, size_t cell_bytes) {
     return plane == NULL ? NULL : (char *)plane + osw_plane_lead(level) * cell_bytes;
@@ -61,9 +61,12 @@ static osw_status lay_out(const osw_draft *draft) {
     level->extent = level->brightness_extent = (osw_extent){.layers = draft->array->count};
     for (int32_t camera = 0; camera < draft->array->count; camera++) {
         const osw_coverage *cover = &draft->array->cameras[camera];
-        const osw_grid grid =
-            lay_grid(cover, &draft->shares[camera], draft->halvings, level->settings.density,
-                     osw_max(cover->width, cover->height));
+        osw_grid grid = lay_grid(cover, &draft->shares[camera], draft->halvings,
+                                 level->settings.density, osw_max(cover->width, cover->height));
+        if (level->finer != NULL) {
+            const int32_t unit = level->finer->grids[camera].shrink;
+            grid.shrink = osw_max(grid.shrink / unit, 1) * unit;
+        }
         osw_extent *planes = &level->brightness_extent;
         level->grids[camera] = grid;
         /* One more, so that every cell of a finer level has a parent. */
@@ -128,6 +131,14 @@ static void list_tiles(const osw_draft *draft) {
     level->match.tiles = osw_arena_publish(draft->kept, tiles);
 }
 
+static int32_t *unsolved_plane(osw_arena *arena, const osw_level *level) {
+    int32_t *reaches = osw_arena_host(arena, osw_plane_cells(level), sizeof(int32_t));
+    for (size_t cell = 0; reaches != NULL && cell < osw_plane_cells(level); cell++) {
+        reaches[cell] = OSW_UNSOLVED;
+    }
+    return past_lead(level, reaches, sizeof(int32_t));
+}
+
 static osw_status allocate_cells(osw_draft *draft) {
     const osw_level *level = draft->level;
     osw_arena *ray_arena = draft->halvings == 0 ? draft->kept : draft->temporary;
@@ -135,16 +146,11 @@ static osw_status allocate_cells(osw_draft *draft) {
         draft->rays[k] = host_plane(ray_arena, level, sizeof(float));
     }
     draft->sizes = host_plane(ray_arena, level, sizeof(float));
-    draft->partners = host_plane(ray_arena, level, 1);
+    draft->partners = host_plane(draft->kept, level, sizeof(int32_t));
     draft->links = host_plane(draft->kept, level, sizeof(osw_link));
-    draft->reaches = host_plane(draft->kept, level, sizeof(int32_t));
+    draft->reaches = unsolved_plane(draft->kept, level);
     OSW_TRY(draft->temporary->status);
-    OSW_TRY(draft->kept->status);
-    int32_t *reaches = draft->reaches - osw_plane_lead(level);
-    for (size_t cell = 0; cell < osw_plane_cells(level); cell++) {
-        reaches[cell] = OSW_UNSOLVED;
-    }
-    return OSW_OK;
+    return draft->kept->status;
 }
 
 static osw_status publish(const osw_draft *draft) {
@@ -152,6 +158,7 @@ static osw_status publish(const osw_draft *draft) {
     osw_arena *arena = draft->kept;
     list_tiles(draft);
     osw_grid *grids = osw_arena_host(arena, 1, sizeof level->grids);
+    int32_t *reaches = unsolved_plane(arena, level);
     OSW_TRY(arena->status);
     memcpy(grids, level->grids, sizeof level->grids);
     level->device_grids = osw_arena_publish(arena, grids);
@@ -160,8 +167,10 @@ static osw_status publish(const osw_draft *draft) {
             level->rays[k] = publish_plane(arena, level, draft->rays[k], sizeof(float));
         }
         level->sizes = publish_plane(arena, level, draft->sizes, sizeof(float));
-        level->partners = publish_plane(arena, level, draft->partners, 1);
     }
+    level->partners = publish_plane(arena, level, draft->partners, sizeof(int32_t));
+    level->planned_reaches = publish_plane(arena, level, draft->reaches, sizeof(int32_t));
+    level->reaches = publish_plane(arena, level, reaches, sizeof(int32_t));
     const osw_extent planes = level->brightness_extent;
     level->brightness = osw_arena_device(
         arena, ((size_t)planes.layers * planes.height + 1) * planes.width, sizeof(uint16_t));
@@ -174,7 +183,7 @@ static osw_status publish(const osw_draft *draft) {
     match->cell_pitch = level->layout.pitch;
     match->steps = level->settings.steps;
     match->links = publish_plane(arena, level, draft->links, sizeof(osw_link));
-    match->reaches = publish_plane(arena, level, draft->reaches, sizeof(int32_t));
+    match->reaches = level->reaches;
     match->features = level->rectify.features;
     match->feature_pitch = level->rectify.pitch;
     match->costs = osw_level_plane(arena, level, level->settings.steps);
@@ -194,8 +203,8 @@ static osw_status draft_level(osw_draft *draft) {
 
 osw_status osw_level_create(osw_arena *arena, const osw_array *array, const osw_share *shares,
                             const osw_sweep_settings *settings, int32_t halvings,
-                            osw_level *level) {
-    *level = (osw_level){.settings = *settings};
+                            const osw_level *finer, osw_level *level) {
+    *level = (osw_level){.settings = *settings, .finer = finer};
     level->settings.density /= 1 << halvings;
     level->settings.steps = osw_round_up(settings->steps >> halvings, OSW_GROUP);
     osw_arena temporary = {.context = arena->context, .error = arena->error};

@@ -14,11 +14,14 @@ typedef struct osw_level {
 
     osw_extent brightness_extent;
     uint16_t *brightness;
+    const struct osw_level *finer; /* whose brightness this one's is condensed from, or NULL */
     osw_rectify_args rectify;
     osw_match_args match;
-    const float *rays[3]; /* these three at the finest level only */
+    const float *rays[3]; /* these two at the finest level only */
     const float *sizes;
-    const uint8_t *partners; /* each cell's best, or its own camera */
+    const int32_t *partners;
+    const int32_t *planned_reaches; /* with every camera usable */
+    int32_t *reaches;               /* in the last frame */
     uint8_t *tones;
     uint8_t *excess; /* for semi-global matching only */
     int32_t *spans;  /* for a level below a coarser one only */
@@ -42,8 +45,10 @@ static inline size_t osw_plane_cells(const osw_level *level) {
 /* A zeroed plane on the device, or NULL if the arena has failed. */
 void *osw_level_plane(osw_arena *arena, const osw_level *level, size_t cell_bytes);
 
-/* Builds the tables of the level with 1 / 2^halvings of the settings' resolution. */
+/* Builds the tables of the level with 1 / 2^halvings of the settings' resolution. `finer` may
+ * be NULL. */
 osw_status osw_level_create(osw_arena *arena, const osw_array *array, const osw_share *shares,
-                            const osw_sweep_settings *settings, int32_t halvings, osw_level *level);
+                            const osw_sweep_settings *settings, int32_t halvings,
+                            const osw_level *finer, osw_level *level);
 
 #endif

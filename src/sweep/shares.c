@@ -98,6 +98,18 @@ static int8_t best_partner(const float *scores, int32_t count, uint32_t allowed,
     return best;
 }
 
+/* Among the cameras that could be partners, the one that sees the block best solves it too. */
+static int8_t choose_witness(const share_job *job, int32_t camera, const double ray[3],
+                             const float *scores) {
+    uint8_t weights[OSW_CAMERAS];
+    osw_weigh_point(job->array, camera, ray, trial_inverse(job, 1) / 2, weights);
+    float views[OSW_CAMERAS];
+    for (int32_t other = 0; other < job->array->count; other++) {
+        views[other] = scores[other] > 0 ? (float)weights[other] + 0.1F * scores[other] : 0;
+    }
+    return best_partner(views, job->array->count, UINT32_MAX, 0);
+}
+
 static void choose_partners(const share_job *job, int32_t camera, int32_t i, int32_t j,
                             uint32_t favourites) {
     const osw_share *share = &job->shares[camera];
@@ -110,7 +122,7 @@ static void choose_partners(const share_job *job, int32_t camera, int32_t i, int
         indices[k] = (size_t)(j + k / 2) * (share->columns + 1) + i + k % 2;
         ray = corners[indices[k]].wanted ? corners[indices[k]].ray : ray;
     }
-    *block = (osw_share_block){.solved = ray != NULL, .partners = {-1, -1}};
+    *block = (osw_share_block){.solved = ray != NULL, .partners = {-1, -1}, .witness = -1};
     if (ray == NULL) {
         return;
     }
@@ -126,6 +138,7 @@ static void choose_partners(const share_job *job, int32_t camera, int32_t i, int
     if (best < 0) {
         return;
     }
+    block->witness = choose_witness(job, camera, ray, scores);
     const int8_t favourite = best_partner(scores, count, favourites, 0.3F * scores[best]);
     block->partners[0] = (int8_t)(favourite >= 0 ? favourite : best);
 

@@ -10,6 +10,7 @@
 typedef struct osw_share_block {
     bool solved;
     int8_t partners[OSW_PARTNERS]; /* -1 for none */
+    int8_t witness;                /* likewise */
 } osw_share_block;
 
 typedef struct osw_share {

@@ -2,6 +2,10 @@
 
 #include "base/error.h"
 
+/* Noise alone gives a ratio a little over 1, since the best of many steps is chosen. */
+static const osw_evidence_rule EVIDENCE = {
+    .stride = 2, .floor = 24, .least_ratio = 1.2F, .gain = 1, .most = 1.5F, .head_start = 6};
+
 /* With a gain of 1 no cost exceeds 74, which leaves 180 for the large penalty. With no
  * penalty to add, a gain of 3 still fits a byte. */
 static osw_cost_model cost_model(int32_t radius, double gain) {
@@ -9,7 +13,7 @@ static osw_cost_model cost_model(int32_t radius, double gain) {
     return (osw_cost_model){
         .limits = {200, 90, 260},
         .tone_slack = 80,
-        .unseen = 24,
+        .unseen = 60,
         .steep = (int32_t)(65536 * gain * 0.75 / area),
         .gentle = (int32_t)(65536 * gain * 0.5 / area),
         .knee = (int32_t)(gain * 5),
@@ -43,12 +47,14 @@ static osw_sgm_args sgm_arguments(const osw_sweep *sweep) {
 }
 
 static osw_status create_levels(osw_arena *arena, osw_arena *temporary, const osw_array *array,
-                                const osw_sweep_settings *settings, osw_sweep *sweep) {
+                                const osw_sweep_settings *settings, const osw_level *finer,
+                                osw_sweep *sweep) {
     osw_share shares[OSW_CAMERAS];
     OSW_TRY(osw_share_out(temporary, array, settings, shares));
     for (int32_t i = 0; i < sweep->level_count; i++) {
         osw_level *level = &sweep->levels[i];
-        OSW_TRY(osw_level_create(arena, array, shares, settings, i, level));
+        OSW_TRY(osw_level_create(arena, array, shares, settings, i, i > 0 ? sweep->levels : finer,
+                                 level));
         osw_match_args *match = &level->match;
         if (settings->method == OSW_SWEEP_WTA) {
             match->radius = OSW_CELL_MARGIN;
@@ -70,16 +76,29 @@ static osw_status create_levels(osw_arena *arena, osw_arena *temporary, const os
 }
 
 osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
-                            const osw_sweep_settings *settings, osw_sweep *sweep) {
+                            const osw_sweep_settings *settings, const osw_level *finer,
+                            osw_sweep *sweep) {
     *sweep = (osw_sweep){.level_count = count_levels(settings)};
     osw_arena temporary = {.context = arena->context, .error = arena->error};
-    const osw_status status = create_levels(arena, &temporary, array, settings, sweep);
+    const osw_status status = create_levels(arena, &temporary, array, settings, finer, sweep);
     osw_arena_release(&temporary);
     OSW_TRY(status);
 
     const osw_level *finest = &sweep->levels[0];
     const double far = osw_far_nearness(settings);
     sweep->surfels = osw_level_plane(arena, finest, sizeof(int32_t));
+    sweep->confront = (osw_confront_args){
+        .extent = finest->extent,
+        .layout = finest->layout,
+        .winners = finest->winners,
+        .reaches = finest->reaches,
+        .links = finest->match.links,
+        .tracks = finest->match.tracks,
+        .features = finest->match.features,
+        .feature_pitch = finest->match.feature_pitch,
+        .slopes = {osw_level_plane(arena, finest, sizeof(int32_t)),
+                   osw_level_plane(arena, finest, sizeof(int32_t))},
+    };
     sweep->grade = (osw_grade_args){
         .extent = finest->extent,
         .layout = finest->layout,
@@ -87,7 +106,9 @@ osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
         .per_position = (float)((OSW_NEAR - far) / ((settings->steps - 1) * OSW_SUBSTEPS)),
         .per_margin = sweep->level_count > 1 ? 14 : 32, /* a coarse margin promises less */
         .winners = finest->winners,
-        .reaches = finest->match.reaches,
+        .rule = EVIDENCE,
+        .slopes = {sweep->confront.slopes[0], sweep->confront.slopes[1]},
+        .reaches = finest->reaches,
         .tones = finest->tones,
         .surfels = sweep->surfels,
     };
@@ -98,7 +119,24 @@ osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
         arena->context, osw_operations[OSW_OP_sgm_rows].work(&sgm).scratch_bytes, arena->error);
 }
 
-static void look(const osw_level *level, osw_queue *queue, const osw_exposed_pictures *input) {
+osw_verify_args osw_sweep_verifier(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
+                                   const int32_t *claimed) {
+    const osw_level *cells = &sweep->levels[0];
+    osw_verify_args verify = {.extent = cells->extent,
+                              .layout = cells->layout,
+                              .grids = cells->device_grids,
+                              .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
+                              .partners = cells->partners,
+                              .jump = (int32_t)(1.5 * osw_resolvable_nearness(&cells->settings)),
+                              .tones = cells->tones,
+                              .claimed = claimed,
+                              .surfels = osw_level_plane(arena, cells, sizeof(int32_t))};
+    osw_place_cameras(array, &array->poses[0], cells->settings.near, verify.placements);
+    return verify;
+}
+
+void osw_sweep_expose(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input) {
+    const osw_level *level = &sweep->levels[0];
     const osw_shrink_args shrink = {.extent = level->brightness_extent,
                                     .frame = *input->frame,
                                     .optics = input->optics,
@@ -106,14 +144,30 @@ static void look(const osw_level *level, osw_queue *queue, const osw_exposed_pic
                                     .exposure = input->exposure,
                                     .layout = osw_brightness_layout(level),
                                     .brightness = level->brightness};
+    OSW_LAUNCH(queue, shrink, &shrink);
+}
+
+static void look(const osw_level *level, osw_queue *queue, const osw_health *health) {
+    if (level->finer != NULL) {
+        const osw_condense_args condense = {.extent = level->brightness_extent,
+                                            .grids = level->device_grids,
+                                            .finer_grids = level->finer->device_grids,
+                                            .finer_layout = osw_brightness_layout(level->finer),
+                                            .finer = level->finer->brightness,
+                                            .layout = osw_brightness_layout(level),
+                                            .brightness = level->brightness};
+        OSW_LAUNCH(queue, condense, &condense);
+    }
     const osw_guide_args guide = {.extent = level->extent,
                                   .grids = level->device_grids,
-                                  .brightness_layout = shrink.layout,
+                                  .brightness_layout = osw_brightness_layout(level),
                                   .brightness = level->brightness,
                                   .layout = level->layout,
-                                  .reaches = level->match.reaches,
+                                  .health = health,
+                                  .partners = level->partners,
+                                  .planned_reaches = level->planned_reaches,
+                                  .reaches = level->reaches,
                                   .tones = level->tones};
-    OSW_LAUNCH(queue, shrink, &shrink);
     OSW_LAUNCH(queue, guide, &guide);
 }
 
@@ -141,10 +195,10 @@ static void refine(const osw_level *level, const osw_level *coarse, osw_queue *q
     OSW_LAUNCH(queue, choose, &choose);
 }
 
-void osw_sweep_run(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input) {
+void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_health *health) {
     for (int32_t i = sweep->level_count - 1; i >= 0; i--) {
         const osw_level *level = &sweep->levels[i];
-        look(level, queue, input);
+        look(level, queue, health);
         OSW_LAUNCH(queue, rectify, &level->rectify);
         if (level->spans != NULL) {
             refine(level, level + 1, queue);
@@ -157,5 +211,6 @@ void osw_sweep_run(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_p
         }
         OSW_LAUNCH(queue, sgm_rows, &sgm);
     }
+    OSW_LAUNCH(queue, confront, &sweep->confront);
     OSW_LAUNCH(queue, grade, &sweep->grade);
 }

@@ -10,6 +10,7 @@ typedef struct osw_sweep {
     int32_t level_count;
     osw_level levels[OSW_MAX_LEVELS]; /* finest first */
     osw_penalties penalties;
+    osw_confront_args confront;
     osw_grade_args grade;
     int32_t *surfels; /* the result: a plane of the finest level */
 } osw_sweep;
@@ -19,10 +20,20 @@ typedef struct osw_exposed_pictures {
     const osw_pictures *frame;
     const osw_optics *optics;
     const osw_exposure *exposure;
+    const osw_health *health;
 } osw_exposed_pictures;
 
+/* With `finer`, the sweep reads that level's brightness and not the pictures. */
 osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
-                            const osw_sweep_settings *settings, osw_sweep *sweep);
-void osw_sweep_run(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input);
+                            const osw_sweep_settings *settings, const osw_level *finer,
+                            osw_sweep *sweep);
+
+/* The check of a plane of the sweep's cells, into a new one. It lacks its optics. */
+osw_verify_args osw_sweep_verifier(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
+                                   const int32_t *claimed);
+
+/* A run's two parts: from the pictures to brightness, and from there to the surfels. */
+void osw_sweep_expose(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input);
+void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_health *health);
 
 #endif

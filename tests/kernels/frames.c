@@ -224,3 +224,13 @@ void tabulate_angles(trial *t, int32_t count, double span, const float *tables[2
         tables[k] = table->device;
     }
 }
+
+const osw_health *draw_health(trial *t, int32_t cameras) {
+    const buffer *table = add_buffer(t, "health", 0, 1, sizeof(osw_health));
+    osw_health *health = table->host;
+    *health = (osw_health){0};
+    for (int32_t camera = 0; camera < cameras; camera++) {
+        health->usable |= (uint32_t)!one_in(t, 6) << camera;
+    }
+    return table->device;
+}

@@ -32,6 +32,7 @@ osw_lens_f draw_lens(trial *t, const osw_picture *picture);
 
 /* Each of these fills a new table, and returns the device's pointer. */
 const osw_optics *draw_optics(trial *t, const osw_pictures *frame);
+const osw_health *draw_health(trial *t, int32_t cameras);
 const osw_exposure *draw_exposure(trial *t, const osw_pictures *frame);
 
 /* A panorama's sines and cosines, padded to whole vectors. */

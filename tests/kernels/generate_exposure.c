@@ -21,6 +21,7 @@ void generate_probe(trial *t, osw_probe_args *args) {
     args->extent = (osw_extent){count, 1, cameras};
     draw_placements(t, cameras, args->placements);
     args->optics = draw_optics(t, &args->frame);
+    args->health = draw_health(t, cameras);
     args->surfels = one_in(t, 3) ? NULL : draw_surfels(t, "surfels", cells, CELL_SURFELS)->device;
     args->nearness = draw_setting(t, 0, OSW_NEAR, 0);
 
@@ -104,6 +105,7 @@ void generate_balance(trial *t, osw_balance_args *args) {
         add_buffer(t, "exposure", 0, sizeof(osw_exposure) / sizeof(float), sizeof(float));
     set_role(exposure, 0, cameras * sizeof(float[3]), BYTE_RESULT);
     set_role(exposure, shared, sizeof(osw_exposure) - shared, BYTE_RESULT);
-    *args =
-        (osw_balance_args){sums->device, cameras, osw_full_scale(draw_format(t)), exposure->device};
+    const osw_health *health = draw_health(t, cameras);
+    *args = (osw_balance_args){sums->device, cameras, osw_full_scale(draw_format(t)), health,
+                               exposure->device};
 }

@@ -1,4 +1,4 @@
-/* Arguments for match: one pair of strips, with a track for each column of each. */
+/* Arguments for match and confront: one pair of strips, with a track for each column of each. */
 #include "generators.h"
 #include "planes.h"
 
@@ -6,6 +6,13 @@ typedef struct strip_pair {
     int32_t width;
     int32_t height; /* of each; the second lies below the first */
 } strip_pair;
+
+static strip_pair draw_strips(trial *t) {
+    strip_pair strips;
+    strips.width = OSW_PATCH_WIDTH * draw_setting(t, 1, 5, 8);
+    strips.height = draw_setting(t, 1, 40, 2048);
+    return strips;
+}
 
 static int32_t feature_offset(strip_pair strips, int32_t side, int32_t row, int32_t column) {
     return (side * strips.height + row) * OSW_FEATURES * strips.width + column;
@@ -123,9 +130,7 @@ void generate_match(trial *t, osw_match_args *args) {
     extent.height = OSW_TILE * draw_setting(t, 1, 2, 13);
     extent.layers = draw_setting(t, 1, extent.width == extent.height ? 1 : 2, 4);
     const plane_shape cells = cell_shape(t, extent);
-    strip_pair strips;
-    strips.width = OSW_PATCH_WIDTH * draw_setting(t, 1, 5, 8);
-    strips.height = draw_setting(t, 1, 40, 2048);
+    const strip_pair strips = draw_strips(t);
 
     args->cell_pitch = cells.layout.pitch;
     args->steps = draw_steps(t);
@@ -153,4 +158,21 @@ void generate_match(trial *t, osw_match_args *args) {
     args->tiles = tiles->device;
     args->spans = spans != NULL ? spans->device : NULL;
     args->costs = costs->device;
+}
+
+void generate_confront(trial *t, osw_confront_args *args) {
+    const plane_shape cells = draw_cells(t, draw_setting(t, 1, 3, 4), 1);
+    const strip_pair strips = draw_strips(t);
+    const int32_t steps = draw_steps(t);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    args->winners = draw_winners(t, cells, steps);
+    args->reaches = draw_reaches(t, cells, steps);
+    args->links = draw_links(t, cells, strips);
+    args->tracks = draw_tracks(t, strips, steps);
+    args->features = draw_features(t, strips);
+    args->feature_pitch = strips.width;
+    for (int32_t partner = 0; partner < OSW_PARTNERS; partner++) {
+        args->slopes[partner] = result_plane(t, "slopes", cells, sizeof(int32_t));
+    }
 }

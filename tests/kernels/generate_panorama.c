@@ -46,13 +46,8 @@ void generate_verify(trial *t, osw_verify_args *args) {
     args->optics = draw_optics(t, &frame);
     args->grids = draw_grids(t, &frame, cells.extent)->device;
     draw_rays(t, cells, args->rays);
-    const buffer *partners = add_zeroed_plane(t, "partners", cells, 1);
-    const terrain shares = draw_terrain(t);
-    FOR_EACH_PLACE(cells, x, y, layer) {
-        ((uint8_t *)partners->host)[osw_index(cells.layout, x, y, layer)] =
-            patch_kind(shares, x, y, layer, frame.cameras);
-    }
-    args->partners = partners->device;
+    args->partners = draw_partners(t, cells);
+    args->tones = draw_tones(t, cells);
     args->jump = draw_nearness_gap(t, 260);
     args->claimed = draw_surfels(t, "claimed", cells, CELL_SURFELS)->device;
     args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
@@ -136,7 +131,7 @@ void generate_sharpen(trial *t, osw_sharpen_args *args) {
     args->gap = draw_nearness_gap(t, 90);
     args->spread = draw_real(t, 5, 30);
     args->quorum = draw_real(t, 0.3, 0.6);
-    args->doubt = draw_real(t, 0, 0.0005);
+    args->doubt = draw_real(t, 0, 0.05);
     args->colours = one_in(t, 4) ? NULL : draw_colours(t, map);
     args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
     args->map = result_plane(t, "map", map, sizeof(int32_t));
@@ -149,6 +144,18 @@ void generate_smooth(trial *t, osw_smooth_args *args) {
     args->stride = draw_setting(t, 1, osw_max(8, args->extent.width / 2), 2);
     args->tolerance = one_in(t, 5) ? 0 : draw_nearness_gap(t, 33);
     args->colours = one_in(t, 4) ? NULL : draw_colours(t, map);
+    args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
+    args->map = result_plane(t, "map", map, sizeof(int32_t));
+}
+
+void generate_rate(trial *t, osw_rate_args *args) {
+    const plane_shape map = draw_sphere(t, 1);
+    const float *latitudes[2];
+    tabulate_angles(t, map.extent.height, OSW_PI, latitudes);
+    args->extent = map.extent;
+    args->pitch = map.layout.pitch;
+    args->cosines = latitudes[1];
+    args->least_leeway = draw_nearness_gap(t, 52);
     args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;
     args->map = result_plane(t, "map", map, sizeof(int32_t));
 }
@@ -183,6 +190,11 @@ void generate_render(trial *t, osw_render_args *args) {
     draw_placements(t, args->frame.cameras, args->placements);
     args->optics = draw_optics(t, &args->frame);
     args->exposure = draw_exposure(t, &args->frame);
+    args->health = draw_health(t, args->frame.cameras);
+    args->least_confidence = draw_setting(t, 1, 200, 113);
+    args->fill = one_in(t, 2);
+    args->too_far = (float)draw_setting(t, 0, OSW_NEAR / 4, 16);
+    args->too_near = one_in(t, 2) ? OSW_NEAR : OSW_MAX_NEARNESS - 1;
     args->least_rating = draw_real(t, 0, 0.9);
     for (int32_t camera = 0; camera < args->frame.cameras; camera++) {
         args->tolerances[camera] = one_in(t, 2) ? 1000 : draw_real(t, 0, 3);

@@ -38,6 +38,29 @@ void generate_shrink(trial *t, osw_shrink_args *args) {
     args->brightness = result_plane(t, "brightness", planes, sizeof(uint16_t));
 }
 
+void generate_condense(trial *t, osw_condense_args *args) {
+    osw_extent extent = {.layers = draw_camera_count(t)};
+    extent.width = draw_setting(t, 6, 90, 610);
+    extent.height = draw_setting(t, 6, 60, 610);
+    const plane_shape finer = padded_shape(t, extent);
+    const plane_shape planes =
+        padded_shape(t, (osw_extent){extent.width / 4 + 2, extent.height / 4 + 2, extent.layers});
+    const buffer *finer_grids = add_buffer(t, "finer grids", 0, extent.layers, sizeof(osw_grid));
+    const buffer *grids = add_buffer(t, "grids", 0, extent.layers, sizeof(osw_grid));
+    for (int32_t camera = 0; camera < extent.layers; camera++) {
+        const int32_t unit = draw_setting(t, 1, 4, 2);
+        ((osw_grid *)finer_grids->host)[camera].shrink = unit;
+        ((osw_grid *)grids->host)[camera].shrink = unit * draw_setting(t, 1, 6, 4);
+    }
+    args->extent = planes.extent;
+    args->grids = grids->device;
+    args->finer_grids = finer_grids->device;
+    args->finer_layout = finer.layout;
+    args->finer = draw_brightness(t, finer);
+    args->layout = planes.layout;
+    args->brightness = result_plane(t, "brightness", planes, sizeof(uint16_t));
+}
+
 void generate_guide(trial *t, osw_guide_args *args) {
     const osw_pictures frame = draw_frame_shape(t);
     const plane_shape cells = draw_cells(t, frame.cameras, 1);
@@ -48,7 +71,10 @@ void generate_guide(trial *t, osw_guide_args *args) {
     args->grids = grids->device;
     args->brightness_layout = planes.layout;
     args->brightness = draw_brightness(t, planes);
-    args->reaches = draw_reaches(t, cells, draw_steps(t));
+    args->health = draw_health(t, frame.cameras);
+    args->partners = draw_partners(t, cells);
+    args->planned_reaches = draw_reaches(t, cells, draw_steps(t));
+    args->reaches = result_plane(t, "reaches", cells, sizeof(int32_t));
     args->tones = result_plane(t, "tones", cells, 1);
 }
 

@@ -4,6 +4,21 @@
 
 #include <float.h>
 
+/* The sums vary more than the differences, as where two pictures agree. */
+static const int32_t *draw_slopes(trial *t, plane_shape cells) {
+    const buffer *plane = add_zeroed_plane(t, "slopes", cells, sizeof(int32_t));
+    const terrain ground = draw_terrain(t);
+    const int32_t noise = draw_setting(t, 0, 60, 10);
+    FOR_EACH_PLACE(cells, x, y, layer) {
+        int32_t *slopes = (int32_t *)plane->host + osw_index(cells.layout, x, y, layer);
+        for (int32_t k = 0; k < 2 && patch_kind(ground, x, y, layer, 5) != 0; k++) {
+            *slopes |= (2 + terrain_at(ground, x, y, k, 252)) << 8 * k |
+                       (64 + draw(t, -noise, noise)) << (16 + 8 * k);
+        }
+    }
+    return plane->device;
+}
+
 void generate_grade(trial *t, osw_grade_args *args) {
     const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
     const int32_t steps = draw_steps(t);
@@ -12,9 +27,40 @@ void generate_grade(trial *t, osw_grade_args *args) {
     args->far = one_in(t, 2) ? draw_real(t, 0, OSW_NEAR - 1) : 0;
     args->per_position = (OSW_NEAR - args->far) / (float)((steps - 1) * OSW_SUBSTEPS);
     args->per_margin = draw_setting(t, 1, 64, 32);
+    args->rule.stride = draw_setting(t, 1, OSW_CELL_MARGIN, 2);
+    args->rule.floor = draw_real(t, 1, 60);
+    args->rule.least_ratio = draw_real(t, 0, 1.5);
+    args->rule.gain = draw_real(t, 0.5, 2);
+    args->rule.most = draw_real(t, 0.5, 2);
+    args->rule.head_start = draw_real(t, 0, 10);
+    args->slopes[0] = draw_slopes(t, cells);
+    args->slopes[1] = draw_slopes(t, cells);
     args->winners = draw_winners(t, cells, steps);
     args->reaches = draw_reaches(t, cells, steps);
     args->tones = draw_tones(t, cells);
+    args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
+}
+
+void generate_isolate(trial *t, osw_isolate_args *args) {
+    const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    args->jump = draw_nearness_gap(t, 260);
+    args->coarse = draw_surfels(t, "coarse", cells, CELL_SURFELS)->device;
+    args->near = result_plane(t, "near", cells, sizeof(int32_t));
+}
+
+void generate_adopt(trial *t, osw_adopt_args *args) {
+    const osw_pictures frame = draw_frame_shape(t);
+    const plane_shape cells = draw_cells(t, frame.cameras, 1);
+    const plane_shape coarse = draw_cells(t, frame.cameras, 1);
+    args->extent = cells.extent;
+    args->layout = cells.layout;
+    args->grids = draw_grids(t, &frame, cells.extent)->device;
+    args->coarse_layout = coarse.layout;
+    args->coarse_grids = draw_grids(t, &frame, coarse.extent)->device;
+    args->near = draw_surfels(t, "near", coarse, CELL_SURFELS)->device;
+    args->graded = draw_surfels(t, "graded", cells, CELL_SURFELS)->device;
     args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));
 }
 

@@ -104,6 +104,18 @@ const int32_t *draw_reaches(trial *t, plane_shape shape, int32_t steps) {
     return plane->device;
 }
 
+const int32_t *draw_partners(trial *t, plane_shape shape) {
+    const buffer *plane = add_zeroed_plane(t, "partners", shape, sizeof(int32_t));
+    for (int32_t slot = 0; slot <= OSW_WITNESS; slot++) {
+        const terrain shares = draw_terrain(t);
+        FOR_EACH_PLACE(shape, x, y, layer) {
+            ((int32_t *)plane->host)[osw_index(shape.layout, x, y, layer)] |=
+                patch_kind(shares, x, y, layer, shape.extent.layers) << 8 * slot;
+        }
+    }
+    return plane->device;
+}
+
 const int32_t *draw_winners(trial *t, plane_shape shape, int32_t steps) {
     const buffer *plane = add_zeroed_plane(t, "winners", shape, sizeof(int32_t));
     int32_t *winners = plane->host;
@@ -164,7 +176,7 @@ buffer *draw_surfels(trial *t, const char *name, plane_shape shape, surfel_plane
     const terrain confidences = draw_terrain(t);
     const terrain sharing = draw_terrain(t);
     const terrain holes = draw_terrain(t);
-    const int32_t top = kind != CELL_SURFELS && one_in(t, 3) ? OSW_MAX_NEARNESS : OSW_NEAR;
+    const int32_t top = one_in(t, 3) ? OSW_MAX_NEARNESS : OSW_NEAR;
     const int32_t holes_in_16 = draw_setting(t, 0, 12, 1);
     FOR_EACH_PLACE(shape, x, y, layer) {
         if (kind != FILLED_MAP &&

@@ -37,6 +37,7 @@ void *result_plane(trial *t, const char *name, plane_shape shape, size_t element
 const uint8_t *draw_tones(trial *t, plane_shape shape);
 const uint16_t *draw_brightness(trial *t, plane_shape shape);
 const int32_t *draw_reaches(trial *t, plane_shape shape, int32_t steps);
+const int32_t *draw_partners(trial *t, plane_shape shape);
 const int32_t *draw_winners(trial *t, plane_shape shape, int32_t steps);
 
 /* These return the buffer, for generators that read it or let it be written. */

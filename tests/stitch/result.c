@@ -7,6 +7,7 @@
 osw_stitcher *plan_on(osw_context *context, const capture *taken, osw_stitch_options options) {
     options.size = sizeof options;
     options.width = options.width != 0 ? options.width : PANORAMA_WIDTH;
+    options.fill = options.fill != 0 ? options.fill : 1;
     options.channels = taken->images[0].channels;
     options.type = taken->images[0].type;
     osw_stitcher *stitcher = NULL;

@@ -20,7 +20,8 @@ typedef struct result {
     osw_stitch_outputs out;
 } result;
 
-/* Fills in the options' size, the capture's image format and, if unset, PANORAMA_WIDTH. */
+/* Fills in the options' size, the capture's image format and, if unset, PANORAMA_WIDTH and `fill`,
+ * since accuracy is that of a dense result. `fill` = OSW_OFF gives the library's default. */
 osw_stitcher *plan_on(osw_context *context, const capture *taken, osw_stitch_options options);
 osw_stitcher *plan(const capture *taken, osw_stitch_options options);
 osw_stitch_info info_of(const osw_stitcher *stitcher);

@@ -6,10 +6,13 @@
 #ifndef OSW_KERNELS_ARGUMENTS_EXPOSURE_H
 #define OSW_KERNELS_ARGUMENTS_EXPOSURE_H
 
-#include "kernels/arguments/common.h"
+#include "kernels/arguments/health.h"
 
 /* Logarithms and s are integers with this many units to an octave, and to 1. */
 #define OSW_LOG_ONE 2048
+
+/* Above this share of the full scale, a value is taken to be clipped. */
+#define OSW_BURNT_SHARE 0.98F
 
 typedef struct osw_exposure {
     float gains[OSW_CAMERAS][3];
@@ -37,6 +40,7 @@ typedef struct osw_probe_args {
     osw_pictures frame;
     osw_placement placements[OSW_CAMERAS];
     const osw_optics *optics;
+    const osw_health *health;
     const osw_probe *probes;
     const int32_t *surfels; /* NULL: every probe lies at `nearness` */
     int32_t nearness;
@@ -71,6 +75,7 @@ typedef struct osw_balance_args {
     const int64_t *sums;
     int32_t cameras;
     int32_t full_scale;
+    const osw_health *health;
     osw_exposure *exposure;
 } osw_balance_args;
 

@@ -3,25 +3,10 @@
 #ifndef OSW_KERNELS_ARGUMENTS_PANORAMA_H
 #define OSW_KERNELS_ARGUMENTS_PANORAMA_H
 
-#include "kernels/arguments/exposure.h"
+#include "kernels/arguments/evidence.h"
 
 /* Cameras that overlap are drawn into different layers, so that they can outvote each other. */
 #define OSW_LAYERS 4
-
-/* Removes a surfel that its cell's partner sees straight through: mostly a false
- * match, where something hides the true one from the partner. */
-typedef struct osw_verify_args {
-    osw_extent extent;
-    osw_layout layout;
-    osw_placement placements[OSW_CAMERAS];
-    const osw_optics *optics;
-    const osw_grid *grids;
-    const float *rays[3];    /* in each camera's frame */
-    const uint8_t *partners; /* each cell's best */
-    int32_t jump;            /* the least difference in nearness that is a contradiction */
-    const int32_t *claimed;
-    int32_t *surfels;
-} osw_verify_args;
 
 /* The nearest measured surface in or beside each cell, as a nearness. An outline's pixels hold a
  * little of the nearer surface, so colour for what lies behind it must keep clear of them. */
@@ -92,11 +77,22 @@ typedef struct osw_sharpen_args {
     int32_t gap;  /* the most difference in nearness that is the same surface */
     float spread; /* of the colours that count as its own */
     float quorum; /* the share of the votes that takes it farther; the rest takes it nearer */
-    float doubt;  /* 1 / confidence rises by this times its bend */
+    float doubt;  /* 1 / confidence rises by this for each time that the pixel is `bend` out */
     const int32_t *colours; /* NULL: all are alike */
     const int32_t *rough;
     int32_t *map;
 } osw_sharpen_args;
+
+/* The confidence that callers get. One cell's evidence is noisy, and wrong matches come in patches,
+ * so a pixel is judged by the evidence of the neighbours that agree with its distance. */
+typedef struct osw_rate_args {
+    osw_extent extent;
+    int32_t pitch;
+    const float *cosines; /* of each row's latitude */
+    int32_t least_leeway; /* the difference in nearness that far neighbours may have: at least 1 */
+    const int32_t *rough;
+    int32_t *map;
+} osw_rate_args;
 
 /* The panorama is drawn in square panes. A few trials settle which cameras each one needs, and
  * spare most pixels every test of masks and occlusion. */
@@ -113,6 +109,7 @@ typedef struct osw_render_args {
     float least_rating; /* a camera's weight over the best one's, below which it is idle */
     const osw_optics *optics;
     const osw_exposure *exposure;
+    const osw_health *health;
     const float *longitudes[2]; /* sines and cosines */
     const float *latitudes[2];
 
@@ -126,8 +123,12 @@ typedef struct osw_render_args {
     osw_layout cell_layout;
     const int32_t *occluders;
 
-    float metres;         /* the distance at nearness 1; NaN for a rig that cannot tell */
-    osw_picture panorama; /* each of the three may have no data */
+    int32_t least_confidence; /* that is measured: at least 1 */
+    bool fill;                /* what is not measured gets a distance too */
+    float too_far;            /* a nearness up to this is written as infinity */
+    float too_near;           /* and one above this as minus infinity */
+    float metres;             /* the distance at nearness 1; NaN for a rig that cannot tell */
+    osw_picture panorama;     /* each of the three may have no data */
     osw_picture distance;
     osw_picture confidence;
     int32_t *painted; /* packed colours, with the map's pitch; or NULL */

@@ -7,6 +7,7 @@
 #define OSW_KERNELS_ARGUMENTS_SWEEP_H
 
 #include "kernels/arguments/exposure.h"
+#include "kernels/arguments/health.h"
 #include "kernels/arguments/sgm.h"
 
 /* Averages blocks of pixels, for panoramas much coarser than the cameras. Extent: the result's. */
@@ -19,7 +20,7 @@ typedef struct osw_reduce_args {
 } osw_reduce_args;
 
 /* Pictures to planes of brightness: the logarithm of the exposure-matched grey value, averaged over
- * blocks. Extent: the largest plane's. */
+ * blocks. The lowest bit says that the block is burnt out. Extent: the largest plane's. */
 typedef struct osw_shrink_args {
     osw_extent extent;
     osw_pictures frame;
@@ -30,14 +31,36 @@ typedef struct osw_shrink_args {
     uint16_t *brightness;
 } osw_shrink_args;
 
-/* Each cell's tone: its brightness in a byte, which shows the paths where outlines may lie. */
+/* Planes of brightness from finer ones, whose `shrink` divides theirs. Extent: as for shrink. */
+typedef struct osw_condense_args {
+    osw_extent extent;
+    const osw_grid *grids;
+    const osw_grid *finer_grids;
+    osw_layout finer_layout;
+    const uint16_t *finer;
+    osw_layout layout;
+    uint16_t *brightness;
+} osw_condense_args;
+
+/* A cell's partners, a byte each: the two that it is matched with, and its witness, which is the
+ * other camera that sees it best. The cell's own camera stands for none. */
+#define OSW_WITNESS 2
+#define OSW_PARTNER_OF(partners, slot) ((partners) >> 8 * (slot)&255)
+
+#define OSW_BURNT_TONE 255
+
+/* Each cell's tone: its brightness in a byte, which shows the paths where outlines may lie. And its
+ * reach in this frame, without the cameras that are not usable. */
 typedef struct osw_guide_args {
     osw_extent extent;
     const osw_grid *grids;
     osw_layout brightness_layout;
     const uint16_t *brightness;
     osw_layout layout;
-    const int32_t *reaches;
+    const osw_health *health;
+    const int32_t *partners;
+    const int32_t *planned_reaches;
+    int32_t *reaches;
     uint8_t *tones; /* 0 where not solved */
 } osw_guide_args;
 
@@ -155,19 +178,6 @@ typedef struct osw_choose_args {
     const int32_t *coarse_winners;
     int32_t *winners;
 } osw_choose_args;
-
-/* Winners to surfels. The tones are 0 in their margin. */
-typedef struct osw_grade_args {
-    osw_extent extent;
-    osw_layout layout;
-    float far;          /* the nearness of step 0 */
-    float per_position; /* nearness per unit of a winner's position */
-    int32_t per_margin; /* confidence per unit of margin, in 16ths */
-    const int32_t *winners;
-    const int32_t *reaches;
-    const uint8_t *tones;
-    int32_t *surfels;
-} osw_grade_args;
 
 /* One camera's surfels to the caller's maps, either of which may have no data. */
 typedef struct osw_export_args {

@@ -136,7 +136,9 @@ OSW_INLINE void osw_call_reserves(const osw_render_args *args, int32_t count, os
         }
     }
     for (int32_t camera = 0; wanted != 0 && camera < args->frame.cameras; camera++) {
-        osw_add_camera(args, NULL, camera, OSW_RESERVE, unserved, wanted, column);
+        if (osw_is_drawn(args, camera)) {
+            osw_add_camera(args, NULL, camera, OSW_RESERVE, unserved, wanted, column);
+        }
     }
 }
 

@@ -154,7 +154,7 @@ OSW_INLINE void osw_take_sides(const osw_render_args *args, const osw_map_column
     pixels->nearness = vf_if(far, vf_from(OSW_NEARNESS_OF(pixels->farthest)), pixels->nearness);
     const vmask behind = vf_less(pixels->nearness, vf_from(OSW_NEARNESS_OF(middle)));
     const vi own = OSW_CONFIDENCE_OF(vi_if(behind, pixels->farthest, pixels->nearest));
-    pixels->confidence = vi_if(pixels->outline, (own + 3) >> 2, pixels->confidence);
+    pixels->confidence = vi_if(pixels->outline, own - (own >> 3), pixels->confidence);
 }
 
 #endif

@@ -148,14 +148,20 @@ OSW_INLINE float osw_exp2(double octaves) {
     return (float)power;
 }
 
-OSW_INLINE double osw_median(const double *values, int32_t n) {
+/* Of the values whose bits are set; 0 if none is. */
+OSW_INLINE double osw_median(const double *values, int32_t n, uint32_t chosen) {
     double sum = 0;
     for (int32_t i = 0; i < n; i++) {
         int32_t rank = 0;
+        int32_t count = 0;
         for (int32_t j = 0; j < n; j++) {
-            rank += values[j] < values[i] || (values[j] == values[i] && j < i);
+            const int32_t counts = chosen >> j & 1;
+            rank += counts * (values[j] < values[i] || (values[j] == values[i] && j < i));
+            count += counts;
         }
-        sum += values[i] * ((rank == n / 2) + (rank == (n - 1) / 2));
+        if ((chosen >> i & 1) != 0) {
+            sum += values[i] * ((rank == count / 2) + (rank == (count - 1) / 2));
+        }
     }
     return 0.5 * sum;
 }
@@ -163,7 +169,7 @@ OSW_INLINE double osw_median(const double *values, int32_t n) {
 /* The median camera keeps its colour, so that one odd camera tints nothing. */
 OSW_INLINE void osw_write_gains(const osw_balance_args *args, const osw_equations *equations,
                                 int32_t c) {
-    const double median = osw_median(equations->gains[c], args->cameras);
+    const double median = osw_median(equations->gains[c], args->cameras, args->health->usable);
     for (int32_t camera = 0; camera < args->cameras; camera++) {
         args->exposure->gains[camera][c] = osw_exp2(equations->gains[c][camera] - median);
     }

@@ -90,6 +90,11 @@ OSW_INLINE osw_trial_points osw_place_trials(const osw_render_args *args, int32_
     return points;
 }
 
+/* With no usable camera at all, as in a fade to white, the pictures are drawn as they are. */
+OSW_INLINE bool osw_is_drawn(const osw_render_args *args, int32_t camera) {
+    return args->health->usable == 0 || (args->health->usable >> camera & 1) != 0;
+}
+
 /* The stages follow. Each needs the whole of the one before, for every camera. */
 OSW_INLINE void osw_try_camera(const osw_render_args *args, int32_t camera,
                                const osw_trial_points *points, int32_t *trials) {
@@ -100,7 +105,8 @@ OSW_INLINE void osw_try_camera(const osw_render_args *args, int32_t camera,
         points->latitude[0], points->latitude[1], points->nearness);
     osw_sighting sighting;
     vi trial = vi_of(0);
-    if (osw_sight_own(optics, &args->frame.pictures[camera], point, &sighting)) {
+    if (osw_is_drawn(args, camera) &&
+        osw_sight_own(optics, &args->frame.pictures[camera], point, &sighting)) {
         trial = osw_weight_of(optics, &sighting);
         trial +=
             vi_if(vi_less(vi_of(0),

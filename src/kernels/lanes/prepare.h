@@ -1,4 +1,4 @@
-/* From pictures to what is matched: reduce, shrink, guide, and the stages of rectify. */
+/* From pictures to what is matched: reduce, shrink, condense, guide, and the stages of rectify. */
 #ifndef OSW_KERNELS_LANES_PREPARE_H
 #define OSW_KERNELS_LANES_PREPARE_H
 
@@ -30,9 +30,34 @@ OSW_INLINE void osw_shrink_at(const osw_shrink_args *args, int32_t x, int32_t y,
     const float centre = 0.5F * (float)(factor - 1);
     const vf rim = osw_rim_gain(&args->optics[camera], args->exposure, vf_from(column) + centre,
                                 vf_of((float)row + centre));
-    const vf grey = osw_grey(matched) * rim * (1.0F / (float)(factor * factor));
+    const float per_pixel = 1.0F / (float)(factor * factor);
+    const vi brightness = osw_brightness(args->exposure, osw_grey(matched) * rim * per_pixel);
+    const vmask burnt = vf_less(vf_of(OSW_BURNT_SHARE * (float)osw_full_scale(args->frame.format)),
+                                vf_from(vi_min(vi_min(sum.r, sum.g), sum.b)) * per_pixel);
     vi_store_u16(args->brightness + osw_index(args->layout, x, y, camera),
-                 osw_brightness(args->exposure, grey));
+                 vi_if(burnt, brightness | 1, brightness & ~1));
+}
+
+OSW_INLINE void osw_condense_at(const osw_condense_args *args, int32_t x, int32_t y,
+                                int32_t camera) {
+    const osw_layout finer = args->finer_layout;
+    const int32_t factor = args->grids[camera].shrink / args->finer_grids[camera].shrink;
+    const vi left = vi_min(vi_counting(x) * factor, vi_of(finer.pitch - factor));
+    const int32_t top = osw_min(y * factor, finer.rows - factor);
+    vi sum = vi_of(0);
+    vi burnt = vi_of(1);
+    for (int32_t j = 0; j < factor; j++) {
+        for (int32_t i = 0; i < factor; i += 2) {
+            vi first;
+            vi second;
+            vi_gather_two_u16(args->finer + osw_index(finer, i, top + j, camera), left, &first,
+                              &second);
+            sum += i + 1 < factor ? first + second : first;
+            burnt &= first;
+        }
+    }
+    const vi mean = vi_truncate(vf_from(sum) / (float)(factor * factor));
+    vi_store_u16(args->brightness + osw_index(args->layout, x, y, camera), (mean & ~1) | burnt);
 }
 
 OSW_INLINE vi osw_sample_brightness(const uint16_t *plane, int32_t pitch, vi offset, vi right,
@@ -53,19 +78,43 @@ OSW_INLINE vi osw_sixteenths(vf pixel, int32_t shrink, int32_t size) {
     return vi_round(vf_clamp(position, 0, (float)(16 * (size - 1) - 1)));
 }
 
+/* A bit for each of a word's cameras. */
+OSW_INLINE vmask osw_is_among(uint32_t cameras, vi camera) {
+    return vi_equal(vi_of((int32_t)cameras) >> camera & 1, vi_of(1));
+}
+
+OSW_INLINE vi osw_reach_in_frame(const osw_guide_args *args, int32_t cell, int32_t camera) {
+    const uint32_t usable = args->health->usable;
+    if ((usable >> camera & 1) == 0) {
+        return vi_of(OSW_UNSOLVED);
+    }
+    const vi planned = vi_load(args->planned_reaches + cell);
+    const vi partners = vi_load(args->partners + cell);
+    const vi first = vi_if(osw_is_among(usable, OSW_PARTNER_OF(partners, 0)), planned & 65535,
+                           vi_of(OSW_NO_REACH));
+    const vi second = vi_if(osw_is_among(usable, OSW_PARTNER_OF(partners, 1)), planned & ~65535,
+                            vi_of(OSW_NO_REACH << 16));
+    return vi_if(vi_equal(planned, vi_of(OSW_UNSOLVED)), planned, first | second);
+}
+
 OSW_INLINE void osw_guide_at(const osw_guide_args *args, int32_t x, int32_t y, int32_t camera) {
     const int32_t cell = osw_index(args->layout, x, y, camera);
-    const vmask unsolved = vi_equal(vi_load(args->reaches + cell), vi_of(OSW_UNSOLVED));
+    const vi reach = osw_reach_in_frame(args, cell, camera);
+    vi_store(args->reaches + cell, reach);
     const osw_grid *grid = &args->grids[camera];
     const osw_layout source = args->brightness_layout;
     const vi u = osw_sixteenths(grid->x + vf_from(vi_counting(x)) * grid->spacing, grid->shrink,
                                 source.pitch);
     const vi v =
         osw_sixteenths(vf_of(grid->y + (float)y * grid->spacing), grid->shrink, source.rows);
-    const vi brightness =
-        osw_sample_brightness(args->brightness + osw_index(source, 0, 0, camera), source.pitch,
-                              (v >> 4) * source.pitch + (u >> 4), u & 15, v & 15);
-    vi_store_u8(args->tones + cell, vi_if(unsolved, vi_of(0), osw_tone(brightness)));
+    const uint16_t *plane = args->brightness + osw_index(source, 0, 0, camera);
+    const vi brightness = osw_sample_brightness(plane, source.pitch,
+                                                (v >> 4) * source.pitch + (u >> 4), u & 15, v & 15);
+    const vi nearest = ((v + 8) >> 4) * source.pitch + ((u + 8) >> 4);
+    const vmask burnt = vi_equal(vi_gather_u8((const uint8_t *)plane, 2 * nearest) & 1, vi_of(1));
+    const vi tone = vi_if(burnt, vi_of(OSW_BURNT_TONE),
+                          vi_min(osw_tone(brightness), vi_of(OSW_BURNT_TONE - 1)));
+    vi_store_u8(args->tones + cell, vi_if(vi_equal(reach, vi_of(OSW_UNSOLVED)), vi_of(0), tone));
 }
 
 /* One patch on its way through rectify. Each stage needs the whole of the one before. */

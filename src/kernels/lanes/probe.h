@@ -47,7 +47,7 @@ OSW_INLINE void osw_read_probes(const osw_probe_args *args, int32_t camera,
     /* Clipped values and noise say nothing about gain. */
     const vmask useless =
         vi_equal(clearance, vi_of(0)) | vf_less(lightest, vf_of(8)) |
-        vf_less(vf_of(0.98F * (float)osw_full_scale(args->frame.format)), lightest);
+        vf_less(vf_of(OSW_BURNT_SHARE * (float)osw_full_scale(args->frame.format)), lightest);
     /* The very edge of a picture falls off more steeply than any model, and is hardly blended. */
     const vi weight = 1 + (vi_min(clearance, vi_of(16)) * vi_truncate(vf_sqrt(lightest)) >> 2);
     vi_store(members[4], vi_if(useless, vi_of(0), weight));
@@ -60,7 +60,8 @@ OSW_INLINE void osw_probe_at(const osw_probe_args *args, int32_t x, int32_t y, i
     const vi owner = OSW_GATHER_MEMBER(vi_gather, camera, args->probes, index);
     int32_t members[5][OSW_LANES] = {{0}};
     osw_sighting sighting;
-    if (osw_sight(&args->optics[camera], &args->placements[camera], &args->frame.pictures[camera],
+    if ((args->health->usable >> camera & 1) != 0 &&
+        osw_sight(&args->optics[camera], &args->placements[camera], &args->frame.pictures[camera],
                   osw_towards_probes(args, index, owner, camera), &sighting)) {
         osw_read_probes(args, camera, &sighting, members);
     }

@@ -5,6 +5,23 @@
 #include "kernels/lanes/blend.h"
 #include "kernels/lanes/sheet.h"
 
+OSW_INLINE vmask osw_is_measured(const osw_render_args *args, const osw_pixels *pixels,
+                                 vi cameras) {
+    return vi_less(vi_of(1), cameras) &
+           vi_less(vi_of(args->least_confidence - 1), pixels->confidence);
+}
+
+OSW_INLINE vf osw_distance_of(const osw_render_args *args, const osw_pixels *pixels, vi cameras) {
+    const vmask known =
+        args->fill ? vi_less(vi_of(0), cameras) : osw_is_measured(args, pixels, cameras);
+    const vf nearness = pixels->nearness;
+    const vf distance = vf_if(
+        vf_less(vf_of(args->too_near), nearness), vf_of(-INFINITY),
+        vf_if(vf_less(vf_of(args->too_far), nearness), args->metres / nearness, vf_of(INFINITY)));
+    /* One NaN for every back end: arithmetic on NaN leaves its bits to the processor. */
+    return vf_if(known & vf_less(vf_of(0), vf_of(args->metres)), distance, vf_of(NAN));
+}
+
 /* `cameras` is how many see each pixel, or NULL to take the pixels' own counts. */
 OSW_INLINE void osw_write_column(const osw_render_args *args, osw_format format,
                                  const osw_column *column, int32_t count, const vi *cameras) {
@@ -24,16 +41,14 @@ OSW_INLINE void osw_write_column(const osw_render_args *args, osw_format format,
         osw_write_pixels(&panorama, format, x, y + i, pixel);
     }
     const osw_picture distance = args->distance;
-    const vf metres = vf_of(args->metres);
     for (int32_t i = 0; distance.data != NULL && i < OSW_BATCH && i < count; i++) {
-        /* One NaN for every back end: arithmetic on NaN leaves its bits to the processor. */
-        const vmask known =
-            vi_less(vi_of(0), cameras ? *cameras : batch[i].cameras) & vf_less(vf_of(0), metres);
-        osw_write_floats(&distance, x, y + i, vf_if(known, metres / batch[i].nearness, vf_of(NAN)));
+        osw_write_floats(&distance, x, y + i,
+                         osw_distance_of(args, &batch[i], cameras ? *cameras : batch[i].cameras));
     }
     const osw_picture confidence = args->confidence;
     for (int32_t i = 0; confidence.data != NULL && i < OSW_BATCH && i < count; i++) {
-        const vmask measured = vi_less(vi_of(1), cameras ? *cameras : batch[i].cameras);
+        const vmask measured =
+            osw_is_measured(args, &batch[i], cameras ? *cameras : batch[i].cameras);
         osw_write_bytes(&confidence, x, y + i, vi_if(measured, batch[i].confidence, vi_of(0)));
     }
 }

@@ -89,6 +89,11 @@ OSW_INLINE vf vf_gather(const float *table, vi index) { return table[index]; }
 /* Vectors read up to three bytes further, so this is for the library's own planes. */
 OSW_INLINE vi vi_gather_u8(const uint8_t *table, vi index) { return table[index]; }
 
+OSW_INLINE void vi_gather_two_u8(const uint8_t *table, vi index, vi *first, vi *second) {
+    *first = table[index];
+    *second = table[index + 1];
+}
+
 OSW_INLINE void vi_gather_two_u16(const uint16_t *table, vi index, vi *first, vi *second) {
     *first = table[index];
     *second = table[index + 1];

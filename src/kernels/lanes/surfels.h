@@ -1,74 +1,64 @@
-/* Each camera's surfels: grade, verify and thicken. */
+/* Each camera's surfels: verify and thicken. */
 #ifndef OSW_KERNELS_LANES_SURFELS_H
 #define OSW_KERNELS_LANES_SURFELS_H
 
 #include "kernels/arguments/panorama.h"
-#include "kernels/arguments/sweep.h"
 #include "kernels/lanes/camera.h"
 
-/* The largest difference in tone to a few cells nearby. Unsolved ones have none. */
-OSW_INLINE vi osw_local_contrast(const uint8_t *tones, int32_t pitch) {
-    const vi own = vi_load_u8(tones);
-    vi contrast = vi_of(0);
-    for (int32_t k = 0; k < 4; k++) {
-        const vi other = vi_load_u8(tones + (k & 1 ? 3 : -3) + (k & 2 ? 3 : -3) * pitch);
-        contrast =
-            vi_max(contrast, vi_if(vi_equal(other, vi_of(0)), vi_of(0), vi_abs(other - own)));
-    }
-    return contrast;
-}
+enum {
+    OSW_SURE_OCCLUDER = 24, /* the confidence from which a nearer surface excuses the witness */
+    OSW_ALIKE_TONES = 6,    /* tones further apart than this show different things */
+    OSW_WITNESS_WEIGHT = 4  /* a surfel may be this many times surer than the witness's own */
+};
 
-OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, int32_t camera) {
-    const int32_t cell = osw_index(args->layout, x, y, camera);
-    const vi winner = vi_load(args->winners + cell);
-    const vi reach = vi_load(args->reaches + cell);
-    const vi position = OSW_POSITION_OF(winner);
-    const vi step = (position + OSW_SUBSTEPS / 2) >> 6;
-    const vmask guessed =
-        (vi_less(step, OSW_FIRST_OF(reach, 0)) | vi_less(OSW_LAST_OF(reach, 0), step)) &
-        (vi_less(step, OSW_FIRST_OF(reach, 1)) | vi_less(OSW_LAST_OF(reach, 1), step));
-    /* On a blank surface a margin is only hearsay, carried in along the paths. */
-    const vi earned = vi_min(OSW_MARGIN_OF(winner) * args->per_margin >> 4,
-                             16 + 32 * osw_local_contrast(args->tones + cell, args->layout.pitch));
-    const vi confidence = vi_if(guessed, vi_of(0), vi_clamp(earned, 1, 255));
-    /* The paths' penalties draw a winner towards whole steps. This undoes most of that. */
-    const vf part = vf_from(position - step * OSW_SUBSTEPS);
-    const vf unlocked = vf_from(position) + part * (1.0F - vf_abs(part) * (2.0F / OSW_SUBSTEPS));
-    const vi nearness = vi_round(args->far + unlocked * args->per_position);
-    const vi surfel = OSW_SURFEL(nearness, confidence);
-    vi_store(args->surfels + cell, vi_if(vi_equal(reach, vi_of(OSW_UNSOLVED)), vi_of(0), surfel));
-}
-
-OSW_INLINE vmask osw_sees_through(const osw_verify_args *args, int32_t partner, vf3 point,
-                                  vi surfel) {
-    const osw_placement *placement = &args->placements[partner];
+/* The surfel, after its witness has been heard. */
+OSW_INLINE vi osw_witnessed(const osw_verify_args *args, int32_t witness, vf3 point, vi surfel,
+                            vi tone) {
+    const osw_placement *placement = &args->placements[witness];
     const vf nearness = vf_from(OSW_NEARNESS_OF(surfel));
     const vf3 towards = vf3_moved(point, placement->position, 0.0F - nearness);
     const vf3 seen = vf3_rotated_back(placement->rotation, towards);
     const vf length = vf3_length(towards);
     vf u;
     vf v;
-    vf_project(&args->optics[partner].lens, seen.x, seen.y, seen.z, length, &u, &v);
-    const vi theirs = osw_cell_under(args->claimed, args->layout, args->grids, partner, u, v);
-    return vf_less(vf_from(OSW_NEARNESS_OF(theirs) + args->jump) * length, nearness) &
-           vi_less(OSW_CONFIDENCE_OF(surfel), 4 * OSW_CONFIDENCE_OF(theirs));
+    vf_project(&args->optics[witness].lens, seen.x, seen.y, seen.z, length, &u, &v);
+    const vi under = osw_index_under(args->layout, args->grids, witness, u, v);
+    const vi theirs = vi_gather(args->claimed, under);
+    const vmask alike =
+        vi_less(vi_abs(vi_gather_u8(args->tones, under) - tone), vi_of(OSW_ALIKE_TONES));
+    const vi own = OSW_CONFIDENCE_OF(surfel);
+    const vi their = OSW_CONFIDENCE_OF(theirs);
+    const vmask farther = vf_less(vf_from(OSW_NEARNESS_OF(theirs) + args->jump) * length, nearness);
+    const vmask nearer = vf_less(nearness, vf_from(OSW_NEARNESS_OF(theirs) - args->jump) * length);
+    const vmask hidden = nearer & vi_less(vi_of(OSW_SURE_OCCLUDER), their);
+    const vi support = vi_if(farther | nearer, vi_of(0), their);
+    /* A witness that shows the same tone may only have failed to match, so a tenth remains. One
+     * that shows another has something in its way. */
+    const vi remainder = vi_if(alike, own * 26 >> 8, vi_of(0));
+    const vi upheld = vi_min(own, OSW_NO_EVIDENCE + remainder + OSW_WITNESS_WEIGHT * support);
+    return vi_if(farther & vi_less(own, OSW_WITNESS_WEIGHT * their), vi_of(0),
+                 vi_if(hidden | vi_equal(theirs, vi_of(0)), surfel, surfel - own + upheld));
 }
 
 OSW_INLINE void osw_verify_at(const osw_verify_args *args, int32_t x, int32_t y, int32_t camera) {
     const int32_t cell = osw_index(args->layout, x, y, camera);
     vi surfel = vi_load(args->claimed + cell);
-    vmask unchecked = vi_less(vi_of(0), OSW_CONFIDENCE_OF(surfel));
+    /* What is inside the near limit was checked by the coarse sweep that found it. */
+    vmask unchecked = vi_less(vi_of(0), OSW_CONFIDENCE_OF(surfel)) &
+                      vi_less(OSW_NEARNESS_OF(surfel), vi_of(OSW_NEAR + 1));
     if (v_any(unchecked)) {
         const osw_placement *placement = &args->placements[camera];
         const vf3 point = vf3_moved(vf3_rotated(placement->rotation, vf3_load(args->rays, cell)),
                                     placement->position, vf_from(OSW_NEARNESS_OF(surfel)));
-        const vi partners = vi_load_u8(args->partners + cell);
+        const vi witnesses = OSW_PARTNER_OF(vi_load(args->partners + cell), OSW_WITNESS);
         for (int32_t lane = 0; lane < OSW_LANES && v_any(unchecked); lane++) {
-            const int32_t partner = args->partners[cell + lane];
-            const vmask theirs = unchecked & vi_equal(partners, vi_of(partner));
+            const int32_t witness = OSW_PARTNER_OF(args->partners[cell + lane], OSW_WITNESS);
+            const vmask theirs = unchecked & vi_equal(witnesses, vi_of(witness));
             if (v_any(theirs)) {
-                surfel = vi_if(theirs & osw_sees_through(args, partner, point, surfel), vi_of(0),
-                               surfel);
+                surfel = vi_if(
+                    theirs,
+                    osw_witnessed(args, witness, point, surfel, vi_load_u8(args->tones + cell)),
+                    surfel);
                 unchecked = unchecked & v_not(theirs);
             }
         }

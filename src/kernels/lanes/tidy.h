@@ -107,6 +107,12 @@ OSW_INLINE vi osw_hold_vote(const osw_sharpen_args *args, int32_t x, int32_t y, 
                  vi_if(vf_less((1 - args->quorum) * all, near.votes), near.speaker, own));
 }
 
+/* A near surface may bend by this share of its nearness without being an outline. */
+#define OSW_CURVED_SHARE 0.15F
+
+/* A deep outline is no more doubtful than a shallow one, or no thin post would be measured. */
+#define OSW_MOST_BENDS 2.0F
+
 OSW_INLINE void osw_sharpen_at(const osw_sharpen_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
     const vi own = vi_load(args->rough + y * args->pitch + x);
@@ -117,11 +123,14 @@ OSW_INLINE void osw_sharpen_at(const osw_sharpen_args *args, int32_t x, int32_t 
         bend = vi_max(bend, vi_abs(OSW_NEARNESS_OF(others[k]) + OSW_NEARNESS_OF(others[k + 1]) -
                                    2 * OSW_NEARNESS_OF(own)));
     }
-    const vmask bent = vi_less(vi_of(args->bend), bend);
+    const vf least =
+        vf_max(vf_of((float)args->bend), vf_from(OSW_NEARNESS_OF(own)) * OSW_CURVED_SHARE);
+    const vmask bent = vf_less(least, vf_from(bend));
     const vi chosen = v_any(bent) ? vi_if(bent, osw_hold_vote(args, x, y, own, others), own) : own;
     /* Doubts add up, as variances do. Rounded up, since 0 means a guess. */
+    const vf bends = vf_min(vf_from(bend) / least, vf_of(OSW_MOST_BENDS));
     const vf had = vf_from(vi_min(OSW_CONFIDENCE_OF(own), OSW_CONFIDENCE_OF(chosen)));
-    const vf kept = had / vf_fma(vf_from(bend) * args->doubt, had, vf_of(1));
+    const vf kept = had / vf_fma(bends * args->doubt, had, vf_of(1));
     vi_store(args->map + y * args->pitch + x,
              OSW_SURFEL(OSW_NEARNESS_OF(chosen), vi_truncate(0.0F - vf_floor(0.0F - kept))));
 }

@@ -3,7 +3,9 @@
 #define OSW_KERNELS_LANES_VECTOR_OPERATIONS_H
 
 #include "kernels/lanes/blocks.h"
+#include "kernels/lanes/evidence.h"
 #include "kernels/lanes/map.h"
+#include "kernels/lanes/near.h"
 #include "kernels/lanes/prepare.h"
 #include "kernels/lanes/probe.h"
 #include "kernels/lanes/stereo.h"

@@ -53,6 +53,12 @@ OSW_INLINE vi vi_gather_u8(const uint8_t *table, vi index) {
     return vi_gather_at(table, index) & 255;
 }
 
+OSW_INLINE void vi_gather_two_u8(const uint8_t *table, vi index, vi *first, vi *second) {
+    const vi both = vi_gather_at(table, index);
+    *first = both & 255;
+    *second = both >> 8 & 255;
+}
+
 OSW_INLINE void vi_gather_two_u16(const uint16_t *table, vi index, vi *first, vi *second) {
     const vi both = vi_gather_at(table, index + index);
     *first = both & 65535;

@@ -1,0 +1,111 @@
+/* From winners to surfels with a confidence: confront and grade. */
+#ifndef OSW_KERNELS_LANES_EVIDENCE_H
+#define OSW_KERNELS_LANES_EVIDENCE_H
+
+#include "kernels/arguments/evidence.h"
+#include "kernels/lanes/maths.h"
+
+OSW_INLINE vi osw_winning_step(vi winner) {
+    return (OSW_POSITION_OF(winner) + OSW_SUBSTEPS / 2) >> 6;
+}
+
+/* A slope's byte, to within 63 of zero. Strong slopes are compressed, so that one outline does not
+ * outweigh the texture beside it. */
+OSW_INLINE vf osw_compressed_slope(vf feature) {
+    const vf slope = feature - 127.5F;
+    return 63.0F * slope / (vf_abs(slope) + 8.0F);
+}
+
+OSW_INLINE vi osw_confront_partner(const osw_confront_args *args, vi cells, vi step, vmask seen,
+                                   int32_t partner) {
+    const vi link = cells * (int32_t)(sizeof(osw_link) / sizeof(int32_t));
+    const vi own = vi_if(seen, vi_gather(&args->links->feature[partner], link), vi_of(0));
+    const vi track = vi_gather(&args->links->track[partner], link);
+    const vi entry = vi_if(seen, track * args->tracks.steps + step, vi_of(0));
+    const vi start = vi_gather(args->tracks.starts, entry >> 3) +
+                     vi_gather_u8((const uint8_t *)args->tracks.picks, 2 * entry);
+    const vi theirs = vi_if(seen, own + start, vi_of(0));
+    const vf right =
+        vf_from(vi_gather_u8((const uint8_t *)args->tracks.weights + 1, 2 * entry)) * (1.0F / 16);
+    vi packed = vi_of(0);
+    for (int32_t feature = OSW_FINE_SLOPE; feature <= OSW_BROAD_SLOPE; feature++) {
+        const uint8_t *plane = args->features + feature * args->feature_pitch;
+        vi first;
+        vi second;
+        vi_gather_two_u8(plane, theirs, &first, &second);
+        const vf a = osw_compressed_slope(vf_from(vi_gather_u8(plane, own)));
+        const vf b = osw_compressed_slope(vf_between(vf_from(first), vf_from(second), right));
+        packed |= (vi_round(a + b + 128.0F) | vi_round(0.5F * (a - b) + 64.0F) << 16)
+                  << 8 * feature;
+    }
+    return vi_if(seen, packed, vi_of(0));
+}
+
+OSW_INLINE void osw_confront_at(const osw_confront_args *args, int32_t x, int32_t y,
+                                int32_t camera) {
+    const int32_t cell = osw_index(args->layout, x, y, camera);
+    const vi step = osw_winning_step(vi_load(args->winners + cell));
+    const vi reach = vi_load(args->reaches + cell);
+    for (int32_t partner = 0; partner < OSW_PARTNERS; partner++) {
+        const vmask seen = v_not(vi_less(step, OSW_FIRST_OF(reach, partner)) |
+                                 vi_less(OSW_LAST_OF(reach, partner), step));
+        vi_store(args->slopes[partner] + cell,
+                 v_any(seen) ? osw_confront_partner(args, vi_counting(cell), step, seen, partner)
+                             : vi_of(0));
+    }
+}
+
+OSW_INLINE void osw_add_variation(vi a, vi b, vi *shared, vi *both) {
+    const vi other = vi_if(vi_equal(vi_min(a, b), vi_of(0)), a, b);
+    *shared += vi_byte_distance(a & 65535, other & 65535);
+    *both += vi_byte_distance(a, other);
+}
+
+/* The ratio that osw_evidence_rule describes; 0 where the partner does not see the cell. */
+OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evidence_rule rule) {
+    const vmask seen = vi_less(vi_of(0), vi_load(slopes));
+    if (!v_any(seen)) {
+        return vf_of(0);
+    }
+    vi window[3][3];
+    for (int32_t j = 0; j < 3; j++) {
+        for (int32_t i = 0; i < 3; i++) {
+            window[j][i] = vi_load(slopes + rule.stride * ((j - 1) * pitch + i - 1));
+        }
+    }
+    vi shared = vi_of(0);
+    vi both = vi_of(0);
+    for (int32_t j = 0; j < 3; j++) {
+        for (int32_t i = 0; i < 2; i++) {
+            osw_add_variation(window[j][i], window[j][i + 1], &shared, &both);
+            osw_add_variation(window[i][j], window[i + 1][j], &shared, &both);
+        }
+    }
+    const vf ratio = (vf_from(shared) + rule.floor) / (2.0F * vf_from(both - shared) + rule.floor);
+    return vf_if(seen, ratio, vf_of(0));
+}
+
+OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, int32_t camera) {
+    const osw_evidence_rule rule = args->rule;
+    const int32_t pitch = args->layout.pitch;
+    const int32_t cell = osw_index(args->layout, x, y, camera);
+    const vi winner = vi_load(args->winners + cell);
+    const vf ratio = vf_max(osw_signal_to_noise(args->slopes[0] + cell, pitch, rule),
+                            osw_signal_to_noise(args->slopes[1] + cell, pitch, rule));
+    const vi earned = OSW_MARGIN_OF(winner) * args->per_margin >> 4;
+    const vf evidence = vf_clamp((ratio - rule.least_ratio) * rule.gain, 0, rule.most);
+    const vi rated =
+        vi_clamp(vi_round((vf_from(earned) + rule.head_start) * evidence), OSW_NO_EVIDENCE, 255);
+    const vmask burnt = vi_equal(vi_load_u8(args->tones + cell), vi_of(OSW_BURNT_TONE));
+    const vi confidence =
+        vi_if(vf_less(vf_of(0), ratio), vi_if(burnt, vi_of(OSW_BURNT_OUT), rated), vi_of(0));
+    /* The paths' penalties draw a winner towards whole steps. This undoes most of that. */
+    const vi position = OSW_POSITION_OF(winner);
+    const vf part = vf_from(position - osw_winning_step(winner) * OSW_SUBSTEPS);
+    const vf unlocked = vf_from(position) + part * (1.0F - vf_abs(part) * (2.0F / OSW_SUBSTEPS));
+    const vi nearness = vi_round(args->far + unlocked * args->per_position);
+    const vmask unsolved = vi_equal(vi_load(args->reaches + cell), vi_of(OSW_UNSOLVED));
+    vi_store(args->surfels + cell, vi_if(unsolved, vi_of(0), OSW_SURFEL(nearness, confidence)));
+}
+
+#endif

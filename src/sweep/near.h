@@ -1,0 +1,26 @@
+/* Finds what is nearer than a sweep's near limit, by a second, coarse sweep that reaches
+ * OSW_NEAR_FACTOR times nearer. Without it such things take the distance of their background. */
+#ifndef OSW_SWEEP_NEAR_H
+#define OSW_SWEEP_NEAR_H
+
+#include "device/events.h"
+#include "sweep/sweep.h"
+
+typedef struct osw_near_search {
+    osw_sweep coarse;
+    osw_verify_args verify; /* its `surfels` keep the coarse result, over the whole range */
+    osw_isolate_args isolate;
+    osw_adopt_args adopt; /* its `surfels` are the full sweep's, with the near things in */
+    void *stream;
+    osw_event start;
+    osw_event end;
+} osw_near_search;
+
+osw_status osw_near_search_create(osw_arena *arena, const osw_array *array, const osw_sweep *full,
+                                  osw_near_search *search);
+
+/* Runs both sweeps. */
+void osw_near_search_run(const osw_near_search *search, const osw_sweep *full, osw_queue *queue,
+                         const osw_exposed_pictures *input);
+
+#endif
