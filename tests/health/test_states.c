@@ -44,6 +44,27 @@ static void a_covered_or_burnt_camera_is_named_in_every_format(void **state) {
     }
 }
 
+/* Neither is smooth enough to be plain. */
+static void fingers_and_a_codecs_blotches_cover_a_camera_too(void **state) {
+    (void)state;
+    watch eye = watch_ring((watching){.channels = 1});
+    const frame sound = shot(&eye, render(&eye, ROOM, 0));
+    const osw_image fingers = treated(&eye, &sound.images[1], BLACK);
+    for (int32_t k = 0; k < fingers.width * fingers.height; k++) {
+        const int32_t y = k / fingers.width;
+        set_sample(&fingers, k % fingers.width, y, 0, 22 + 8 * sin(0.14 * y));
+    }
+    const frame held = shot(&eye, replaced(sound, 1, fingers));
+    expect_next(&eye, held, ".C..");
+    const osw_image cap = treated(&eye, &fingers, (treatment){.offset = 8, .noise = 4});
+    for (int step = 4; step <= 12; step += 2) {
+        expect_next(&eye, replaced(sound, 1, compressed(&eye, &cap, step)), ".C..");
+        expect_next(&eye, replaced(sound, 1, compressed(&eye, &sound.images[1], step)), "....");
+    }
+    expect_next(&eye, one_treated(&eye, sound, 1, (treatment){.gain = 0.15, .noise = 1}), "....");
+    stop_watching(&eye);
+}
+
 static void when_all_are_black_white_or_noise_all_are_named(void **state) {
     const watching formats[] = {
         {.channels = 3}, {.channels = 1}, {1, .white = 1023}, {3, .white = 65535}};
@@ -176,6 +197,31 @@ static void a_frozen_camera_is_named_until_it_changes(void **state) {
     expect_next(&eye, replaced(moved, 1, clean.images[1]), ".F..");
     expect_next(&eye, moved, "....");
     stop_watching(&eye);
+}
+
+/* A drift too slow to count as motion would leave the frozen picture ever further behind. */
+static void a_frozen_camera_is_named_among_processed_pictures(void **state) {
+    for (int is_pair = 0; is_pair < 2; is_pair++) {
+        watch eye = is_pair ? watch_pair((watching){0}) : watch_ring((watching){0});
+        const char *frozen = is_pair ? ".F" : ".F..";
+        const char *sound = is_pair ? ".." : "....";
+        const frame clean = render(&eye, ROOM, 0);
+        const treatment demosaiced = {.gain = 1, .noise = 1.5, .smears = true};
+        const frame first = all_treated(&eye, clean, demosaiced);
+        expect_alone(&eye, first, sound);
+        expect_next(&eye, replaced(all_treated(&eye, clean, demosaiced), 1, first.images[1]),
+                    frozen);
+
+        const osw_pose turned = turned_pose(0.1, 0.1, 0);
+        const frame drifted = render(&eye, (osw_scene_options){.origin = &turned}, 0);
+        expect_next(&eye, clean, sound);
+        expect_next(&eye, replaced(drifted, 1, clean.images[1]), frozen);
+        expect_next(&eye, clean, frozen);
+        const frame darker = all_treated(&eye, clean, (treatment){.gain = 0.7});
+        expect_next(&eye, replaced(darker, 1, clean.images[1]), sound);
+        stop_watching(&eye);
+        forget_frames(state);
+    }
 }
 
 static void what_merely_stands_still_is_not_frozen(void **state) {
@@ -329,12 +375,14 @@ static void the_last_of_32_cameras_is_judged_too(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_covered_or_burnt_camera_is_named_in_every_format),
+        TEST(fingers_and_a_codecs_blotches_cover_a_camera_too),
         TEST(when_all_are_black_white_or_noise_all_are_named),
         TEST(an_honest_blank_view_is_sound),
         TEST(a_saturated_patch_does_not_make_ten_bits_look_black),
         TEST(the_copy_that_does_not_belong_is_named),
         TEST(a_picture_of_something_else_is_mismatched),
         TEST(a_frozen_camera_is_named_until_it_changes),
+        TEST(a_frozen_camera_is_named_among_processed_pictures),
         TEST(what_merely_stands_still_is_not_frozen),
         TEST(a_mover_that_only_others_see_freezes_no_camera),
         TEST(a_late_camera_is_neither_used_nor_believed),

@@ -137,8 +137,10 @@ void generate_summarise(trial *t, osw_summarise_args *args) {
 static osw_site_totals draw_summary(trial *t, int32_t white) {
     osw_site_totals summary = {.sites = draw_setting(t, 10, 256, 200)};
     summary.structured = one_in(t, 4) ? draw(t, 0, 10) : summary.sites / 2;
+    summary.sharp = one_in(t, 3) ? draw(t, 0, 5) : summary.structured;
     summary.unclipped = one_in(t, 4) ? 0 : summary.sites;
     summary.changed = one_in(t, 3) ? 0 : summary.sites;
+    summary.stirred = draw(t, 0, summary.changed);
     summary.renewed = draw_setting(t, 0, summary.changed, summary.changed);
     summary.light = draw_setting(t, 0, white, white / 2);
     summary.dark = draw_setting(t, 0, summary.light, 0);

@@ -7,6 +7,8 @@
 
 typedef void trial(const reel *video, osw_sequence_options *options);
 
+static osw_context *context_in_use;
+
 static void try_everywhere(void **state, trial *run) {
     const osw_context_options best = {sizeof best, 2, "auto"};
     osw_context *contexts[2] = {((const reel *)*state)->cpu};
@@ -16,7 +18,8 @@ static void try_everywhere(void **state, trial *run) {
     print_message("up to %s\n", info.name);
     for (int32_t i = 0; i < (info.is_gpu ? 4 : 2); i++) {
         const reel *video = (const reel *)*state + i % 2;
-        osw_sequence_options options = plan_reel(video, contexts[i / 2]);
+        context_in_use = contexts[i / 2];
+        osw_sequence_options options = plan_reel(video, context_in_use);
         run(video, &options);
         close_sequence(NULL, &options);
     }
@@ -132,12 +135,76 @@ static void only_the_chosen_results_are_made(void **state) {
     try_everywhere(state, run_for_one_result);
 }
 
+/* Camera 1 is late in frame 1, and frame 3 brings its picture of frame 2 again. */
+static void run_with_faults(const reel *video, osw_sequence_options *options) {
+    options->slots = 1;
+    options->results = OSW_RESULT_CONFIDENCE;
+    osw_sequence *sequence = open_sequence(options);
+    const osw_camera_state states[] = {OSW_CAMERA_OK,     OSW_CAMERA_LATE, OSW_CAMERA_OK,
+                                       OSW_CAMERA_FROZEN, OSW_CAMERA_OK,   OSW_CAMERA_LATE};
+    for (int32_t n = 0; n < LENGTH_OF(states); n++) {
+        const osw_image images[] = {video->images[n][0], video->images[n == 3 ? 2 : n][1],
+                                    video->images[n][2]};
+        const osw_sequence_frame *frame = borrow_frame(sequence);
+        expect_refused(osw_sequence_set_late(sequence, frame, 10, &call_error), "camera 3");
+        if (states[n] == OSW_CAMERA_LATE) {
+            expect_ok(osw_sequence_set_late(sequence, frame, 2, &call_error));
+        }
+        expect_ok(osw_sequence_submit(sequence, frame, images, 1, &call_error));
+        expect_refused(osw_sequence_set_late(sequence, frame, 2, &call_error), "borrowed");
+        frame = take_frame(sequence);
+        assert_int_equal(frame->states.width, frame->camera_count);
+        for (int32_t i = 0; i < frame->camera_count; i++) {
+            assert_int_equal(sample_at(&frame->states, i, 0, 0),
+                             i == 1 ? states[n] : OSW_CAMERA_OK);
+        }
+        expect_ok(osw_sequence_release(sequence, frame, &call_error));
+    }
+    osw_sequence_destroy(sequence);
+
+    /* The plan is left with no camera late. */
+    osw_image own = blank_image(video->is_pair ? 2 : REEL_CAMERAS, 1, 1, OSW_U8);
+    const osw_stereo_outputs pair = {.size = sizeof pair, .states = own};
+    const osw_stitch_outputs rig = {.size = sizeof rig, .states = own};
+    set_sample(&own, 1, 0, 0, 99);
+    expect_ok(
+        video->is_pair
+            ? osw_stereo_run(options->stereo, video->images[0], NULL, &pair, NULL, &call_error)
+            : osw_stitcher_run(options->stitcher, video->images[0], &rig, NULL, &call_error));
+    expect_ok(osw_context_wait(context_in_use, NULL, &call_error));
+    assert_int_equal(sample_at(&own, 1, 0, 0), OSW_CAMERA_OK);
+    osw_image_free(&own);
+}
+
+static void each_frame_has_its_cameras_states(void **state) {
+    try_everywhere(state, run_with_faults);
+}
+
+static void a_pair_gives_distance_along_the_ray(void **state) {
+    const reel *video = (const reel *)*state + 1;
+    osw_sequence_options options = plan_reel(video, video->cpu);
+    osw_image distance =
+        blank_image(video->images[0][0].width, video->images[0][0].height, 1, OSW_F32);
+    const osw_stereo_outputs outputs = {.size = sizeof outputs, .distance = distance};
+    expect_ok(osw_stereo_run(options.stereo, video->images[0], options.masks, &outputs, NULL,
+                             &call_error));
+    options.results = OSW_RESULT_DISTANCE;
+    osw_sequence *sequence = open_sequence(&options);
+    push_frame(sequence, video, 0, true);
+    assert_true(same_pixels(&take_frame(sequence)->distance, &distance));
+    assert_false(same_pixels(&video->results[0][0][1], &distance));
+    close_sequence(sequence, &options);
+    osw_image_free(&distance);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_thread_alone_gets_every_frame),
         cmocka_unit_test(threads_fill_frames_in_place_while_one_is_kept),
         cmocka_unit_test(a_range_that_looks_back_matches_the_whole_run),
         cmocka_unit_test(only_the_chosen_results_are_made),
+        cmocka_unit_test(each_frame_has_its_cameras_states),
+        cmocka_unit_test(a_pair_gives_distance_along_the_ray),
     };
     return cmocka_run_group_tests(tests, set_up_reels, tear_down_reels);
 }

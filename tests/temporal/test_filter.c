@@ -114,7 +114,7 @@ static void a_late_start_gives_the_same_bytes_after_the_look_back(void **state) 
             set_temporal(&plan, true);
             showing late = play(&plan, &films[kind], first);
             assert_true(same_frame(&late, &plain[kind], first));
-            assert_false(same_frame(&late, &steadied[kind], first + OSW_TEMPORAL_FRAMES - 1));
+            assert_false(same_frame(&late, &steadied[kind], first + OSW_TEMPORAL_FRAMES - 2));
             for (int32_t frame = first + OSW_TEMPORAL_FRAMES; frame < FRAMES; frame++) {
                 assert_true(same_frame(&late, &steadied[kind], frame));
             }
@@ -125,6 +125,38 @@ static void a_late_start_gives_the_same_bytes_after_the_look_back(void **state) 
         assert_true(same_frame(&off, &plain[kind], FRAMES - 1));
         free_showing(&off);
         free_player(&plan);
+    }
+}
+
+/* Camera 1 is black in frames 2 and 3, and from 6 to 8 it keeps its picture of frame 5. */
+static void faults_leave_no_trace_and_look_no_further_back(void **state) {
+    (void)state;
+    for (int kind = 0; kind < KINDS; kind++) {
+        film faulty = films[kind];
+        osw_image black =
+            blank_image(faulty.images[0][1].width, faulty.images[0][1].height, 1, OSW_U8);
+        faulty.images[2][1] = faulty.images[3][1] = black;
+        faulty.images[6][1] = faulty.images[7][1] = faulty.images[8][1] = faulty.images[5][1];
+        showing with = show(&faulty, true);
+        showing without = show(&faulty, false);
+        const int32_t switches[] = {2, 4, 6, 9};
+        for (int k = 0; k < LENGTH_OF(switches); k++) {
+            assert_true(same_frame(&with, &without, switches[k]));
+        }
+        assert_true(same_frame(&with, &plain[kind], 4) && same_frame(&with, &plain[kind], 9));
+        player plan = create_player(&faulty, "cpu");
+        for (int32_t first = 3; first <= 7; first += 2) {
+            set_temporal(&plan, true);
+            showing late = play(&plan, &faulty, first);
+            for (int32_t frame = first + OSW_TEMPORAL_FRAMES; frame < FRAMES; frame++) {
+                assert_true(same_frame(&late, &with, frame));
+            }
+            free_showing(&late);
+        }
+        free_player(&plan);
+        free_showing(&with);
+        free_showing(&without);
+        osw_image_free(&black);
     }
 }
 
@@ -166,6 +198,7 @@ int main(void) {
         cmocka_unit_test(a_moving_object_leaves_no_trail_and_is_not_late),
         cmocka_unit_test(a_turning_rig_loses_nothing),
         cmocka_unit_test(a_late_start_gives_the_same_bytes_after_the_look_back),
+        cmocka_unit_test(faults_leave_no_trace_and_look_no_further_back),
         cmocka_unit_test(a_repeated_frame_gives_its_own_result),
         cmocka_unit_test(every_usable_device_gives_the_same_bytes),
     };

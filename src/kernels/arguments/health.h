@@ -42,6 +42,7 @@ typedef enum osw_site_change {
     OSW_SITE_UNUSABLE,
     OSW_SITE_SAME, /* as in the last frame, exactly */
     OSW_SITE_CHANGED,
+    OSW_SITE_STIRRED, /* in its pattern, as by noise or slight motion, but not by a gain */
     OSW_SITE_RENEWED, /* by fresh white noise */
     OSW_SITE_MOVED    /* it shows something else */
 } osw_site_change;
@@ -112,10 +113,12 @@ typedef struct osw_inspect_args {
 } osw_inspect_args;
 
 typedef struct osw_site_totals {
-    int32_t sites;      /* usable ones; the next four count among them */
+    int32_t sites;      /* usable ones; the next six count among them */
     int32_t structured; /* with more than noise and a smooth glow */
+    int32_t sharp;      /* with more fine detail than noise or a codec's blotches give */
     int32_t unclipped;
     int32_t changed;
+    int32_t stirred; /* or more than that */
     int32_t renewed;
     int32_t dark; /* the sites' means, less a twentieth at each end */
     int32_t light;

@@ -143,7 +143,10 @@ OSW_INLINE osw_site_change osw_follow_site(const int32_t *greys, int32_t mean, i
     }
     const bool is_white =
         (float)slopes * OSW_SITE_AREA > OSW_WHITE_SLOPES * (float)slope_count * (float)pixels;
-    return pixels == 0 ? OSW_SITE_SAME : is_white ? OSW_SITE_RENEWED : OSW_SITE_CHANGED;
+    return pixels == 0 ? OSW_SITE_SAME
+           : is_white  ? OSW_SITE_RENEWED
+           : flips > 0 ? OSW_SITE_STIRRED
+                       : OSW_SITE_CHANGED;
 }
 
 OSW_INLINE void osw_measure_site(osw_site_planes *planes, osw_site_reading *reading) {

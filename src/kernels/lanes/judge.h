@@ -13,6 +13,8 @@ typedef struct osw_tally {
     int32_t textured; /* in both */
     int32_t hits;     /* of those, the ones that match */
     int32_t misses;   /* and the conclusive ones that do not */
+    int32_t telling;  /* the other surely shows texture */
+    int32_t dulled;   /* of those, the ones that do not match, and are far flatter or darker here */
 } osw_tally;
 
 typedef struct osw_tallies {
@@ -36,6 +38,7 @@ typedef struct osw_looks {
     float white;    /* in greys */
     uint32_t plain; /* hardly anything but noise and a glow */
     uint32_t dead;  /* of those, the ones that are all black, white or noise */
+    uint32_t soft;  /* hardly any fine detail, whatever else */
     uint32_t burnt;
     uint32_t grainy; /* more so than any sensor's noise */
 } osw_looks;
@@ -59,7 +62,11 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
         lightest = osw_max(lightest, args->summaries[camera].light);
     }
     osw_looks looks = {
-        (float)(OSW_GREY_UNIT * osw_white_above(osw_team_max(lightest) / OSW_GREY_UNIT)), 0, 0, 0,
+        (float)(OSW_GREY_UNIT * osw_white_above(osw_team_max(lightest) / OSW_GREY_UNIT)),
+        0,
+        0,
+        0,
+        0,
         0};
     OSW_TEAM_FOR(camera, args->cameras) {
         const osw_site_totals *own = &args->summaries[camera];
@@ -69,6 +76,8 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
         const bool faint = (float)own->light <
                            vf_max(OSW_BLACK_MEAN * looks.white, OSW_LEAST_SIGNAL * own->most_noise);
         looks.plain |= osw_bit_if(plain || burnt, camera);
+        looks.soft |= osw_bit_if(
+            own->sites >= OSW_FEWEST_SITES && OSW_DEAD_SITES * own->sharp <= own->sites, camera);
         looks.dead |= osw_bit_if(
             plain && OSW_DEAD_SITES * own->structured <= own->sites && (burnt || faint), camera);
         looks.burnt |= osw_bit_if(burnt || (2 * own->unclipped < own->sites &&
@@ -77,6 +86,7 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
         looks.grainy |= osw_bit_if(own->noise > OSW_GRAINY_NOISE * looks.white, camera);
     }
     looks.plain = osw_team_union(looks.plain);
+    looks.soft = osw_team_union(looks.soft);
     looks.dead = osw_team_union(looks.dead);
     looks.burnt = osw_team_union(looks.burnt);
     looks.grainy = osw_team_union(looks.grainy);
@@ -84,6 +94,7 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
      * count as a scene, unless the other camera shows an ordinary one. */
     if (args->cameras == 2 && (looks.plain | looks.grainy) == 3) {
         looks.plain &= ~looks.grainy;
+        looks.soft &= ~looks.grainy;
         looks.dead &= ~looks.grainy;
     }
     /* So do fainter ones, which pass for a sensor's noise, unless they are as dark as that is. */
@@ -143,10 +154,14 @@ OSW_INLINE bool osw_clashes(osw_window_side own, osw_window_side other, bool is_
            (misses_texture || osw_far_apart(own.light, other.light, OSW_EXPOSURE_RATIO));
 }
 
+OSW_INLINE bool osw_is_dulled(osw_window_side own, osw_window_side other) {
+    return 2 * own.contrast < other.contrast || OSW_EXPOSURE_RATIO * own.light < other.light;
+}
+
 /* Returns the cameras in whose windows anything has changed. */
 OSW_INLINE uint32_t osw_tally_windows(const osw_judge_args *args, const osw_looks *looks,
                                       osw_tallies *tallies) {
-    const osw_tally none = {0, 0, 0, 0, 0};
+    const osw_tally none = {0, 0, 0, 0, 0, 0, 0};
     OSW_TEAM_FOR(i, args->cameras * args->cameras) { tallies->of[i] = none; }
     osw_team_meet();
     uint32_t changed = 0;
@@ -166,6 +181,10 @@ OSW_INLINE uint32_t osw_tally_windows(const osw_judge_args *args, const osw_look
             osw_team_add(&tally->textured, textured);
             osw_team_add(&tally->hits, textured && matches);
             osw_team_add(&tally->misses, textured && !matches && window.conclusive);
+            const bool telling = sides[1 - side].texture > OSW_SURELY_TEXTURED;
+            osw_team_add(&tally->telling, telling);
+            osw_team_add(&tally->dulled,
+                         telling && !matches && osw_is_dulled(sides[side], sides[1 - side]));
         }
     }
     osw_team_meet();
@@ -174,7 +193,7 @@ OSW_INLINE uint32_t osw_tally_windows(const osw_judge_args *args, const osw_look
 
 OSW_INLINE osw_tally osw_tally_with(const osw_judge_args *args, const osw_tallies *tallies,
                                     int32_t camera, uint32_t others) {
-    osw_tally total = {0, 0, 0, 0, 0};
+    osw_tally total = {0, 0, 0, 0, 0, 0, 0};
     for (; others != 0; others &= others - 1) {
         const osw_tally *tally = &tallies->of[camera * args->cameras + osw_lowest_bit(others)];
         total.windows += tally->windows;
@@ -182,6 +201,8 @@ OSW_INLINE osw_tally osw_tally_with(const osw_judge_args *args, const osw_tallie
         total.textured += tally->textured;
         total.hits += tally->hits;
         total.misses += tally->misses;
+        total.telling += tally->telling;
+        total.dulled += tally->dulled;
     }
     return total;
 }
@@ -191,8 +212,8 @@ OSW_INLINE osw_tally osw_tally_with(const osw_judge_args *args, const osw_tallie
  * neighbours. One that no trusted camera can speak for is blind if it is dead. Where every
  * picture is plain, trust starts with those that are not dead. */
 OSW_INLINE uint32_t osw_find_blind(const osw_judge_args *args, const osw_tallies *tallies,
-                                   const osw_looks *looks, uint32_t trusted) {
-    uint32_t blind = looks->plain & looks->grainy;
+                                   const osw_looks *looks, uint32_t trusted, uint32_t veiled) {
+    uint32_t blind = veiled | (looks->plain & looks->grainy);
     trusted = trusted != 0 ? trusted : looks->plain & ~(looks->dead | blind | args->late);
     uint32_t open = looks->plain & ~blind & ~trusted;
     for (uint32_t decided = trusted; open != 0 && decided != 0;) {
@@ -210,6 +231,22 @@ OSW_INLINE uint32_t osw_find_blind(const osw_judge_args *args, const osw_tallies
         open &= ~decided;
     }
     return blind | (open & looks->dead);
+}
+
+#define OSW_FEWEST_TELLING 6
+
+/* Light through fingers, or a codec's blotches, make a covered picture more than plain. It is still
+ * soft, and lacks most of the texture that sharp pictures show in the same places. */
+OSW_INLINE uint32_t osw_find_veiled(const osw_judge_args *args, const osw_tallies *tallies,
+                                    const osw_looks *looks, uint32_t sighted) {
+    uint32_t veiled = 0;
+    OSW_TEAM_FOR(camera, args->cameras) {
+        const osw_tally tally = osw_tally_with(args, tallies, camera, sighted & ~looks->soft);
+        veiled |= osw_bit_if(tally.telling >= OSW_FEWEST_TELLING &&
+                                 2 * tally.dulled >= tally.telling && tally.dulled > 2 * tally.hits,
+                             camera);
+    }
+    return osw_team_union(veiled) & looks->soft;
 }
 
 /* Those of `others` that resemble a camera at least so much. A gain shows one way only. */
@@ -325,15 +362,21 @@ OSW_INLINE uint32_t osw_find_frozen(const osw_judge_args *args, uint32_t changed
                                     uint32_t witnesses) {
     const int32_t needed = args->cameras > 2 ? 2 : 1;
     uint32_t noisy = 0;
+    uint32_t restless = 0;
     OSW_TEAM_FOR(camera, args->cameras) {
         /* A sensor renews nearly every site. A codec skips still blocks, or draws them all again in
          * a key frame, but more smoothly. */
         const osw_site_totals *own = &args->summaries[camera];
-        noisy |=
-            osw_bit_if(5 * own->renewed > 4 * osw_max(own->unclipped, OSW_FEWEST_SITES), camera);
+        const int32_t sites = osw_max(own->unclipped, OSW_FEWEST_SITES);
+        noisy |= osw_bit_if(5 * own->renewed > 4 * sites, camera);
+        restless |= osw_bit_if(5 * own->changed > 4 * sites && 4 * own->stirred > sites, camera);
     }
     witnesses &= changed;
+    /* Demosaiced noise and a slow drift look like a key frame, but a rig's key frames come together
+     * or at random. So those count where all or most other cameras show them. */
     const bool by_noise = osw_set_size(osw_team_union(noisy) & witnesses) >= needed;
+    const int32_t most = osw_min(args->cameras / 2 + 1, args->cameras - 1);
+    const bool by_unrest = osw_set_size(osw_team_union(restless) & witnesses) >= most;
     uint32_t frozen = 0;
     OSW_TEAM_FOR(camera, args->cameras) {
         int32_t moved = 0;
@@ -341,8 +384,9 @@ OSW_INLINE uint32_t osw_find_frozen(const osw_judge_args *args, uint32_t changed
             moved += args->pairs[osw_lowest_bit(rest) * args->cameras + camera].moved;
         }
         const bool by_motion = moved >= OSW_FEWEST_MOVED && osw_set_size(witnesses) >= needed;
-        frozen |= osw_bit_if(
-            (by_noise || by_motion) && args->summaries[camera].sites >= OSW_FEWEST_SITES, camera);
+        frozen |= osw_bit_if((by_noise || by_unrest || by_motion) &&
+                                 args->summaries[camera].sites >= OSW_FEWEST_SITES,
+                             camera);
     }
     return osw_team_union(frozen) & ~changed;
 }
@@ -362,8 +406,9 @@ OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
     }
     changed = osw_team_union(changed);
 
-    const uint32_t sighted = on_time & ~looks.plain;
-    const uint32_t blind = osw_find_blind(args, tallies, &looks, sighted);
+    const uint32_t veiled = osw_find_veiled(args, tallies, &looks, on_time & ~looks.plain);
+    const uint32_t sighted = on_time & ~(looks.plain | veiled);
+    const uint32_t blind = osw_find_blind(args, tallies, &looks, sighted, veiled);
     uint32_t copies = osw_find_copies(args, tallies, sighted);
     const uint32_t confirmed = osw_find_confirmed(args, tallies, sighted & ~copies);
     copies |= osw_find_loose_copies(args, tallies, sighted & ~copies, confirmed);

@@ -96,11 +96,16 @@ OSW_INLINE int32_t osw_lattice_bend(const int32_t *mean, int32_t step, bool insi
 #define OSW_RELIEF_ROUNDING (0.5F * OSW_GREY_UNIT)
 #define OSW_BEND_ROUNDING (1.0F * OSW_GREY_UNIT)
 
-OSW_INLINE int32_t osw_count_structured(const osw_site_reading *readings, const int32_t *means,
-                                        int32_t lattice, const osw_site_totals *summary) {
+/* Where a codec wipes out most noise, it leaves blotches with up to this part of white as relief.
+ */
+#define OSW_BLOTCH_RELIEF 0.012F
+
+OSW_INLINE void osw_count_structure(const osw_site_reading *readings, const int32_t *means,
+                                    int32_t lattice, float white, osw_site_totals *summary) {
     const float most_bend = OSW_BEND_NOISES * summary->most_noise + OSW_BEND_ROUNDING +
                             OSW_GLOW_CURVATURE * (float)summary->light / (float)(lattice * lattice);
     int32_t structured = 0;
+    int32_t sharp = 0;
     OSW_TEAM_FOR(i, lattice * lattice) {
         if (means[i] == INT32_MAX) {
             continue;
@@ -112,10 +117,12 @@ OSW_INLINE int32_t osw_count_structured(const osw_site_reading *readings, const 
                     osw_lattice_bend(means + i, lattice, y > 0 && y < lattice - 1));
         const float most_relief = OSW_RELIEF_NOISES * summary->most_noise + OSW_RELIEF_ROUNDING +
                                   OSW_RELIEF_OF_MEAN * (float)means[i];
-        structured +=
-            (float)bend > most_bend || (float)readings[i].relief > OSW_SPREAD_UNIT * most_relief;
+        const float relief = (float)readings[i].relief / OSW_SPREAD_UNIT;
+        structured += (float)bend > most_bend || relief > most_relief;
+        sharp += relief > most_relief + OSW_BLOTCH_RELIEF * white;
     }
-    return osw_team_sum(structured);
+    summary->structured = osw_team_sum(structured);
+    summary->sharp = osw_team_sum(sharp);
 }
 
 /* In greys. A covered camera's own picture does not tell how many of 16 bits are used. */
@@ -131,17 +138,19 @@ OSW_INLINE void osw_summarise_camera(const osw_summarise_args *args, int32_t cam
                                      osw_site_keys *keys) {
     const int32_t count = args->lattice * args->lattice;
     const osw_site_reading *readings = args->readings + camera * count;
-    osw_site_totals summary = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    osw_site_totals summary = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
     OSW_TEAM_FOR(i, count) {
         const bool usable = readings[i].change != OSW_SITE_UNUSABLE;
         summary.sites += usable;
         summary.unclipped += usable && !readings[i].clipped;
         summary.changed += readings[i].change > OSW_SITE_SAME;
+        summary.stirred += readings[i].change >= OSW_SITE_STIRRED;
         summary.renewed += readings[i].change == OSW_SITE_RENEWED;
     }
     summary.sites = osw_team_sum(summary.sites);
     summary.unclipped = osw_team_sum(summary.unclipped);
     summary.changed = osw_team_sum(summary.changed);
+    summary.stirred = osw_team_sum(summary.stirred);
     summary.renewed = osw_team_sum(summary.renewed);
     summary.noise = summary.most_noise = OSW_ROUNDING_NOISE;
     if (summary.sites >= OSW_FEWEST_SITES) {
@@ -161,8 +170,9 @@ OSW_INLINE void osw_summarise_camera(const osw_summarise_args *args, int32_t cam
         osw_rank_sites(keys, count, ranks, found);
         summary.dark = found[0];
         summary.light = found[1];
-        osw_estimate_noise(readings, keys, count, found[2], osw_frame_white(args), &summary);
-        summary.structured = osw_count_structured(readings, keys->means, args->lattice, &summary);
+        const float white = osw_frame_white(args);
+        osw_estimate_noise(readings, keys, count, found[2], white, &summary);
+        osw_count_structure(readings, keys->means, args->lattice, white, &summary);
     }
     if (OSW_TEAM_MEMBER == 0) {
         args->summaries[camera] = summary;
@@ -222,15 +232,18 @@ OSW_INLINE void osw_summarise_pair(const osw_summarise_args *args, int32_t a, in
         const osw_site_reading *own = &args->readings[a * count + i];
         const osw_site_reading *other = &args->readings[b * count + i];
         moved += own->change == OSW_SITE_MOVED && (site->seen_by >> b & 1) != 0;
-        if (own->change == OSW_SITE_UNUSABLE || other->change == OSW_SITE_UNUSABLE ||
-            site->place != args->sites[b * count + i].place) {
+        if (own->change == OSW_SITE_UNUSABLE || other->change == OSW_SITE_UNUSABLE) {
+            continue;
+        }
+        if (!own->clipped && !other->clipped) {
+            osw_add_to_fit(&means, other->mean, own->mean);
+        }
+        /* One picture may have been reduced by two factors, for two lenses. */
+        if (site->place != args->sites[b * count + i].place) {
             continue;
         }
         common++;
         equal += own->hash == other->hash;
-        if (!own->clipped && !other->clipped) {
-            osw_add_to_fit(&means, other->mean, own->mean);
-        }
         if (!osw_level_is_clipped(own->green) && !osw_level_is_clipped(other->green)) {
             osw_add_to_fit(&pixels, other->green, own->green);
         }

@@ -68,6 +68,12 @@ OSW_INLINE vi osw_median_memory(const vi *samples, vi known) {
     return vi_max(vi_min(samples[0], higher), lower);
 }
 
+/* Flicker comes from the samples that enter and leave the window, so those count for less. Five are
+ * then nearly as steady as six alike. */
+OSW_INLINE int32_t osw_weight_of_age(int32_t age) {
+    return age == 0 || age == OSW_REMEMBERED_FRAMES ? 2 : 3;
+}
+
 /* The filtered memory: a hole if most frames found one. */
 OSW_INLINE vi osw_blend_memories(const vi *samples, int32_t tolerance) {
     vi frames = vi_of(0);
@@ -84,8 +90,8 @@ OSW_INLINE vi osw_blend_memories(const vi *samples, int32_t tolerance) {
         const vi offset = (samples[k] >> 8) - median;
         const vmask agrees =
             vi_less(vi_abs(offset), vi_of(tolerance)) & vi_less(vi_of(255), samples[k]);
-        agreeing += vi_if(agrees, vi_of(1), vi_of(0));
-        sum += vi_if(agrees, offset, vi_of(0));
+        agreeing += vi_if(agrees, vi_of(osw_weight_of_age(k)), vi_of(0));
+        sum += vi_if(agrees, offset * osw_weight_of_age(k), vi_of(0));
         confidence += vi_if(agrees, samples[k] & 255, vi_of(0));
     }
     const vi value = vi_round(vf_from(median) + vf_from(sum) / vf_from(vi_max(agreeing, vi_of(1))));
