@@ -55,21 +55,22 @@ OSW_INLINE vi osw_weight_of(const osw_optics *optics, const osw_sighting *sighti
     return vi_if(sighting->inside, vi_gather_u8(optics->weights, block), vi_of(0));
 }
 
-/* The cell under a pixel. Beyond the grid lies its margin. */
+/* The cell under a pixel, counted from the camera's cell (-1, -1), since gathers take no negative
+ * offset. Beyond the grid lies its margin. */
 OSW_INLINE vi osw_index_under(osw_layout layout, const osw_grid *grids, int32_t camera, vf u,
                               vf v) {
     const osw_grid *grid = &grids[camera];
     const float cells_per_pixel = 1.0F / grid->spacing;
     const vf column = vf_clamp((u - grid->x) * cells_per_pixel + 1.5F, 0, (float)(grid->width + 1));
     const vf row = vf_clamp((v - grid->y) * cells_per_pixel + 1.5F, 0, (float)(grid->height + 1));
-    return vi_truncate(row) * layout.pitch + vi_truncate(column) +
-           osw_index(layout, -1, -1, camera);
+    return vi_truncate(row) * layout.pitch + vi_truncate(column);
 }
 
 /* A plane's value there. Margins hold 0. */
 OSW_INLINE vi osw_cell_under(const int32_t *plane, osw_layout layout, const osw_grid *grids,
                              int32_t camera, vf u, vf v) {
-    return vi_gather(plane, osw_index_under(layout, grids, camera, u, v));
+    return vi_gather(plane + osw_index(layout, -1, -1, camera),
+                     osw_index_under(layout, grids, camera, u, v));
 }
 
 OSW_INLINE vf osw_rim_position(const osw_optics *optics, vf u, vf v) {

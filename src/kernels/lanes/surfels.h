@@ -23,9 +23,10 @@ OSW_INLINE vi osw_witnessed(const osw_verify_args *args, int32_t witness, vf3 po
     vf v;
     vf_project(&args->optics[witness].lens, seen.x, seen.y, seen.z, length, &u, &v);
     const vi under = osw_index_under(args->layout, args->grids, witness, u, v);
-    const vi theirs = vi_gather(args->claimed, under);
+    const int32_t corner = osw_index(args->layout, -1, -1, witness);
+    const vi theirs = vi_gather(args->claimed + corner, under);
     const vmask alike =
-        vi_less(vi_abs(vi_gather_u8(args->tones, under) - tone), vi_of(OSW_ALIKE_TONES));
+        vi_less(vi_abs(vi_gather_u8(args->tones + corner, under) - tone), vi_of(OSW_ALIKE_TONES));
     const vi own = OSW_CONFIDENCE_OF(surfel);
     const vi their = OSW_CONFIDENCE_OF(theirs);
     const vmask farther = vf_less(vf_from(OSW_NEARNESS_OF(theirs) + args->jump) * length, nearness);
