@@ -77,7 +77,7 @@ static osw_status plan(cli_task *task) {
     task->nearest = info->steps > 0 ? info->near_distance : 1;
     task->solves_nothing = info->steps == 0;
     task->meanings.kind = OSW_MAP_PANORAMA;
-    task->meanings.has_guesses = task->settings.fill || task->solves_nothing;
+    task->meanings.has_guesses = task->settings.fill;
     job_note_device(&task->job);
     note(task->job.console, info->note);
     note_ignored_options(task->job.settings, task->job.console);
@@ -170,6 +170,9 @@ static void summarise(const cli_task *task) {
         }
         say(job->console, "  Distance was tried in %d steps from %.3g m to %s", info->steps,
             info->near_distance, far);
+    } else if (job->settings->radius > 0) {
+        say(job->console, "  No distance was measured, since --radius assumes one%s",
+            job->settings->fill ? "" : "; --fill writes it as a guess");
     }
 }
 

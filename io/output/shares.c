@@ -23,18 +23,18 @@ static row_counts count_row(const float *values, int32_t width) {
     return counts;
 }
 
-/* Too near is a warning, and stays one whatever its confidence. */
 static void discount_guesses(const float *values, const uint8_t *confidence, int32_t width,
-                             bool plus_is_far, row_counts *counts) {
-    int32_t finite = 0;
-    int32_t far = 0;
+                             row_counts *counts) {
+    row_counts guessed = {0};
     for (int32_t x = 0; x < width; x++) {
-        finite += (confidence[x] == 0) & (fabsf(values[x]) < INFINITY);
-        far += (confidence[x] == 0) & (values[x] == INFINITY) & plus_is_far;
+        guessed.finite += (confidence[x] == 0) & (fabsf(values[x]) < INFINITY);
+        guessed.plus += (confidence[x] == 0) & (values[x] == INFINITY);
+        guessed.minus += (confidence[x] == 0) & (values[x] == -INFINITY);
     }
-    counts->finite -= finite;
-    counts->plus -= far;
-    counts->filled = finite + far;
+    counts->finite -= guessed.finite;
+    counts->plus -= guessed.plus;
+    counts->minus -= guessed.minus;
+    counts->filled = guessed.finite + guessed.plus + guessed.minus;
 }
 
 osw_status osw_map_shares(const osw_image *map, osw_map_kind kind, const osw_image *confidence,
@@ -54,8 +54,7 @@ osw_status osw_map_shares(const osw_image *map, osw_map_kind kind, const osw_ima
     for (int32_t y = 0; y < map->height; y++) {
         row_counts row = count_row(osw_image_row(map, y), width);
         if (osw_image_given(confidence)) {
-            discount_guesses(osw_image_row(map, y), osw_image_row(confidence, y), width,
-                             plus_is_far, &row);
+            discount_guesses(osw_image_row(map, y), osw_image_row(confidence, y), width, &row);
         }
         const int32_t far = plus_is_far ? row.plus : 0;
         const int32_t near = plus_is_far ? row.minus : row.plus;

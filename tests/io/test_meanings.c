@@ -60,8 +60,10 @@ static void a_guess_is_no_measurement(void **state) {
     for (int y = 0; y < HEIGHT; y++) {
         memset(confidences[y], 0, WIDTH / 2);
     }
-    expect_shares(&distance, OSW_MAP_IMAGE, &confidence, (double[]){0.125, 0.125, 0.25, 0.5, 0.25});
-    expect_shares(&disparity, OSW_MAP_DISPARITY, &confidence, (double[]){0.25, 0, 0.25, 0.5, 0.25});
+    expect_shares(&distance, OSW_MAP_IMAGE, &confidence,
+                  (double[]){0.125, 0.125, 0.125, 0.625, 0.375});
+    expect_shares(&disparity, OSW_MAP_DISPARITY, &confidence,
+                  (double[]){0.25, 0, 0.125, 0.625, 0.375});
 }
 
 /* The first pixel of each band of a picture's last HEIGHT rows. */
