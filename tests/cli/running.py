@@ -113,18 +113,21 @@ def same_pictures(folder, other):
 
 
 def accuracy(folder, truth):
-    """The inverse-distance error in 1/m and the PSNR, weighted by solid angle."""
-    inverse, true_inverse = (np.nan_to_num(1 / read(f / "distance.pfm")) for f in (folder, truth))
+    """By solid angle: the inverse-distance error in 1/m where it is known, the PSNR, and the share
+    that is known."""
+    inverse, true_inverse = (1 / read(f / "distance.pfm") for f in (folder, truth))
     height, width = inverse.shape
     weight = np.sin((np.arange(height) + 0.5) / height * np.pi)[:, None] * np.ones(width)
     weight /= weight.sum()
     colour, wanted = (cv2.imread(str(f / "panorama.png")).astype(float) for f in (folder, truth))
     colour *= (weight[..., None] * wanted).sum() / (weight[..., None] * colour).sum()
     squared = (weight * ((colour - wanted) ** 2).mean(2)).sum()
-    return (weight * np.abs(inverse - true_inverse)).sum(), 10 * np.log10(255**2 / squared)
+    known = weight[~np.isnan(inverse)].sum()
+    error = np.nansum(weight * np.abs(inverse - true_inverse)) / known
+    return error, 10 * np.log10(255**2 / squared), known
 
 
 def is_faithful(folder, truth):
     """Loose enough for tiny images, but a wrong camera, lens or viewpoint fails it."""
-    error, psnr = accuracy(folder, truth)
-    return error < 0.08 and psnr > 27
+    error, psnr, known = accuracy(folder, truth)
+    return error < 0.035 and psnr > 27 and known > 0.8

@@ -41,7 +41,10 @@ def check_lengths(folder, kind):
     assert np.array_equal(read(folder / f"{kind}.exr"), metres, equal_nan=True)
     millimetres = read(folder / f"{kind}_mm.png")
     assert millimetres.dtype == np.uint16
-    assert np.abs(millimetres - 1000.0 * np.where(metres < 65.535, metres, 0)).max() < 0.51
+    assert (
+        np.abs(millimetres - 1000.0 * np.where((metres > 0) & (metres < 65.535), metres, 0)).max()
+        < 0.51
+    )
 
 
 def test_every_format_holds_the_same_distances(results, reference):
@@ -49,6 +52,18 @@ def test_every_format_holds_the_same_distances(results, reference):
     check_lengths(results, "distance")
     check_lengths(results, "distance_cube")
     assert read(results / "panorama_cube.png").shape == (WIDTH // 4, 6 * WIDTH // 4, 3)
+
+
+@pytest.mark.usefixtures("results")
+def test_the_four_meanings_reach_every_format(original, out):
+    report = stitch(original, "-o", out, *DISTANCES, "--format=cube", "--near=1.5", "--far=3")
+    assert "the PFM file has them all" in report["notes"][0]
+    for kind in ("distance", "distance_cube"):
+        metres = read(out / f"{kind}.pfm")
+        assert all(
+            f(metres).mean() > 0.005 for f in (np.isfinite, np.isposinf, np.isneginf, np.isnan)
+        )
+        check_lengths(out, kind)
 
 
 def test_the_jpeg_is_a_photo_sphere(results):

@@ -38,7 +38,7 @@ def test_each_raw_result_comes_before_the_next_frame(shoot, whole):
             distance = np.frombuffer(process.stdout.read(128 * 64 * 4), np.float32)
             wanted = read(whole["stitch"] / f"panorama/{name}.png")[..., ::-1]
             assert np.median(np.abs(panorama.astype(int) - wanted.ravel())) <= 1
-            assert 0.5 < np.median(distance) < 10
+            assert 0.5 < np.nanmedian(distance) < 10 and np.isfinite(distance).mean() > 0.3
         rest, errors = process.communicate()
     assert (process.returncode, rest) == (0, b"") and b"Wrote 8 frames" in errors
 

@@ -32,7 +32,7 @@ def checked(original, tmp_path_factory):
     first = shutil.copytree(capture / "cam0", capture / "<b>")
     inputs = [first, *(path.parent for path in frames_of(capture)[1:])]
     folder = capture.parent / "out"
-    stitch(*inputs, "--rig", capture / "rig.json", "-o", capture.parent / "stitched")
+    stitch(*inputs, "--rig", capture / "rig.json", "--align=off", "-o", capture.parent / "stitched")
     return folder, check(*inputs, "--rig", capture / "rig.json", "-o", folder)
 
 
@@ -90,6 +90,9 @@ def test_the_switches_show_each_view(page, checked):
     stitched = checked[0].with_name("stitched")
     wanted["panorama"] = read(stitched / "panorama.png")
     wanted["distance"] = read(stitched / "preview.png")[WIDTH // 2 :]
+    unknown = np.isnan(read(stitched / "distance.pfm"))
+    assert unknown.mean() > 0.03
+    wanted["distance"][unknown] = 43  # the mean of the page's stripes
     for view in reversed(VIEWS):
         page.click(f"#views [data-view={view}]")
         assert page.texts("#views .switch [aria-pressed=true]") == [view.title()]

@@ -112,14 +112,14 @@ def test_camera_names_cannot_leave_the_capture(reference, out, tmp_path):
 def test_the_demo_reports_its_true_accuracy(tmp_path):
     text = succeed("demo", "--width=512", cwd=tmp_path).stdout
     folder = tmp_path / "out/demo"
-    error, psnr = accuracy(folder / "filled", folder / "capture/truth")
+    error, psnr, known = accuracy(folder / "filled", folder / "capture/truth")
     assert f"error {error:.4f} /m, PSNR {psnr:.1f} dB" in text
     assert "out/demo/preview.png" in text
     assert text.endswith("No faults found\nOpen out/demo/check/report.html in a browser\n")
     assert (folder / "check/report.html").is_file()
     assert is_faithful(folder, folder / "capture/truth")
     assert not json.loads((folder / "result.json").read_text())["settings"]["fill"]
-    assert not np.isnan(read(folder / "filled/distance.pfm")).any()
+    assert known == pytest.approx(1)
 
     report = json.loads(succeed("demo", "--width=512", "-o", folder, "--json").stdout)
     assert report["accuracy"] == pytest.approx({"inverse_distance_error": error, "psnr": psnr})

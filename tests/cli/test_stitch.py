@@ -68,7 +68,10 @@ def test_the_range_and_steps_are_obeyed(original, out):
         *(0.8, 2.5, 48, "wta", "fast")
     ]
     distance = read(out / "distance.pfm")
-    assert 0.65 < np.nanmin(distance) < np.nanmax(distance) < 2.7
+    measured, truth = distance[np.isfinite(distance)], read(original / "truth/distance.pfm")
+    assert 0.65 < measured.min() < measured.max() < 2.7
+    assert np.median(truth[np.isposinf(distance)]) > 2.5
+    assert np.isposinf(distance[truth > 3.5]).mean() > 0.75
 
 
 @pytest.mark.parametrize("scale", ["0.5", "2"])
@@ -78,13 +81,16 @@ def test_depth_scale_is_a_fraction_or_a_divisor(scale, original, out):
 
 
 @pytest.mark.parametrize("radius", ["2.5", "inf"])
-def test_radius_assumes_one_distance(radius, original, out):
-    assert stitch(original, "-o", out, "--radius", radius)["settings"]["steps"] == 0
+def test_radius_assumes_one_distance_which_is_a_guess(radius, original, out):
+    report = stitch(original, "-o", out, "--radius", radius)
+    assert report["settings"]["steps"] == 0 and report["shares"]["unknown"] == pytest.approx(1)
+    assert np.isnan(read(out / "distance.pfm")).all()
+    stitch(original, "-o", out, "--radius", radius, "--fill")
     np.testing.assert_allclose(read(out / "distance.pfm"), float(radius), rtol=2e-3)
 
 
 def test_options_that_a_radius_overrules_are_named(original, out):
-    options = ["--method=wta", "--near=3", "--far=9", "--steps=32", "--depth-scale=4"]
+    options = ["--method=wta", "--near=0.5", "--far=9", "--steps=32", "--depth-scale=4"]
     options.append("--cameras-per-direction=1")
     assert stitch(original, "-o", out, *options)["notes"] == []
     assert stitch(original, "-o", out, "--radius", 2)["notes"] == []
