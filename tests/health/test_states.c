@@ -333,6 +333,19 @@ static void random_dots_are_a_scene_for_a_pair(void **state) {
     stop_watching(&eye);
 }
 
+static void a_faint_fine_texture_can_be_frozen_or_copied(void **state) {
+    (void)state;
+    watch eye = watch_pair((watching){.channels = 1, .hides_rig = true});
+    const treatment sand = {.offset = 128, .noise = 10};
+    const frame clean = render(&eye, ROOM, 0);
+    const frame first = all_treated(&eye, clean, sand);
+    expect_alone(&eye, first, "..");
+    expect_next(&eye, one_treated(&eye, first, 0, sand), ".F");
+    expect_next(&eye, replaced(first, 1, first.images[0]), ".D");
+    expect_next(&eye, all_treated(&eye, clean, sand), "..");
+    stop_watching(&eye);
+}
+
 static void masked_pixels_do_not_count(void **state) {
     (void)state;
     watch eye = watch_pair((watching){.channels = 1});
@@ -388,6 +401,7 @@ int main(void) {
         TEST(a_late_camera_is_neither_used_nor_believed),
         TEST(a_pair_is_judged_with_or_without_its_rig),
         TEST(random_dots_are_a_scene_for_a_pair),
+        TEST(a_faint_fine_texture_can_be_frozen_or_copied),
         TEST(masked_pixels_do_not_count),
         TEST(the_last_of_32_cameras_is_judged_too),
     };

@@ -35,10 +35,11 @@ OSW_INLINE int32_t osw_set_size(uint32_t set) {
 
 /* What each picture looks like by itself. */
 typedef struct osw_looks {
-    float white;    /* in greys */
-    uint32_t plain; /* hardly anything but noise and a glow */
-    uint32_t dead;  /* of those, the ones that are all black, white or noise */
-    uint32_t soft;  /* hardly any fine detail, whatever else */
+    float white;      /* in greys */
+    uint32_t plain;   /* hardly anything but noise and a glow */
+    uint32_t dead;    /* of those, the ones that are all black, white or noise */
+    uint32_t soft;    /* hardly any fine detail, whatever else */
+    uint32_t grained; /* with grain that never repeats by chance: noise, or a fine texture */
     uint32_t burnt;
     uint32_t grainy; /* more so than any sensor's noise */
 } osw_looks;
@@ -53,6 +54,9 @@ typedef struct osw_looks {
 #define OSW_BLACK_MEAN 0.08F
 #define OSW_GRAINY_NOISE 0.1F
 
+/* In noises of rounding. A noise-free render of a blank wall has less, and may well repeat. */
+#define OSW_LEAST_GRAIN 2.0F
+
 /* A picture that is darker than this many times its noise is all noise. */
 #define OSW_LEAST_SIGNAL 6.0F
 
@@ -63,6 +67,7 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
     }
     osw_looks looks = {
         (float)(OSW_GREY_UNIT * osw_white_above(osw_team_max(lightest) / OSW_GREY_UNIT)),
+        0,
         0,
         0,
         0,
@@ -83,10 +88,12 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
         looks.burnt |= osw_bit_if(burnt || (2 * own->unclipped < own->sites &&
                                             (float)own->light >= OSW_BURNT_MEAN * looks.white),
                                   camera);
+        looks.grained |= osw_bit_if(own->noise > OSW_LEAST_GRAIN * OSW_ROUNDING_NOISE, camera);
         looks.grainy |= osw_bit_if(own->noise > OSW_GRAINY_NOISE * looks.white, camera);
     }
     looks.plain = osw_team_union(looks.plain);
     looks.soft = osw_team_union(looks.soft);
+    looks.grained = osw_team_union(looks.grained);
     looks.dead = osw_team_union(looks.dead);
     looks.burnt = osw_team_union(looks.burnt);
     looks.grainy = osw_team_union(looks.grainy);
@@ -409,15 +416,17 @@ OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
     const uint32_t veiled = osw_find_veiled(args, tallies, &looks, on_time & ~looks.plain);
     const uint32_t sighted = on_time & ~(looks.plain | veiled);
     const uint32_t blind = osw_find_blind(args, tallies, &looks, sighted, veiled);
-    uint32_t copies = osw_find_copies(args, tallies, sighted);
+    /* Sand or a carpet passes for plain, but its picture can still be copied or repeated. */
+    const uint32_t distinct = sighted | (on_time & looks.grained & ~blind);
+    uint32_t copies = osw_find_copies(args, tallies, distinct);
     const uint32_t confirmed = osw_find_confirmed(args, tallies, sighted & ~copies);
     copies |= osw_find_loose_copies(args, tallies, sighted & ~copies, confirmed);
     const uint32_t strays = osw_find_strays(args, tallies, sighted & ~copies, confirmed);
-    const uint32_t sound = sighted & ~copies & ~strays;
+    const uint32_t sound = distinct & ~copies & ~strays;
     const uint32_t frozen =
         args->again && changed == 0
             ? was_frozen
-            : osw_find_frozen(args, changed, sound & was_sound) & sighted & ~was_late;
+            : osw_find_frozen(args, changed, sound & was_sound) & distinct & ~was_late;
     const uint32_t usable = on_time & ~(blind | copies | strays | frozen);
 
     osw_team_meet();
