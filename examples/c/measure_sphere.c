@@ -3,6 +3,7 @@
  *     cc measure_sphere.c $(pkg-config --cflags --libs omnisweep) */
 #include <omnisweep/omnisweep.h>
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -60,10 +61,15 @@ int main(void) {
 
     const float *horizon = (const float *)outputs.distance.data + HEIGHT / 2 * WIDTH;
     double sum = 0;
+    int32_t measured = 0;
     for (int32_t x = 0; x < WIDTH; x++) {
-        sum += horizon[x];
+        /* The rest is unknown (NaN), too far (+infinity) or too near (-infinity). */
+        if (isfinite(horizon[x])) {
+            sum += horizon[x];
+            measured++;
+        }
     }
-    printf("The horizon is %.2f m away\n", sum / WIDTH);
+    printf("The horizon is %.2f m away\n", sum / measured);
 
     osw_image_free(&outputs.distance);
     for (int32_t i = 0; i < CAMERAS; i++) {
