@@ -8,6 +8,9 @@
 /* About this many samples in all, but no fewer for a camera than will judge it. */
 enum { SITES = 1024, LEAST_LATTICE = 10, WINDOWS = 128, FEWEST_WINDOWS = 16, MOST_WINDOWS = 32 };
 
+/* A pair's frame is far quicker than a stitch's, and its windows all lie in one overlap. */
+enum { PAIR_WINDOWS = 32 };
+
 const char *osw_camera_state_name(osw_camera_state state) {
     static const char *const names[] = {
         [OSW_CAMERA_OK] = "ok",
@@ -21,12 +24,13 @@ const char *osw_camera_state_name(osw_camera_state state) {
     return (size_t)state < sizeof names / sizeof *names ? names[state] : "unknown";
 }
 
-static osw_status create(osw_arena *arena, const osw_watched_rig *rig, osw_monitor *monitor) {
+static osw_status create(osw_arena *arena, const osw_watched_rig *rig, int32_t windows_wanted,
+                         osw_monitor *monitor) {
     const int32_t cameras = rig->count;
     const int32_t lattice =
         osw_clamp((int32_t)sqrt((double)SITES / cameras), LEAST_LATTICE, OSW_MAX_LATTICE);
     const size_t site_count = (size_t)cameras * lattice * lattice;
-    const int32_t each = osw_clamp(WINDOWS / cameras, FEWEST_WINDOWS, MOST_WINDOWS);
+    const int32_t each = osw_clamp(windows_wanted / cameras, FEWEST_WINDOWS, MOST_WINDOWS);
     osw_site *sites = osw_arena_host(arena, site_count, sizeof *sites);
     osw_window *windows = osw_arena_host(arena, (size_t)cameras * each, sizeof *windows);
     OSW_TRY(arena->status);
@@ -69,7 +73,7 @@ osw_status osw_monitor_create(osw_arena *arena, const osw_array *array, osw_moni
         watched.cameras[i] = (osw_watched_camera){camera->width, camera->height, &camera->lens,
                                                   array->poses[i], .coverage = camera};
     }
-    return create(arena, &watched, monitor);
+    return create(arena, &watched, WINDOWS, monitor);
 }
 
 osw_status osw_monitor_create_for_pair(osw_arena *arena, const osw_rig *rig, int32_t width,
@@ -82,7 +86,7 @@ osw_status osw_monitor_create_for_pair(osw_arena *arena, const osw_rig *rig, int
                 (osw_watched_camera){camera->camera.width, camera->camera.height, &camera->lens,
                                      camera->camera.pose, .masked = camera};
         }
-        return create(arena, &watched, monitor);
+        return create(arena, &watched, PAIR_WINDOWS, monitor);
     }
     /* Any two parallel pinholes side by side take a rectified pair. */
     const double focal = osw_max(width, height);
@@ -93,7 +97,7 @@ osw_status osw_monitor_create_for_pair(osw_arena *arena, const osw_rig *rig, int
         const osw_pose pose = {.rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}, .position = {i, 0, 0}};
         watched.cameras[i] = (osw_watched_camera){width, height, &lens, .pose = pose};
     }
-    return create(arena, &watched, monitor);
+    return create(arena, &watched, PAIR_WINDOWS, monitor);
 }
 
 osw_status osw_monitor_check_states(const osw_monitor *monitor, const osw_context *context,
