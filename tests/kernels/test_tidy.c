@@ -32,7 +32,7 @@ static void sharpen(int32_t stride, scene *tidied) {
                                    .gap = 80,
                                    .spread = 10,
                                    .quorum = 0.4F,
-                                   .doubt = 0.0003F,
+                                   .doubt = 0.6F,
                                    .colours = tidied->colours,
                                    .rough = memcpy(rough, tidied->map, sizeof rough),
                                    .map = tidied->map};

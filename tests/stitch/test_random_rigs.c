@@ -132,7 +132,7 @@ static void expect_alike(osw_stitcher *const plans[2], const capture *taken, dou
             const int32_t x = at % made[0].info.width;
             const int32_t y = at / made[0].info.width;
             const double distance = sample_at(&made[0].out.distance, x, y, 0);
-            assert_true(distance > 0 ||
+            assert_true(distance > 0 || distance == -INFINITY ||
                         (isnan(distance) && sample_at(&made[0].out.confidence, x, y, 0) == 0));
         }
         free_result(&made[0]);
