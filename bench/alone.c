@@ -106,8 +106,10 @@ static void compute_all(trial *work) {
 static void write_one(void *argument, int32_t index, int32_t worker) {
     trial *work = argument;
     const osw_sequence_frame *frame = work->frames[index % KEPT];
-    const osw_stitch_outputs images = {sizeof images, 0, frame->panorama, frame->distance,
-                                       frame->confidence};
+    const osw_stitch_outputs images = {.size = sizeof images,
+                                       .panorama = frame->panorama,
+                                       .distance = frame->distance,
+                                       .confidence = frame->confidence};
     const osw_output_options options = {.size = sizeof options, .threads = 1, .tag = "alone"};
     char name[16];
     snprintf(name, sizeof name, "%06d", index);

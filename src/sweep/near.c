@@ -8,7 +8,7 @@ static const double LEAST_DENSITY = 16;
 /* The cameras see a near thing from very different sides, so its pictures agree less. The check
  * from the other camera and the full sweep's rivalry keep chance matches out. */
 static const osw_evidence_rule COARSE_EVIDENCE = {
-    .stride = 1, .floor = 48, .least_ratio = 0.5F, .gain = 2, .most = 2};
+    .stride = 1, .floor = 24, .least_ratio = 0.5F, .gain = 2, .most = 2};
 
 /* Coarser by as much as it reaches nearer, so that a step is still about a cell of parallax. */
 static osw_sweep_settings coarse_settings(const osw_sweep_settings *full) {
@@ -17,6 +17,7 @@ static osw_sweep_settings coarse_settings(const osw_sweep_settings *full) {
     coarse.cameras_per_direction = 2;
     coarse.near = full->near / OSW_NEAR_FACTOR;
     coarse.far = INFINITY;
+    coarse.needs_background = true;
     coarse.density = fmax(full->density / OSW_NEAR_FACTOR, fmin(full->density, LEAST_DENSITY));
     const double cells = coarse.baseline * coarse.density / coarse.near;
     coarse.steps = osw_round_up((int32_t)fmin(cells + 1, OSW_MAX_STEPS), OSW_GROUP);
@@ -31,11 +32,16 @@ osw_status osw_near_search_create(osw_arena *arena, const osw_array *array, cons
     search->coarse.grade.rule = COARSE_EVIDENCE;
     const osw_level *coarse = &search->coarse.levels[0];
     search->verify = osw_sweep_verifier(arena, array, &search->coarse, search->coarse.surfels);
-    search->isolate = (osw_isolate_args){.extent = coarse->extent,
-                                         .layout = coarse->layout,
-                                         .jump = search->verify.jump,
-                                         .coarse = search->verify.surfels,
-                                         .near = osw_level_plane(arena, coarse, sizeof(int32_t))};
+    search->verify.strict = true;
+    const double far = osw_far_nearness(&cells->settings);
+    search->isolate = (osw_isolate_args){
+        .extent = coarse->extent,
+        .layout = coarse->layout,
+        .jump = search->verify.jump,
+        .beyond = (int32_t)((far - osw_resolvable_nearness(&cells->settings)) / OSW_NEAR_FACTOR),
+        .far = (int32_t)far,
+        .coarse = search->verify.surfels,
+        .near = osw_level_plane(arena, coarse, sizeof(int32_t))};
     search->adopt = (osw_adopt_args){.extent = cells->extent,
                                      .layout = cells->layout,
                                      .grids = cells->device_grids,

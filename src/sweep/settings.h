@@ -12,6 +12,9 @@ typedef struct osw_sweep_settings {
     double far;
     double density; /* cells per radian */
     double baseline;
+    /* A partner must see a cell's ray at the far limit too, so that a near match has to beat the
+     * background's. Where cameras converge, chance matches would otherwise win unopposed. */
+    bool needs_background;
     bool guesses_much; /* one camera alone sees a good part of the panorama */
 } osw_sweep_settings;
 

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 
-/* Noise alone gives a ratio a little over 1, since the best of many steps is chosen. */
+/* Noise alone often gives a ratio well over 1: the window is small, and the best of many steps. */
 static const osw_evidence_rule EVIDENCE = {
-    .stride = 2, .floor = 24, .least_ratio = 1.2F, .gain = 1, .most = 1.5F, .head_start = 6};
+    .stride = 2, .floor = 6, .least_ratio = 1.6F, .gain = 1, .most = 1.5F, .head_start = 6};
 
 /* With a gain of 1 no cost exceeds 74, which leaves 180 for the large penalty. With no
  * penalty to add, a gain of 3 still fits a byte. */

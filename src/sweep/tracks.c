@@ -65,7 +65,7 @@ static int32_t find_reach(const track_job *job, int32_t track, int32_t side,
     while (first < length && runs[columns[first]] < 2) {
         first++;
     }
-    if (first == length) {
+    if (first == length || (first > 0 && job->draft->level->settings.needs_background)) {
         return OSW_NO_REACH;
     }
     const int32_t room = runs[columns[first]] - 2;

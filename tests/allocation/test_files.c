@@ -131,8 +131,10 @@ static osw_status add_results(bool of_pair, osw_error *error) {
     options.formats = OSW_FORMAT_INT16 | OSW_FORMAT_KITTI | OSW_FORMAT_MILLIMETRES |
                       OSW_FORMAT_JPEG | OSW_FORMAT_CUBE;
     OSW_TRY(osw_output_create("out", &options, &output, error));
-    const osw_stitch_outputs stitched = {sizeof stitched, 0, colours, floats, bytes};
-    const osw_stereo_outputs matched = {sizeof matched, 0, floats, bytes, floats};
+    const osw_stitch_outputs stitched = {
+        .size = sizeof stitched, .panorama = colours, .distance = floats, .confidence = bytes};
+    const osw_stereo_outputs matched = {
+        .size = sizeof matched, .disparity = floats, .confidence = bytes, .depth = floats};
     const osw_stereo_files pair = {sizeof pair, 0, &matched, &colours, .rig = row};
     const osw_pose viewpoint = turned_pose(0, 0, 0);
     OSW_TRY(of_pair ? osw_output_add_stereo(output, NULL, &pair, error)

@@ -48,6 +48,7 @@ void generate_verify(trial *t, osw_verify_args *args) {
     draw_rays(t, cells, args->rays);
     args->partners = draw_partners(t, cells);
     args->tones = draw_tones(t, cells);
+    args->strict = one_in(t, 3);
     args->jump = draw_nearness_gap(t, 260);
     args->claimed = draw_surfels(t, "claimed", cells, CELL_SURFELS)->device;
     args->surfels = result_plane(t, "surfels", cells, sizeof(int32_t));

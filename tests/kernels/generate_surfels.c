@@ -46,6 +46,8 @@ void generate_isolate(trial *t, osw_isolate_args *args) {
     args->extent = cells.extent;
     args->layout = cells.layout;
     args->jump = draw_nearness_gap(t, 260);
+    args->far = draw_setting(t, 0, OSW_NEAR / 2, 0);
+    args->beyond = args->far / OSW_NEAR_FACTOR;
     args->coarse = draw_surfels(t, "coarse", cells, CELL_SURFELS)->device;
     args->near = result_plane(t, "near", cells, sizeof(int32_t));
 }

@@ -5,6 +5,8 @@
 #include "support/expect.h"
 #include "support/pixels.h"
 
+#include <omnisweep/stereo.h>
+
 enum { SIDE = 384, WIDTH = 768, CAMERAS = 4 };
 
 static const osw_stitch_options DEFAULTS = {.width = WIDTH, .fill = OSW_OFF};
@@ -15,7 +17,8 @@ static capture spoilt;
 static result truth;
 
 static capture *shoot_the_ring(shooting how) {
-    return shoot_ring(CAMERAS, camera_with_field(OSW_LENS_KANNALA_BRANDT, SIDE, SIDE, 200), 0.1, how);
+    return shoot_ring(CAMERAS, camera_with_field(OSW_LENS_KANNALA_BRANDT, SIDE, SIDE, 200), 0.1,
+                      how);
 }
 
 static int set_up(void **state) {
@@ -49,7 +52,8 @@ static void expose(int32_t camera, int32_t source, double gain, double level, do
         random = random * 6364136223846793005U + 1442695040888963407U;
         const double grain = noise * sqrt(12) * ((double)(random >> 40) / (1 << 24) - 0.5);
         const double light = sample_at(&sound->images[source], i / 3 % SIDE, i / 3 / SIDE, i % 3);
-        set_sample(&spoilt.images[camera], i / 3 % SIDE, i / 3 / SIDE, i % 3, gain * light + level + grain);
+        set_sample(&spoilt.images[camera], i / 3 % SIDE, i / 3 / SIDE, i % 3,
+                   gain * light + level + grain);
     }
 }
 
@@ -66,7 +70,8 @@ typedef struct ball {
 } ball;
 
 static ball ball_towards(double yaw, double distance, double radius, double contrast) {
-    return (ball){{distance * sin(yaw * DEGREE), 0, distance * cos(yaw * DEGREE)}, radius, contrast};
+    return (ball){
+        {distance * sin(yaw * DEGREE), 0, distance * cos(yaw * DEGREE)}, radius, contrast};
 }
 
 /* NaN if the ray misses. */
@@ -81,7 +86,8 @@ static double distance_to_ball(const ball *b, const double from[3], const double
 }
 
 /* Waves of many lengths and directions, fixed to the ball's surface. */
-static double shade_of_ball(const ball *b, const double from[3], const double ray[3], double distance) {
+static double shade_of_ball(const ball *b, const double from[3], const double ray[3],
+                            double distance) {
     double sum = 0;
     for (int32_t wave = 0; wave < 24; wave++) {
         double phase = wave;
@@ -135,7 +141,8 @@ static verdict judge(const result *stitched, const result *wanted, const ball *b
                                       : sample_at(&wanted->out.distance, x, y, 0);
         const double found = sample_at(&stitched->out.distance, x, y, 0);
         assert_int_equal(isnan(found) != 0, sample_at(&stitched->out.confidence, x, y, 0) == 0);
-        const double inverse = found < 0 ? fmax(1 / real, 1 / stitched->info.near_distance) : 1 / found;
+        const double inverse =
+            found < 0 ? fmax(1 / real, 1 / stitched->info.near_distance) : 1 / found;
         const double weight = isnan(real) ? 0 : hypot(ray[0], ray[2]);
         const bool right = fabs(inverse - 1 / real) <= fmax(0.25 / real, 0.03);
         area += weight;
@@ -144,7 +151,8 @@ static verdict judge(const result *stitched, const result *wanted, const ball *b
         sum.too_near += weight * (found < 0);
     }
     const verdict shares = {sum.right / area, sum.wrong / area, sum.too_near / area};
-    print_message("%.4f right, %.4f wrong, %.4f too near\n", shares.right, shares.wrong, shares.too_near);
+    print_message("%.4f right, %.4f wrong, %.4f too near\n", shares.right, shares.wrong,
+                  shares.too_near);
     return shares;
 }
 
@@ -175,7 +183,8 @@ static void fill_and_the_threshold_change_only_what_is_known(void **state) {
     (void)state;
     result plain = stitch(sound, DEFAULTS);
     result filled = stitch(sound, (osw_stitch_options){.width = WIDTH, .fill = 1});
-    result strict = stitch(sound, (osw_stitch_options){.width = WIDTH, .fill = OSW_OFF, .min_confidence = 0.8});
+    result strict =
+        stitch(sound, (osw_stitch_options){.width = WIDTH, .fill = OSW_OFF, .min_confidence = 0.8});
     assert_true(same_pixels(&plain.out.panorama, &filled.out.panorama));
     assert_true(same_pixels(&plain.out.panorama, &strict.out.panorama));
     assert_true(same_pixels(&plain.out.confidence, &filled.out.confidence));
@@ -186,7 +195,8 @@ static void fill_and_the_threshold_change_only_what_is_known(void **state) {
         const double confidence = sample_at(&plain.out.confidence, x, y, 0) / 255;
         const double estimate = sample_at(&filled.out.distance, x, y, 0);
         const double kept = sample_at(&strict.out.distance, x, y, 0);
-        assert_true(confidence == 0 || (confidence >= plain.info.min_confidence && estimate == sample_at(&plain.out.distance, x, y, 0)));
+        assert_true(confidence == 0 || (confidence >= plain.info.min_confidence &&
+                                        estimate == sample_at(&plain.out.distance, x, y, 0)));
         assert_true(estimate > 0 && (confidence >= 0.8 ? kept == estimate : isnan(kept)));
         dropped += confidence > 0 && isnan(kept);
     }
@@ -232,7 +242,8 @@ static void what_is_burnt_out_is_unknown(void **state) {
             }
             const bool burnt = darkest * gains[i] > 300;
             white += burnt;
-            measured += burnt && !isnan(sample_at(&stitched.out.distance, at % WIDTH, at / WIDTH, 0));
+            measured +=
+                burnt && !isnan(sample_at(&stitched.out.distance, at % WIDTH, at / WIDTH, 0));
         }
         expect_at_least(white, WIDTH * WIDTH / 10.0);
         expect_at_most((double)measured / white, 0.02);
@@ -293,7 +304,8 @@ static void walls_inside_the_near_limit_are_measured(void **state) {
 /* The cameras on either side see the wall behind each of these. */
 static void what_cannot_be_matched_does_not_take_the_distance_behind_it(void **state) {
     (void)state;
-    const ball balls[] = {ball_towards(0, 0.8, 0.3, 0), ball_towards(45, 0.5, 0.2, 0), ball_towards(180, 0.31, 0.06, 40)};
+    const ball balls[] = {ball_towards(0, 0.8, 0.3, 0), ball_towards(45, 0.5, 0.2, 0),
+                          ball_towards(180, 0.31, 0.06, 40)};
     for (int32_t i = 0; i < LENGTH_OF(balls); i++) {
         hold_up(&balls[i]);
         expect_at_most(stitch_and_judge(&spoilt, DEFAULTS, &balls[i]).wrong, 0.05);
@@ -302,7 +314,8 @@ static void what_cannot_be_matched_does_not_take_the_distance_behind_it(void **s
 
 static void back_to_back_lenses_measure_only_their_overlap(void **state) {
     (void)state;
-    capture *taken = shoot_ring(2, camera_with_field(OSW_LENS_KANNALA_BRANDT, SIDE, SIDE, 200), 0.03, (shooting){0});
+    capture *taken = shoot_ring(2, camera_with_field(OSW_LENS_KANNALA_BRANDT, SIDE, SIDE, 200),
+                                0.03, (shooting){0});
     result stitched = stitch(taken, DEFAULTS);
     int32_t measured = 0;
     for (int32_t at = 0; at < WIDTH * WIDTH / 2; at++) {
@@ -333,7 +346,8 @@ static void inward_pinholes_give_no_distance_where_none_sees(void **state) {
         double ray[3];
         panorama_direction(at % WIDTH, at / WIDTH, WIDTH, ray);
         /* The pictures reach 47° up and down, and the ceiling and floor a little further. */
-        strays += fabs(ray[1]) > sin(56 * DEGREE) && !isnan(sample_at(&stitched.out.distance, at % WIDTH, at / WIDTH, 0));
+        strays += fabs(ray[1]) > sin(56 * DEGREE) &&
+                  !isnan(sample_at(&stitched.out.distance, at % WIDTH, at / WIDTH, 0));
     }
     assert_int_equal(strays, 0);
     const verdict shares = judge(&stitched, &wanted, NULL);

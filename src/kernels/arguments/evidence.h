@@ -30,7 +30,7 @@ typedef struct osw_confront_args {
  * any strength. A winner's margin counts for (ratio - least_ratio) * gain, up to `most`. */
 typedef struct osw_evidence_rule {
     int32_t stride; /* between the 3×3 cells of the window; at most OSW_CELL_MARGIN */
-    float floor;    /* added to both variations, so that rounding is no texture */
+    float floor;    /* added to the noise, so that rounding is no texture */
     float least_ratio;
     float gain;
     float most;
@@ -64,6 +64,7 @@ typedef struct osw_verify_args {
     const int32_t *partners;
     int32_t jump; /* the least difference in nearness that is a contradiction */
     const uint8_t *tones;
+    bool strict; /* no reason to miss a surfel counts */
     const int32_t *claimed;
     int32_t *surfels;
 } osw_verify_args;
@@ -73,13 +74,16 @@ typedef struct osw_verify_args {
 
 /* Keeps the coarse sweep's surfels that lie inside the full one's near limit, in the full one's
  * units. They are averaged, and grow by OSW_NEAR_GROWTH cells: the cameras see so near a thing from
- * different sides, and its rim matches nothing. Every other cell becomes 0. */
+ * different sides, and its rim matches nothing. A surfel past the far limit is kept at that limit.
+ * Every other cell becomes 0. */
 #define OSW_NEAR_GROWTH 2
 
 typedef struct osw_isolate_args {
     osw_extent extent;
     osw_layout layout;
-    int32_t jump; /* the least difference in the coarse nearness that is an outline */
+    int32_t jump;   /* the least difference in the coarse nearness that is an outline */
+    int32_t beyond; /* a coarse nearness under this lies past the full sweep's far limit */
+    int32_t far;    /* which is this, in its own units */
     const int32_t *coarse;
     int32_t *near;
 } osw_isolate_args;

@@ -81,7 +81,7 @@ OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evid
             osw_add_variation(window[i][j], window[i + 1][j], &shared, &both);
         }
     }
-    const vf ratio = (vf_from(shared) + rule.floor) / (2.0F * vf_from(both - shared) + rule.floor);
+    const vf ratio = vf_from(shared + 1) / (2.0F * vf_from(both - shared) + rule.floor);
     return vf_if(seen, ratio, vf_of(0));
 }
 

@@ -74,6 +74,7 @@ OSW_INLINE void osw_merge_at(const osw_merge_args *args, int32_t x, int32_t y, i
     (void)layer;
     vi surfels[OSW_LAYERS];
     vi say[OSW_LAYERS];
+    vi evidence[OSW_LAYERS];
     vi total = vi_of(0);
     for (int32_t a = 0; a < OSW_LAYERS; a++) {
         int32_t *at = args->layers + osw_index(args->layout, x, y, a);
@@ -83,32 +84,38 @@ OSW_INLINE void osw_merge_at(const osw_merge_args *args, int32_t x, int32_t y, i
         const vi confidence = OSW_CONFIDENCE_OF(surfels[a]);
         say[a] =
             vi_if(vi_less(vi_of(0), confidence), confidence + 32, vi_min(surfels[a], vi_of(1)));
-        total += confidence;
+        evidence[a] = vi_max(confidence - OSW_NO_EVIDENCE, vi_of(0));
+        total += evidence[a];
     }
     vi best = vi_of(0);
     vi best_sum = vi_of(0);
-    vi best_confidence = vi_of(0);
+    vi best_evidence = vi_of(0);
+    vi best_highest = vi_of(0);
     for (int32_t a = 0; a < OSW_LAYERS; a++) {
         vi support = vi_of(0);
         vi sum = vi_of(0);
-        vi confidence = vi_of(0);
+        vi agreed = vi_of(0);
+        vi highest = vi_of(0);
         for (int32_t b = 0; b < OSW_LAYERS; b++) {
             const vmask agrees =
                 vi_less(vi_abs(OSW_NEARNESS_OF(surfels[a]) - OSW_NEARNESS_OF(surfels[b])),
                         vi_of(args->tolerance));
             support += vi_if(agrees, say[b], vi_of(0));
             sum += vi_if(agrees, say[b] * OSW_NEARNESS_OF(surfels[b]), vi_of(0));
-            confidence += vi_if(agrees, OSW_CONFIDENCE_OF(surfels[b]), vi_of(0));
+            agreed += vi_if(agrees, evidence[b], vi_of(0));
+            highest = vi_max(highest, vi_if(agrees, OSW_CONFIDENCE_OF(surfels[b]), vi_of(0)));
         }
         const vmask better = vi_less(best, support) & vi_less(vi_of(0), surfels[a]);
         best = vi_if(better, support, best);
         best_sum = vi_if(better, sum, best_sum);
-        best_confidence = vi_if(better, confidence, best_confidence);
+        best_evidence = vi_if(better, agreed, best_evidence);
+        best_highest = vi_if(better, highest, best_highest);
     }
     const vi nearness = vi_round(vf_from(best_sum) / vf_from(vi_max(best, vi_of(1))));
     /* Full confidence takes two cameras, and each that disagrees takes half of its own away. */
-    const vi net = (3 * best_confidence - total) >> 2;
-    const vi confidence = vi_max(vi_min(net, vi_of(255)), vi_min(best_confidence, vi_of(1)));
+    const vi net = (3 * best_evidence - total) >> 2;
+    const vi confidence =
+        vi_clamp(vi_min(best_highest, vi_of(OSW_NO_EVIDENCE)) + vi_max(net, vi_of(0)), 0, 255);
     vi_store(args->map + osw_index(args->layout, x, y, 0),
              vi_if(vi_less(vi_of(0), best), OSW_SURFEL(nearness, confidence), vi_of(0)));
 }

@@ -6,7 +6,8 @@
 #include "kernels/lanes/camera.h"
 
 enum {
-    OSW_MOST_NEAR_EVIDENCE = 64, /* that one coarse cell adds: a near thing takes more than one */
+    OSW_MOST_NEAR_EVIDENCE = 64,  /* that one coarse cell adds */
+    OSW_LEAST_NEAR_SUPPORT = 200, /* that a window needs; chance matches seldom reach it */
     OSW_NEAR_RIVALRY = 6 /* how much surer than the full sweep it must be; it sums many cells */
 };
 
@@ -39,7 +40,7 @@ OSW_INLINE vi osw_pool_surface(const osw_isolate_args *args, const int32_t *cent
     }
     const vf mean = OSW_NEAR_FACTOR * sum / vf_from(vi_max(weights, vi_of(1)));
     const vi nearness = vi_round(vf_clamp(mean, OSW_NEAR + 1, OSW_MAX_NEARNESS));
-    return vi_if(vi_less(vi_of(OSW_MOST_NEAR_EVIDENCE), support),
+    return vi_if(vi_less(vi_of(OSW_LEAST_NEAR_SUPPORT), support),
                  OSW_SURFEL(nearness, vi_min(support >> 1, vi_of(255))), vi_of(0));
 }
 
@@ -56,8 +57,13 @@ OSW_INLINE void osw_isolate_at(const osw_isolate_args *args, int32_t x, int32_t 
             surest = vi_max(surest, weight);
         }
     }
+    const vi near =
+        v_any(vi_less(vi_of(0), surest)) ? osw_pool_surface(args, centre, surface) : vi_of(0);
+    const vi own = vi_load(centre);
+    const vmask beyond =
+        vi_less(vi_of(0), own) & vi_less(OSW_NEARNESS_OF(own), vi_of(args->beyond));
     vi_store(args->near + cell,
-             v_any(vi_less(vi_of(0), surest)) ? osw_pool_surface(args, centre, surface) : vi_of(0));
+             vi_if(beyond, OSW_SURFEL(vi_of(args->far), OSW_CONFIDENCE_OF(own)), near));
 }
 
 /* The confidence of a cell and of four round it, summed. One alone may be a chance match. */

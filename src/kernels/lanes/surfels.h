@@ -37,8 +37,11 @@ OSW_INLINE vi osw_witnessed(const osw_verify_args *args, int32_t witness, vf3 po
      * that shows another has something in its way. */
     const vi remainder = vi_if(alike, own * 26 >> 8, vi_of(0));
     const vi upheld = vi_min(own, OSW_NO_EVIDENCE + remainder + OSW_WITNESS_WEIGHT * support);
+    const vmask excused = hidden | vi_equal(theirs, vi_of(0));
+    const vi checked =
+        args->strict ? vi_min(own, OSW_WITNESS_WEIGHT * support) : vi_if(excused, own, upheld);
     return vi_if(farther & vi_less(own, OSW_WITNESS_WEIGHT * their), vi_of(0),
-                 vi_if(hidden | vi_equal(theirs, vi_of(0)), surfel, surfel - own + upheld));
+                 surfel - own + checked);
 }
 
 OSW_INLINE void osw_verify_at(const osw_verify_args *args, int32_t x, int32_t y, int32_t camera) {
