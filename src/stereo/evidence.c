@@ -17,7 +17,14 @@ static const struct {
     /* Of four, with the sparse window's. A small thing with nothing to match round it must be
      * nearly perfect, and what unrelated pictures give by chance is not. */
     double wide_votes;
-    double repeating; /* see osw_correlate_args */
+    /* More chance matches pass the checks of SGM without its speckle filter, and of blocks. */
+    double speckled_wide_votes;
+    double blocks_wide_votes;
+    double banding; /* of two: both windows are all but wholly a smooth shading */
+    /* ZNCCs that show a repeating pattern: see osw_correlate_args. The last is of two together. */
+    double repeating;
+    double rivalling;
+    double perfect;
     /* By how much the two ZNCCs of a match outside the range must beat those of the best inside. A
      * repeating pattern fits both alike. */
     double claim_lead;
@@ -25,11 +32,16 @@ static const struct {
 } tuning = {.reach = 4,
             .automatic_reach = 5,
             .texture = 0.22,
-            .votes = 0.7,
-            .wide_votes = 1.9,
-            .repeating = 0.7,
+            .votes = 0.68,
+            .wide_votes = 1.8,
+            .speckled_wide_votes = 2.5,
+            .blocks_wide_votes = 2.2,
+            .repeating = 0.8,
+            .rivalling = 0.6,
+            .perfect = 1.94,
+            .banding = 1.75,
             .claim_lead = 0.4,
-            .claim_confidence = 6};
+            .claim_confidence = 5};
 
 /* Every back end takes as long for fewer disparities than the first, and about as long for any
  * count up to a multiple of the second. */
@@ -73,6 +85,12 @@ static osw_stereo_options coarse_options(const osw_stereo_options *full, osw_int
     return coarse;
 }
 
+static double wide_votes_for(const osw_stereo_options *options) {
+    return options->method == OSW_STEREO_BM   ? tuning.blocks_wide_votes
+           : options->speckle_size == OSW_OFF ? tuning.speckled_wide_votes
+                                              : tuning.wide_votes;
+}
+
 static int32_t over_window(double mean) { return (int32_t)ceil(mean * OSW_EVIDENCE_CELLS); }
 
 osw_status osw_evidence_create(osw_arena *arena, const osw_stereo_options *options,
@@ -95,12 +113,15 @@ osw_status osw_evidence_create(osw_arena *arena, const osw_stereo_options *optio
                       .disparities = options->disparities,
                       .coarse_min_disparity = coarse.min_disparity,
                       .repeating = (int32_t)(tuning.repeating * OSW_FULL_ZNCC),
+                      .rivalling = (int32_t)(tuning.rivalling * OSW_FULL_ZNCC),
+                      .perfect = (int32_t)(tuning.perfect * OSW_FULL_ZNCC),
                       .readings = readings,
                       .claims = claims},
         .assess = {.extent = cells,
                    .least_texture = over_window(tuning.texture * OSW_FULL_ZNCC),
                    .least_votes = over_window(tuning.votes),
-                   .least_wide_votes = over_window(tuning.wide_votes),
+                   .least_wide_votes = over_window(wide_votes_for(options)),
+                   .most_banding = over_window(tuning.banding),
                    .least_claim_score = over_window(tuning.claim_lead * OSW_FULL_ZNCC / 4),
                    .least_claim_confidence = over_window(tuning.claim_confidence),
                    .readings = readings,

@@ -2,8 +2,8 @@
 #include "base/range.h"
 #include "stereo/matcher.h"
 
-/* A close call passes with one of its eight neighbours missing, but not with one farther away. */
-#define DEFAULT_CONFIDENCE 0.035
+/* A close call passes with one of its neighbours farther away, but not beside a whole outline. */
+#define DEFAULT_CONFIDENCE 0.045
 
 static osw_status check_images(const osw_stereo_options *options, osw_error *error) {
     OSW_TRY(osw_check_range("the images' width", options->width, 1, OSW_MAX_IMAGE_SIDE, error));

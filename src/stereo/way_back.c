@@ -64,18 +64,19 @@ osw_status osw_way_back_create(osw_arena *arena, const osw_pair *pair, const osw
                                                   .disparity = disparity};
         return arena->status;
     }
-    way->unwarp = (osw_unwarp_args){.extent = extent,
-                                    .angular = pair->form == OSW_RECTIFY_ANGLES,
-                                    .focal = {(float)canvas->focal[0], (float)canvas->focal[1]},
-                                    .centre = {(float)canvas->centre[0], (float)canvas->centre[1]},
-                                    .shift = (float)canvas->shift,
-                                    .baseline = (float)pair->baseline,
-                                    .smooth_step = options->subpixel == OSW_OFF ? 0 : SMOOTH_STEP,
-                                    .least_confidence = osw_least_confidence(options),
-                                    .fill = options->fill,
-                                    .rectified_disparity = disparity,
-                                    .rectified_confidence =
-                                        osw_plane_create(arena, canvas->width, canvas->height, 1)};
+    way->unwarp = (osw_unwarp_args){
+        .extent = extent,
+        .angular = pair->form == OSW_RECTIFY_ANGLES,
+        .focal = {(float)canvas->focal[0], (float)canvas->focal[1]},
+        .centre = {(float)canvas->centre[0], (float)canvas->centre[1]},
+        .shift = (float)canvas->shift,
+        .highest = (float)(options->min_disparity + options->disparities - 1),
+        .baseline = (float)pair->baseline,
+        .smooth_step = options->subpixel == OSW_OFF ? 0 : SMOOTH_STEP,
+        .least_confidence = osw_least_confidence(options),
+        .fill = options->fill,
+        .rectified_disparity = disparity,
+        .rectified_confidence = osw_plane_create(arena, canvas->width, canvas->height, 1)};
     for (int32_t k = 0; k < 9; k++) {
         way->unwarp.rotation[k] = (float)view->rotation[k];
     }

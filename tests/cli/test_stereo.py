@@ -53,7 +53,7 @@ def test_the_range_is_found_and_matches_reach_the_margins(method, shift, tmp_pat
     disparity = seen_by_both(read(out / "disparity.pfm"), shift)
     assert share_near(disparity, shift) > 0.98
     for margin in (disparity[:, :8], disparity[:, -8:], disparity[:2], disparity[-2:]):
-        assert share_near(margin, shift) > (0.8 if method == "sgm" else 0.2)
+        assert share_near(margin, shift) > 0.8
 
 
 def test_a_given_least_disparity_is_kept_and_the_range_is_printed(pair, out):
@@ -120,7 +120,7 @@ def test_stripes_have_low_confidence(method, tmp_path, out):
     disparity_of(tmp_path, (stripes[:, :240], stripes[:, 3:243]), *options)
     doubtful = read(out / "confidence.png")[:, 40:]
     disparity_of(tmp_path, shifted(3), *options)
-    assert doubtful.mean() < read(out / "confidence.png")[:, 40:].mean() / 3
+    assert doubtful.mean() < read(out / "confidence.png")[:, 40:].mean() / 4
 
 
 def test_formats_may_be_mixed(tmp_path, out):

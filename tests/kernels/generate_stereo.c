@@ -214,7 +214,9 @@ void generate_correlate(trial *t, osw_correlate_args *args) {
     args->min_disparity = draw_setting(t, -20, 20, 0);
     args->disparities = draw_setting(t, 1, 30, 400);
     args->coarse_min_disparity = draw_setting(t, -6, 2, 0);
-    args->repeating = draw_setting(t, -10, OSW_FULL_ZNCC, 44);
+    args->repeating = draw_setting(t, -10, OSW_FULL_ZNCC, 51);
+    args->rivalling = draw_setting(t, -30, OSW_FULL_ZNCC, 38);
+    args->perfect = draw_setting(t, -10, 2 * OSW_FULL_ZNCC, 121);
     args->winners = draw_matches(t, shape, 127);
     args->matches = draw_matches(t, shape, 0);
     args->coarse_winners = draw_matches(t, cells, 127);
@@ -229,13 +231,15 @@ void generate_assess(trial *t, osw_assess_args *args) {
     args->least_texture = draw_setting(t, -1000, 1000, 350);
     args->least_votes = draw_setting(t, -20, 20, 18);
     args->least_wide_votes = draw_setting(t, -40, 20, 48);
+    args->most_banding = draw_setting(t, 20, 50, 44);
     args->least_claim_score = draw_setting(t, -100, 200, 160);
     args->least_claim_confidence = draw_setting(t, 0, 2000, 150);
     const buffer *readings = add_plane(t, "readings", cells, sizeof(int32_t));
     const terrain ground = draw_terrain(t);
     FOR_EACH_PLACE(cells, x, y, layer) {
         ((int32_t *)readings->host)[osw_index(cells.layout, x, y, layer)] =
-            (draw(t, 0, 19) == 0) << 24 | terrain_at(ground, x, y, 0, OSW_NO_VOTES + 2) << 16 |
+            (draw(t, 0, 19) == 0) << OSW_BURNT_SHIFT | draw(t, 0, 1) << OSW_BANDING_SHIFT |
+            terrain_at(ground, x, y, 0, OSW_NO_VOTES + 2) << OSW_VOTES_SHIFT |
             terrain_at(ground, x, y, 1, 4 * OSW_FULL_ZNCC);
     }
     args->readings = readings->device;

@@ -110,6 +110,7 @@ void generate_unwarp(trial *t, osw_unwarp_args *args) {
     args->centre[0] = (float)canvas.width * draw_real(t, 0.4, 0.6);
     args->centre[1] = (float)canvas.height * draw_real(t, 0.4, 0.6);
     args->shift = (float)draw_setting(t, -5, 10, 0);
+    args->highest = (float)draw_setting(t, 0, 30, 127);
     args->baseline = draw_real(t, 0.01, 2);
     args->smooth_step = one_in(t, 4) ? 0 : 1;
     args->least_confidence = draw_setting(t, 0, 100, 11);

@@ -288,11 +288,51 @@ static int32_t compare_correlate(trial *t) {
                                   ? 0
                                   : zncc(args->greys, 4 * x, 4 * y, disparity) +
                                         zncc(args->coarse_greys, x - 2, y - 2, disparity / 4);
-        const int32_t texture = entry(args->readings, args->extent.width, x, y) % 65536 - 128;
+        const int32_t texture =
+            entry(args->readings, args->extent.width, x, y) % (1 << OSW_VOTES_SHIFT) - 128;
         assert_true(fabs(texture - 64 * wanted) <= 2); /* each is rounded towards 0 */
         textured += fabs(wanted) > 0.5;
     }
     return textured;
+}
+
+/* What is left of a match's confidence once its neighbours have had their say. */
+static double supported_confidence(const osw_review_args *args, int32_t x, int32_t y) {
+    const int32_t own = entry(args->rough, args->extent.width, x, y);
+    double confidence = (own >> 16 & 255) + OSW_CONFIDENCE_OF_AGREEMENT;
+    bool is_near_outline = false;
+    for (int32_t k = 0; k < 18; k++) {
+        const int32_t reach = args->reach + (k < 9 ? 0 : OSW_OUTER_RING);
+        const int32_t other =
+            entry(args->rough, args->extent.width, x + (k % 3 - 1) * reach,
+                  osw_clamp(y + (k / 3 % 3 - 1) * reach, 0, args->extent.height - 1));
+        const double nearer_by = ((other < 0 ? 65535 : other % 65536) - own % 65536) / 64.0;
+        confidence /= k >= 9 ? 1 : nearer_by < -3 ? 2 : nearer_by > 3 ? sqrt(2) : 1;
+        is_near_outline |= k >= 9 && nearer_by < -3;
+    }
+    return fmin(confidence / (is_near_outline ? 2 : 1), 255);
+}
+
+static int32_t compare_review(trial *t) {
+    const osw_review_args *args = &t->arguments.review;
+    const int32_t width = args->extent.width;
+    int32_t kept = 0;
+    FOR_EACH_PIXEL(width, args->extent.height, x, y) {
+        const int32_t verdict = entry(args->verdicts, osw_divide_up(width, 4), x / 4, y / 4);
+        const int32_t match = entry(args->matches, width, x, y);
+        if (entry(args->rough, width, x, y) < 0 || verdict >= 0 || is_masked(&args->mask, x, y) ||
+            ((verdict & OSW_BESIDE_BURNT) != 0 && grey_at(&args->grey, x, y) > OSW_BURNT_GREY)) {
+            assert_int_equal(match, OSW_NO_MATCH);
+        } else if (match >= 65536) {
+            assert_true((verdict & OSW_EVIDENT) != 0 && match >> 16 >= args->least_confidence);
+            assert_true(fabs((match >> 16) - supported_confidence(args, x, y)) < 1.1);
+            kept++;
+        } else {
+            assert_true((verdict & OSW_EVIDENT) == 0 ||
+                        supported_confidence(args, x, y) < args->least_confidence + 0.1);
+        }
+    }
+    return kept;
 }
 
 static int32_t compare_bridge(trial *t) {
@@ -320,6 +360,11 @@ static int32_t compare_bridge(trial *t) {
 static void matches_are_the_textbooks(void **state) {
     (void)state;
     run_trials(OSW_OP_pair_sgm, compare_sgm);
+}
+
+static void neighbours_lower_a_matchs_confidence(void **state) {
+    (void)state;
+    run_trials(OSW_OP_review, compare_review);
 }
 
 static void the_check_keeps_what_both_views_agree_on(void **state) {
@@ -350,6 +395,7 @@ static void holes_take_their_farther_neighbour(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_are_the_textbooks),
+        cmocka_unit_test(neighbours_lower_a_matchs_confidence),
         cmocka_unit_test(the_check_keeps_what_both_views_agree_on),
         cmocka_unit_test(the_median_is_the_fifth_of_nine),
         cmocka_unit_test(outliers_take_the_weighted_median),

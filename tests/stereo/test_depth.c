@@ -63,8 +63,8 @@ static void principal_points_far_apart_are_in_the_depth_and_the_range(void **sta
             const osw_stereo_options ranges[] = {calibrated, with_found_range(&taken, calibrated)};
             for (int k = 0; k < LENGTH_OF(ranges); k++) {
                 osw_stereo_outputs out = match(&taken, ranges[k]);
-                expect_at_least(share_near(&out.disparity, both, cases[i].shift, 0.25), 0.93);
-                expect_at_least(share_near(&out.depth, both, depth, 0.015 * depth), 0.93);
+                expect_at_least(share_near(&out.disparity, both, cases[i].shift, 0.25), 0.97);
+                expect_at_least(share_near(&out.depth, both, depth, 0.015 * depth), 0.97);
                 free_outputs(&out);
             }
             free_pair(&taken);

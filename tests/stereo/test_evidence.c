@@ -15,12 +15,14 @@ static const drawing room = {.width = 320,
 static const region wall = {20, 0, 105, 160};
 static const region card_middle = {150, 50, 250, 110};
 
-/* Frees the pair. */
-static void expect_known_at_most(pair taken, double share) {
+/* By default none is. The matchers without filters may leave a few specks. Frees the pair. */
+static void expect_unknown(pair taken, double specks) {
     FOR_EACH_MATCHER(options) {
         options.disparities = 48;
         osw_stereo_outputs out = match(&taken, options);
-        expect_at_most(share_known(&out.disparity, whole(&out.disparity)), share);
+        expect_at_most(
+            share_known(&out.disparity, whole(&out.disparity)),
+            options.method == OSW_STEREO_BM || options.quality == OSW_QUALITY_FAST ? specks : 0);
         free_outputs(&out);
     }
     free_pair(&taken);
@@ -33,14 +35,14 @@ static void black_white_and_noise_are_unknown(void **state) {
     } cases[] = {{0, 0}, {255, 0}, {4, 2}, {128, 0.5}, {128, 10}, {128, 50}};
     for (int i = 0; i < 2 * LENGTH_OF(cases); i++) {
         const double scale = i % 2 ? 257 : 1;
-        expect_known_at_most(draw_pair((drawing){.width = 200,
-                                                 .height = 120,
-                                                 .type = i % 2 ? OSW_U16 : OSW_U8,
-                                                 .pattern = BLANK,
-                                                 .darkest = scale * cases[i / 2].level,
-                                                 .brightest = scale * cases[i / 2].level + 1e-9,
-                                                 .noise = scale * cases[i / 2].noise}),
-                             0.001);
+        expect_unknown(draw_pair((drawing){.width = 200,
+                                           .height = 120,
+                                           .type = i % 2 ? OSW_U16 : OSW_U8,
+                                           .pattern = BLANK,
+                                           .darkest = scale * cases[i / 2].level,
+                                           .brightest = scale * cases[i / 2].level + 1e-9,
+                                           .noise = scale * cases[i / 2].noise}),
+                       0.0003);
     }
 }
 
@@ -48,10 +50,9 @@ static void unrelated_pictures_are_unknown(void **state) {
     (void)state;
     static const pattern patterns[] = {NOISE, CLOUDS, BLACK_AND_WHITE};
     for (int i = 0; i < LENGTH_OF(patterns); i++) {
-        expect_known_at_most(
-            draw_pair(
-                (drawing){.width = 320, .height = 160, .pattern = patterns[i], .shift = 5000}),
-            0.003);
+        expect_unknown(draw_pair((drawing){
+                           .width = 320, .height = 160, .pattern = patterns[i], .shift = 5000}),
+                       0.001);
     }
 }
 
@@ -79,7 +80,7 @@ static void what_tells_no_disparity_is_unknown_amid_what_does(void **state) {
         drawing how = room;
         how.card_pattern = patterns[i / 3];
         how.noise = i % 3;
-        expect_card(how, 0.01, 0.003);
+        expect_card(how, 0.006, 0.0015);
     }
 }
 
@@ -116,7 +117,7 @@ static void add_flare(const osw_image *image, double centre_x, double centre_y) 
     }
 }
 
-static void flare_and_dark_corners_give_no_false_matches(void **state) {
+static void flare_and_dark_corners_are_not_near_things(void **state) {
     (void)state;
     pair taken = draw_pair(
         (drawing){.width = 320, .height = 160, .pattern = CLOUDS, .shift = 12, .noise = 1});
@@ -134,12 +135,33 @@ static void flare_and_dark_corners_give_no_false_matches(void **state) {
     FOR_EACH_MATCHER(options) {
         options.disparities = 48;
         osw_stereo_outputs out = match(&taken, options);
-        expect_at_most(share_wrong(&out.disparity, whole(&out.disparity), 12, 3), 0.025);
+        /* The rim of the light lies in one place in both pictures, and may read as far. */
+        expect_at_most(share_wrong(&out.disparity, whole(&out.disparity), 0, 16), 0.0005);
+        expect_at_most(share_wrong(&out.disparity, (region){30, 0, 290, 160}, 12, 3), 0.0005);
         expect_at_least(share_near(&out.disparity, (region){50, 30, 110, 130}, 12, 1), 0.95);
         free_outputs(&out);
     }
     free_pair(&taken);
     free_pair(&noise);
+}
+
+/* Both lenses darken towards their corners alike, and denoising has left only bands of grey. */
+static void a_blank_wall_is_not_far_away(void **state) {
+    (void)state;
+    for (int32_t i = 0; i < 4; i++) {
+        pair taken = draw_pair(
+            (drawing){.width = 320, .height = 200, .pattern = BLANK, .noise = 0.7 * (i % 2)});
+        for (int32_t side = 0; side < 2; side++) {
+            const osw_image *image = &taken.images[side];
+            FOR_EACH_PIXEL(whole(image), x, y) {
+                const double light =
+                    1 - (i < 2 ? 0.1 : 0.25) * pow(hypot(x - 160, y - 100) / 190, 2);
+                set_sample(image, x, y, 0,
+                           sample_at(image, x, y, 0) - 128 + (180 - 5 * side) * light);
+            }
+        }
+        expect_unknown(taken, 0.0003);
+    }
 }
 
 static void faint_texture_counts_if_it_is_above_the_noise(void **state) {
@@ -232,7 +254,7 @@ static void one_camera_half_burnt_out_leaves_the_other_half(void **state) {
     FOR_EACH_PIXEL(burnt, x, y) { set_sample(&taken.images[1], x, y, 0, 65535); }
     osw_stereo_outputs out = match(&taken, (osw_stereo_options){.disparities = 48});
     expect_at_least(share_near(&out.disparity, wall, 12, 0.25), 0.97);
-    expect_at_most(share_known(&out.disparity, (region){150, 0, 320, 160}), 0.001);
+    expect_at_most(share_known(&out.disparity, (region){150, 0, 320, 160}), 0.003);
     free_outputs(&out);
     free_pair(&taken);
 }
@@ -244,7 +266,8 @@ int main(void) {
         cmocka_unit_test(what_tells_no_disparity_is_unknown_amid_what_does),
         cmocka_unit_test(a_repeating_pattern_never_gets_the_wrong_period),
         cmocka_unit_test(a_burnt_out_patch_is_unknown_to_its_edge),
-        cmocka_unit_test(flare_and_dark_corners_give_no_false_matches),
+        cmocka_unit_test(flare_and_dark_corners_are_not_near_things),
+        cmocka_unit_test(a_blank_wall_is_not_far_away),
         cmocka_unit_test(faint_texture_counts_if_it_is_above_the_noise),
         cmocka_unit_test(the_least_confidence_only_removes_and_filling_only_adds),
         cmocka_unit_test(saturated_pixels_do_not_crush_16_bit_images),

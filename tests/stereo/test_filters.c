@@ -100,11 +100,24 @@ static void stripes_are_doubted(void **state) {
     const region middle = {50, 0, 150, 60};
     FOR_EACH_METHOD(method) {
         osw_stereo_options options = unfiltered(method);
-        expect_at_most(mean_confidence(stripes, options, middle), 60);
+        expect_at_most(mean_confidence(stripes, options, middle), 40);
         expect_at_least(mean_confidence(noise, options, middle), 100);
         options.uniqueness = 60;
         expect_at_most(known(stripes, options, middle), 0.1);
         expect_at_least(known(noise, options, middle), 0.98);
+    }
+}
+
+/* Only the picture's left edge prefers one period, and a path carries that along each row. */
+static void stripes_from_edge_to_edge_are_unknown(void **state) {
+    (void)state;
+    for (int32_t shift = 11; shift < 32; shift += 5) {
+        const drawing stripes = {
+            .width = 320, .height = 100, .pattern = STRIPES, .shift = shift, .noise = shift % 2};
+        FOR_EACH_MATCHER(options) {
+            options.disparities = 48;
+            expect_at_most(known(stripes, options, (region){0, 0, 320, 100}), 0);
+        }
     }
 }
 
@@ -172,6 +185,7 @@ int main(void) {
         cmocka_unit_test(holes_take_the_background_with_no_confidence),
         cmocka_unit_test(raw_is_the_whole_winner_everywhere),
         cmocka_unit_test(stripes_are_doubted),
+        cmocka_unit_test(stripes_from_edge_to_edge_are_unknown),
         cmocka_unit_test(blank_images_give_no_confidence),
         cmocka_unit_test(the_texture_filter_drops_faint_windows),
         cmocka_unit_test(small_patches_are_removed),

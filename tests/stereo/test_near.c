@@ -38,7 +38,7 @@ static void a_board_gets_its_distance_in_its_first_frame(void **state) {
             osw_stereo_outputs out = run_plan(stereo, &second);
             expect_at_most(share_wrong(&before.depth, whole(&before.depth), 5, 1), 0.0001);
             expect_at_least(share_near(&out.depth, inset(board, 8), 40 / shift, 2 / shift), 0.95);
-            expect_at_most(share_wrong(&out.disparity, inset(board, 2), shift, 4), 0.02);
+            expect_at_most(share_wrong(&out.disparity, inset(board, 4), shift, 4), 0.006);
             expect_at_least(share_near(&out.depth, beside_board, 5, 0.3), 0.97);
             free_outputs(&before);
             free_outputs(&out);
@@ -59,10 +59,11 @@ static void past_a_range_that_was_given_it_is_too_near(void **state) {
             options.near_distance = i % 2 ? 40.0 / 30 : 0;
             options.fill = i / 2;
             osw_stereo_outputs out = match(&taken, options);
-            expect_at_least(share_near(&out.distance, inset(board, 8), -INFINITY, 0), 0.5);
+            expect_at_least(share_near(&out.distance, inset(board, 8), -INFINITY, 0),
+                            options.method == OSW_STEREO_BM && i == 2 ? 0.5 : 0.85);
             expect_at_most(share_near(&out.distance, beside_board, -INFINITY, 0), 0);
             if (!options.fill) {
-                expect_at_most(share_near(&out.disparity, inset(board, 2), 0, 28), 0.004);
+                expect_at_most(share_near(&out.disparity, inset(board, 2), 0, 28), 0.003);
             }
             free_outputs(&out);
         }
@@ -79,7 +80,7 @@ static void small_things_that_the_range_misses_are_found(void **state) {
         pair taken = wall_with(things[i], 150, CLOUDS);
         osw_stereo_outputs out = match(&taken, options);
         expect_at_least(share_near(&out.disparity, things[i], 150, 3), 0.25);
-        expect_at_most(share_wrong(&out.disparity, inset(things[i], 2), 150, 4), 0.11);
+        expect_at_most(share_wrong(&out.disparity, inset(things[i], 6), 150, 4), 0.05);
         free_outputs(&out);
         free_pair(&taken);
     }
@@ -98,7 +99,7 @@ static void what_cannot_be_matched_is_never_the_background(void **state) {
         FOR_EACH_MATCHER(options) {
             options.disparities = 32;
             osw_stereo_outputs out = match(&taken, options);
-            expect_at_most(share_wrong(&out.disparity, inset(board, 12), INFINITY, 0), 0.01);
+            expect_at_most(share_wrong(&out.disparity, inset(board, 12), INFINITY, 0), 0.0045);
             free_outputs(&out);
         }
         free_pair(&taken);

@@ -266,6 +266,32 @@ static void confidence_fades_at_an_epipole(void **state) {
     free_pair(&taken);
 }
 
+/* The pictures match with one parallax all over, which towards each epipole is a point that nearly
+ * touches a lens. */
+static void nothing_is_found_against_a_lens(void **state) {
+    (void)state;
+    const osw_camera cameras[2] = {fisheye(), placed(fisheye(), turned_pose(0, 0, 0), 0.1, 0, 0)};
+    pair texture = draw_pair((drawing){.width = 400, .height = 400, .pattern = CLOUDS});
+    pair taken = draw_pair((drawing){.width = 240, .height = 200, .pattern = BLANK});
+    taken.rig = rig_of(cameras, 2);
+    FOR_EACH_PIXEL(whole(&taken.images[0]), x, y) {
+        double ray[3];
+        expect_ok(osw_rig_unproject(taken.rig, 0, (double[]){x, y}, 1, ray, &call_error));
+        for (int32_t side = 0; side < 2 && ray[2] > 0; side++) {
+            set_sample(&taken.images[side], x, y, 0,
+                       sample_at(&texture.images[0],
+                                 (int32_t)(200 + 80 * (asin(ray[0]) + 0.3 * side)),
+                                 (int32_t)(200 + 50 * atan2(ray[1], ray[2])), 0));
+        }
+    }
+    osw_stereo_outputs out = match(&taken, (osw_stereo_options){.disparities = 48});
+    expect_at_least(share_near(&out.distance, (region){110, 50, 140, 150}, 0.33, 0.03), 0.95);
+    expect_at_most(share_near(&out.distance, whole(&out.distance), 0, 0.07), 0);
+    free_outputs(&out);
+    free_pair(&texture);
+    free_pair(&taken);
+}
+
 static void only_the_overlap_is_rectified(void **state) {
     (void)state;
     const osw_camera narrow = camera_with_field(OSW_LENS_PINHOLE, 80, 60, 20);
@@ -297,6 +323,7 @@ int main(void) {
         cmocka_unit_test(no_depth_is_made_up_across_an_edge),
         cmocka_unit_test(masks_are_rectified_with_the_images),
         cmocka_unit_test(confidence_fades_at_an_epipole),
+        cmocka_unit_test(nothing_is_found_against_a_lens),
         cmocka_unit_test(only_the_overlap_is_rectified),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

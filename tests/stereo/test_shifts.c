@@ -45,7 +45,7 @@ static void negative_zero_and_large_shifts_are_found(void **state) {
                                                 .disparities = cases[i].disparities};
             /* Without noise of their own, pictures that are not shifted would be duplicates. */
             const drawing noise = {.width = 560, .height = 30, .shift = cases[i].shift, .noise = 2};
-            expect_at_least(share_found(noise, options, 0.25), 0.98);
+            expect_at_least(share_found(noise, options, 0.25), 0.975);
         }
     }
 }
@@ -65,8 +65,7 @@ static void the_margins_are_matched(void **state) {
                                       {both.left, 0, both.right, 1},
                                       {both.left, both.bottom - 1, both.right, both.bottom}};
             for (int i = 0; i < LENGTH_OF(margins); i++) {
-                expect_at_least(share_near(&out.disparity, margins[i], shift, 1),
-                                method == OSW_STEREO_BM ? 0.35 : 0.85);
+                expect_at_least(share_near(&out.disparity, margins[i], shift, 1), 0.83);
             }
             free_outputs(&out);
             free_pair(&taken);

@@ -39,12 +39,14 @@ typedef struct osw_quarter_args {
     osw_picture coarse_masks[2];
 } osw_quarter_args;
 
-/* A reading packs burnt << 24 | votes << 16 | texture, so that a window's readings add up.
+/* A reading packs these from its lowest bit up, with room for a window's readings to add up.
  *   texture  the full match's ZNCC in the cell, plus that in the 4×4 cells round it, plus
  *            2 OSW_FULL_ZNCC
- *   votes    OSW_NO_VOTES, plus one if the full match passed its checks and one if the coarse match
- *            agrees with it. Two fewer if the coarse match lies elsewhere although the coarse
- * pictures fit the full one well: that is a repeating pattern burnt    1 if the whole cell is */
+ *   votes    OSW_NO_VOTES, plus one if the full match passed its checks and one if the coarse
+ *            match agrees with it. Two fewer on a repeating pattern
+ *   banding  1 if the cell holds no more than a straight slope and a step of one grey level
+ *   burnt    1 if the whole cell is */
+enum { OSW_VOTES_SHIFT = 13, OSW_BANDING_SHIFT = 20, OSW_BURNT_SHIFT = 25 };
 #define OSW_NO_VOTES 2
 
 /* A cell whose coarse match lies outside the full range has a claim, and any other OSW_NO_MATCH. A
@@ -59,9 +61,14 @@ typedef struct osw_correlate_args {
     int32_t min_disparity;
     int32_t disparities;
     int32_t coarse_min_disparity; /* in cells */
-    int32_t repeating;            /* the ZNCC from which a second match is a repeating pattern */
-    const int32_t *winners;       /* the full matches, before any check */
-    const int32_t *matches;       /* and after */
+    /* A pattern repeats where the coarse patch's ZNCC is above the first at the full match and
+     * above the second at a different coarse match, or where a close call has more texture than the
+     * third. */
+    int32_t repeating;
+    int32_t rivalling;
+    int32_t perfect;
+    const int32_t *winners; /* the full matches, before any check */
+    const int32_t *matches; /* and after */
     const int32_t *coarse_winners;
     const int32_t *coarse_matches;
     int32_t *readings;
@@ -74,7 +81,7 @@ enum { OSW_FULL_VERDICT = -4, OSW_EVIDENT = 1, OSW_BESIDE_BURNT = 2 };
 
 /* Added to a confidence before the neighbours have their say, so that a close call among
  * neighbours that all agree is still a measurement. */
-#define OSW_CONFIDENCE_OF_AGREEMENT 16
+#define OSW_CONFIDENCE_OF_AGREEMENT 32
 
 /* The thresholds are of sums over a window, less the offsets above. Those for claims count only the
  * cells that claim the same surface. */
@@ -83,6 +90,7 @@ typedef struct osw_assess_args {
     int32_t least_texture;
     int32_t least_votes;
     int32_t least_wide_votes; /* of the window and the sparse one together */
+    int32_t most_banding;     /* likewise */
     int32_t least_claim_score;
     int32_t least_claim_confidence;
     const int32_t *readings;
@@ -92,15 +100,16 @@ typedef struct osw_assess_args {
 
 /* Removes the matches that are masked, burnt out or without evidence. The others' confidence is
  * halved for each of eight neighbours that is over OSW_SUPPORTING farther away, since matchers
- * widen near things. It falls by √2 for each that is as much nearer, or missing. */
+ * widen near things. It falls by √2 for each that is as much nearer, or missing. It is halved once
+ * more if any of eight that lie OSW_OUTER_RING pixels further out is farther away. */
 #define OSW_SUPPORTING (3 * OSW_SUBSTEPS)
+#define OSW_OUTER_RING 4
 
 typedef struct osw_review_args {
     osw_extent extent;
     int32_t reach;            /* pixels to the neighbours */
     int32_t least_confidence; /* a match that is left with less is removed */
-    /* But unless it is masked or burnt out, one with this much stays as a guess, with confidence 0.
-     */
+    /* Unless it is masked or burnt out, one with this much stays as a guess, with confidence 0. */
     int32_t least_guess;
     osw_picture grey;
     osw_picture mask; /* may have no data */

@@ -41,6 +41,7 @@ typedef struct osw_unwarp_args {
     float focal[2];  /* rectified pixels per unit of column and of row */
     float centre[2]; /* the rectified pixel of column and row 0 */
     float shift;     /* added to every rectified disparity */
+    float highest;   /* the range's last disparity, with the shift */
     float baseline;
     float smooth_step;        /* four neighbours are blended if they differ by less; may be 0 */
     int32_t least_confidence; /* a pixel that fades below it is unknown, or with `fill` a guess */

@@ -85,6 +85,19 @@ OSW_INLINE osw_variation osw_variation_of(const vi rows[OSW_PAIR_CELL]) {
     return found;
 }
 
+/* Five times the energy that a straight slope does not explain, of one step of one grey level. */
+#define OSW_BANDING_ENERGY 48
+
+/* Without noise, a smooth shading is rounded into bands, which look alike in both pictures. */
+OSW_INLINE vmask osw_is_banding(const osw_variation *own) {
+    vi energy = vi_of(0);
+    for (int32_t k = 0; k < OSW_VARIATIONS; k += 3) {
+        const vi cubic = 2 * own->coefficients[k + 1] - own->coefficients[k];
+        energy += cubic * cubic + 5 * own->coefficients[k + 2] * own->coefficients[k + 2];
+    }
+    return vi_less(energy, vi_of(OSW_BANDING_ENERGY + 1));
+}
+
 OSW_INLINE osw_variation osw_variation_at(const osw_picture *grey, vi left, int32_t top) {
     vi rows[OSW_PAIR_CELL];
     for (int32_t j = 0; j < OSW_PAIR_CELL; j++) {
@@ -111,19 +124,21 @@ typedef struct osw_cell_patches {
     osw_variation coarse;
 } osw_cell_patches;
 
-/* Returns the sum of both patches' ZNCC at a disparity, which is in substeps of a pixel. */
-OSW_INLINE vi osw_shared_texture(const osw_correlate_args *args, const osw_cell_patches *own,
-                                 int32_t x, int32_t y, vi disparity, vi *coarse) {
+/* These two take a disparity in substeps of a pixel, and count it from where the left patch lies
+ * once it is moved inside the picture. */
+OSW_INLINE vi osw_fine_zncc(const osw_correlate_args *args, const osw_cell_patches *own, int32_t x,
+                            int32_t y, vi disparity) {
     const vi pixels = (disparity + OSW_SUBSTEPS / 2) >> 6;
+    const vi left = vi_min(vi_counting(x) * OSW_PAIR_CELL,
+                           vi_of(osw_max(args->greys[0].width - OSW_PAIR_CELL, 0)));
+    return osw_zncc_with(&own->fine, &args->greys[1], left - pixels, y * OSW_PAIR_CELL);
+}
+
+OSW_INLINE vi osw_coarse_zncc(const osw_correlate_args *args, const osw_cell_patches *own,
+                              int32_t x, int32_t y, vi disparity) {
     const vi cells = (disparity + OSW_PAIR_CELL * OSW_SUBSTEPS / 2) >> 8;
-    /* From where the left patches lie once they are moved inside the picture. */
-    const vi fine_left = vi_min(vi_counting(x) * OSW_PAIR_CELL,
-                                vi_of(osw_max(args->greys[0].width - OSW_PAIR_CELL, 0)));
-    const vi coarse_left =
-        vi_clamp(vi_counting(x - 2), 0, osw_max(args->extent.width - OSW_PAIR_CELL, 0));
-    *coarse = osw_zncc_with(&own->coarse, &args->coarse_greys[1], coarse_left - cells, y - 2);
-    return *coarse +
-           osw_zncc_with(&own->fine, &args->greys[1], fine_left - pixels, y * OSW_PAIR_CELL);
+    const vi left = vi_clamp(vi_counting(x - 2), 0, osw_max(args->extent.width - OSW_PAIR_CELL, 0));
+    return osw_zncc_with(&own->coarse, &args->coarse_greys[1], left - cells, y - 2);
 }
 
 /* In substeps of a pixel. */
@@ -135,18 +150,62 @@ OSW_INLINE vi osw_coarse_disparity(vi match, int32_t coarse_min_disparity) {
 #define OSW_COARSE_ERROR (OSW_PAIR_CELL * OSW_SUBSTEPS / 2)
 
 /* A full match with this confidence needs no coarse one to agree: thin things have none. */
-#define OSW_SURE_ALONE 32
+#define OSW_SURE_ALONE 16
+
+/* The most certainty that one of SGM's paths can give alone, as from a repeating pattern's edge. */
+#define OSW_ONE_PATH_CERTAINTY 129
+
+/* The full match in the middle of a cell. */
+typedef struct osw_cell_match {
+    vi winner;
+    vi disparity; /* in substeps of a pixel */
+    vi coarse_zncc;
+    vi texture; /* both patches' ZNCC together */
+} osw_cell_match;
+
+/* A pattern repeats if it fits all but perfectly and still hardly wins, or if the coarse match lies
+ * elsewhere and both fit. */
+OSW_INLINE vmask osw_repeats(const osw_correlate_args *args, const osw_cell_patches *own, int32_t x,
+                             int32_t y, const osw_cell_match *full) {
+    const vi winner = vi_load(args->coarse_winners + y * osw_match_pitch(args->extent.width) + x);
+    const vi rival = osw_coarse_disparity(winner, args->coarse_min_disparity);
+    vmask rivalled = vi_less(vi_of(3 * OSW_COARSE_ERROR), vi_abs(rival - full->disparity)) &
+                     vi_less(vi_of(args->repeating), full->coarse_zncc);
+    if (v_any(rivalled)) {
+        rivalled =
+            rivalled & vi_less(vi_of(args->rivalling), osw_coarse_zncc(args, own, x, y, rival));
+    }
+    return rivalled | (vi_less(vi_of(args->perfect), full->texture) &
+                       vi_less(OSW_CERTAINTY_OF(full->winner), vi_of(OSW_ONE_PATH_CERTAINTY + 1)));
+}
+
+OSW_INLINE vi osw_claim_outside(const osw_correlate_args *args, const osw_cell_patches *own,
+                                int32_t x, int32_t y, const osw_cell_match *full, vi coarse) {
+    const vi disparity = osw_coarse_disparity(coarse, args->coarse_min_disparity);
+    const int32_t lowest = args->min_disparity * OSW_SUBSTEPS;
+    const int32_t highest = lowest + (args->disparities - 1) * OSW_SUBSTEPS;
+    const vmask outside =
+        vi_less(vi_of(-1), coarse) & (vi_less(disparity, vi_of(lowest - OSW_COARSE_ERROR)) |
+                                      vi_less(vi_of(highest + OSW_COARSE_ERROR), disparity));
+    if (!v_any(outside)) {
+        return vi_of(OSW_NO_MATCH);
+    }
+    /* A match at the range's end is no rival to one just past it, but the same surface. */
+    const vmask at_end = vi_less(full->disparity, vi_of(lowest + OSW_SUBSTEPS)) |
+                         vi_less(vi_of(highest - OSW_SUBSTEPS), full->disparity);
+    const vmask same =
+        at_end & vi_less(vi_abs(disparity - full->disparity), vi_of(4 * OSW_COARSE_ERROR));
+    const vi lead = osw_fine_zncc(args, own, x, y, disparity) +
+                    osw_coarse_zncc(args, own, x, y, disparity) -
+                    vi_if(same, vi_of(0), full->texture);
+    const vi score = vi_clamp((lead >> 2) + OSW_EVEN_CLAIM, 0, 127);
+    return vi_if(outside, score << 24 | (coarse & 0xFFFFFF), vi_of(OSW_NO_MATCH));
+}
 
 OSW_INLINE void osw_correlate_at(const osw_correlate_args *args, int32_t x, int32_t y,
                                  int32_t layer) {
     (void)layer;
     const osw_picture *left = &args->greys[0];
-    const int32_t cell = y * osw_match_pitch(args->extent.width) + x;
-    const vi middle =
-        vi_min(vi_counting(x) * OSW_PAIR_CELL + 2, vi_of(left->width - 1)) +
-        osw_min(y * OSW_PAIR_CELL + 2, left->height - 1) * osw_match_pitch(left->width);
-    const vi winner = vi_gather(args->winners, middle);
-    const vi disparity = OSW_POSITION_OF(winner) + args->min_disparity * OSW_SUBSTEPS;
     vi rows[OSW_PAIR_CELL];
     for (int32_t j = 0; j < OSW_PAIR_CELL; j++) {
         rows[j] = osw_read_cell_row(left, x, y * OSW_PAIR_CELL + j);
@@ -154,47 +213,33 @@ OSW_INLINE void osw_correlate_at(const osw_correlate_args *args, int32_t x, int3
     const osw_cell_patches own = {
         osw_variation_of(rows),
         osw_variation_at(&args->coarse_greys[0], vi_counting(x - 2), y - 2)};
-    vi coarse_zncc;
-    const vi texture = vi_if(vi_less(winner, vi_of(0)), vi_of(0),
-                             osw_shared_texture(args, &own, x, y, disparity, &coarse_zncc));
+    const vi middle =
+        vi_min(vi_counting(x) * OSW_PAIR_CELL + 2, vi_of(left->width - 1)) +
+        osw_min(y * OSW_PAIR_CELL + 2, left->height - 1) * osw_match_pitch(left->width);
+    osw_cell_match full;
+    full.winner = vi_gather(args->winners, middle);
+    full.disparity = OSW_POSITION_OF(full.winner) + args->min_disparity * OSW_SUBSTEPS;
+    full.coarse_zncc = osw_coarse_zncc(args, &own, x, y, full.disparity);
+    full.texture = vi_if(vi_less(full.winner, vi_of(0)), vi_of(0),
+                         full.coarse_zncc + osw_fine_zncc(args, &own, x, y, full.disparity));
 
+    const int32_t cell = y * osw_match_pitch(args->extent.width) + x;
     const vi coarse = vi_load(args->coarse_matches + cell);
-    const vmask has_coarse = vi_less(vi_of(-1), coarse);
-    const vi coarse_disparity = osw_coarse_disparity(coarse, args->coarse_min_disparity);
-    const vi other =
-        osw_coarse_disparity(vi_load(args->coarse_winners + cell), args->coarse_min_disparity);
+    const vi gap =
+        vi_abs(osw_coarse_disparity(coarse, args->coarse_min_disparity) - full.disparity);
+    const vmask agrees = vi_less(vi_of(-1), coarse) & vi_less(gap, vi_of(2 * OSW_COARSE_ERROR + 1));
     const vi match = vi_gather(args->matches, middle);
     const vmask passed = vi_less(vi_of(-1), match);
     const vmask sure = vi_less(vi_of((OSW_SURE_ALONE << 16) - 1), match);
-    const vmask agrees =
-        has_coarse & vi_less(vi_abs(coarse_disparity - disparity), vi_of(2 * OSW_COARSE_ERROR + 1));
-    const vmask repeats = vi_less(vi_of(3 * OSW_COARSE_ERROR), vi_abs(other - disparity)) &
-                          vi_less(vi_of(args->repeating), coarse_zncc);
-    const vi votes = vi_if(repeats, vi_of(0), vi_of(OSW_NO_VOTES)) +
+    const vi votes = vi_if(osw_repeats(args, &own, x, y, &full), vi_of(0), vi_of(OSW_NO_VOTES)) +
                      vi_if(passed, vi_of(1), vi_of(0)) + vi_if(agrees | sure, vi_of(1), vi_of(0));
     const vmask burnt =
         vi_less(vi_of(OSW_BURNT_GREY), osw_load_bytes(&args->coarse_greys[0], x, y));
     vi_store(args->readings + cell,
-             vi_if(burnt, vi_of(1 << 24), vi_of(0)) | votes << 16 | (texture + 2 * OSW_FULL_ZNCC));
-
-    const int32_t lowest = args->min_disparity * OSW_SUBSTEPS;
-    const int32_t highest = lowest + (args->disparities - 1) * OSW_SUBSTEPS;
-    const vmask outside =
-        has_coarse & (vi_less(coarse_disparity, vi_of(lowest - OSW_COARSE_ERROR)) |
-                      vi_less(vi_of(highest + OSW_COARSE_ERROR), coarse_disparity));
-    vi claim = vi_of(OSW_NO_MATCH);
-    if (v_any(outside)) {
-        /* A match at the range's end is no rival to one just past it, but the same surface. */
-        const vmask at_end = vi_less(disparity, vi_of(lowest + OSW_SUBSTEPS)) |
-                             vi_less(vi_of(highest - OSW_SUBSTEPS), disparity);
-        const vmask same =
-            at_end & vi_less(vi_abs(coarse_disparity - disparity), vi_of(4 * OSW_COARSE_ERROR));
-        const vi lead = osw_shared_texture(args, &own, x, y, coarse_disparity, &coarse_zncc) -
-                        vi_if(same, vi_of(0), texture);
-        const vi score = vi_clamp((lead >> 2) + OSW_EVEN_CLAIM, 0, 127);
-        claim = vi_if(outside, score << 24 | (coarse & 0xFFFFFF), claim);
-    }
-    vi_store(args->claims + cell, claim);
+             vi_if(burnt, vi_of(1 << OSW_BURNT_SHIFT), vi_of(0)) |
+                 vi_if(osw_is_banding(&own.fine), vi_of(1 << OSW_BANDING_SHIFT), vi_of(0)) |
+                 votes << OSW_VOTES_SHIFT | (full.texture + 2 * OSW_FULL_ZNCC));
+    vi_store(args->claims + cell, osw_claim_outside(args, &own, x, y, &full, coarse));
 }
 
 /* The cell's coarse match if the cells round it bear its claim out, or else `otherwise`. */
@@ -202,10 +247,13 @@ OSW_INLINE vi osw_weigh_claim(const osw_assess_args *args, int32_t x, int32_t y,
                               vi otherwise) {
     vi score = vi_of(0);
     vi confidence = vi_of(0);
-    for (int32_t j = -OSW_EVIDENCE_RADIUS; j <= OSW_EVIDENCE_RADIUS; j++) {
+    const int32_t last = osw_min(OSW_EVIDENCE_RADIUS, args->extent.height - 1 - y);
+    for (int32_t j = -osw_min(OSW_EVIDENCE_RADIUS, y); j <= last; j++) {
         for (int32_t i = -OSW_EVIDENCE_RADIUS; i <= OSW_EVIDENCE_RADIUS; i++) {
             const vi other = osw_load_matches(args->claims, args->extent, x + i, y + j);
+            const vi column = vi_counting(x + i);
             const vmask same = vi_less(vi_of(-1), other) &
+                               vi_equal(column, vi_clamp(column, 0, args->extent.width - 1)) &
                                vi_less(vi_abs(OSW_POSITION_OF(other) - OSW_POSITION_OF(claim)),
                                        vi_of(OSW_SUBSTEPS + 1));
             score += vi_if(same, OSW_SCORE_OF(other) - OSW_EVEN_CLAIM, vi_of(0));
@@ -222,30 +270,62 @@ OSW_INLINE vi osw_weigh_claim(const osw_assess_args *args, int32_t x, int32_t y,
                  otherwise);
 }
 
-OSW_INLINE void osw_assess_at(const osw_assess_args *args, int32_t x, int32_t y, int32_t layer) {
-    (void)layer;
+/* The readings of a window whose cells are `step` apart. It is moved inside the picture, where
+ * there is room, so that no cell at the border counts twice. */
+OSW_INLINE vi osw_sum_window(const osw_assess_args *args, int32_t x, int32_t y, int32_t step) {
+    const osw_extent extent = args->extent;
+    const int32_t reach = OSW_EVIDENCE_RADIUS * step;
+    const int32_t across = osw_min(reach, (extent.width - 1) / 2);
+    const int32_t down = osw_min(reach, (extent.height - 1) / 2);
+    const vi column = vi_clamp(vi_counting(x), across, extent.width - 1 - across);
+    const int32_t middle = osw_clamp(y, down, extent.height - 1 - down);
+    const bool inside = osw_within_row(x - reach, extent.width - 2 * reach);
     vi sum = vi_of(0);
-    vi sparse = vi_of(0);
-    vi adjacent = vi_of(0);
-    for (int32_t j = -OSW_EVIDENCE_RADIUS; j <= OSW_EVIDENCE_RADIUS; j++) {
-        for (int32_t i = -OSW_EVIDENCE_RADIUS; i <= OSW_EVIDENCE_RADIUS; i++) {
-            const vi reading = osw_load_matches(args->readings, args->extent, x + i, y + j);
-            sum += reading;
-            sparse += osw_load_matches(args->readings, args->extent, x + i * OSW_SPARSE_STEP,
-                                       y + j * OSW_SPARSE_STEP);
-            adjacent |= osw_abs(i) <= 1 && osw_abs(j) <= 1 ? reading : vi_of(0);
+    for (int32_t j = -reach; j <= reach; j += step) {
+        const int32_t *row = args->readings + osw_clamp(middle + j, 0, extent.height - 1) *
+                                                  osw_match_pitch(extent.width);
+        for (int32_t i = -reach; i <= reach; i += step) {
+            sum += inside ? vi_load(row + x + i)
+                          : vi_gather(row, vi_clamp(column + i, 0, extent.width - 1));
         }
     }
-    const vi texture = (sum & 0xFFFF) - OSW_EVIDENCE_CELLS * 2 * OSW_FULL_ZNCC;
-    const vi votes = (sum >> 16 & 255) - OSW_EVIDENCE_CELLS * OSW_NO_VOTES;
-    const vi wide_votes = votes + (sparse >> 16 & 255) - OSW_EVIDENCE_CELLS * OSW_NO_VOTES;
+    return sum;
+}
+
+OSW_INLINE vi osw_bits_between(vi packed, int32_t low, int32_t high) {
+    return (packed & ((1 << high) - 1)) >> low;
+}
+
+OSW_INLINE vi osw_votes_in(vi sum) {
+    return osw_bits_between(sum, OSW_VOTES_SHIFT, OSW_BANDING_SHIFT) -
+           OSW_EVIDENCE_CELLS * OSW_NO_VOTES;
+}
+
+OSW_INLINE void osw_assess_at(const osw_assess_args *args, int32_t x, int32_t y, int32_t layer) {
+    (void)layer;
+    const vi sum = osw_sum_window(args, x, y, 1);
+    const vi sparse = osw_sum_window(args, x, y, OSW_SPARSE_STEP);
+    vi adjacent = vi_of(0);
+    for (int32_t k = 0; k < 9; k++) {
+        adjacent |= osw_load_matches(args->readings, args->extent, x + k % 3 - 1, y + k / 3 - 1);
+    }
+    const vi texture =
+        osw_bits_between(sum, 0, OSW_VOTES_SHIFT) - OSW_EVIDENCE_CELLS * 2 * OSW_FULL_ZNCC;
+    const vi votes = osw_votes_in(sum);
+    const vi wide_votes = votes + osw_votes_in(sparse);
+    const vi banding = osw_bits_between(sum, OSW_BANDING_SHIFT, OSW_BURNT_SHIFT) +
+                       osw_bits_between(sparse, OSW_BANDING_SHIFT, OSW_BURNT_SHIFT);
     const vmask lacking = vi_less(texture, vi_of(args->least_texture)) |
                           vi_less(votes, vi_of(args->least_votes)) |
-                          vi_less(wide_votes, vi_of(args->least_wide_votes));
-    vi verdict = vi_if(lacking, vi_of(OSW_FULL_VERDICT), vi_of(OSW_FULL_VERDICT | OSW_EVIDENT)) |
-                 (adjacent >> 24) * OSW_BESIDE_BURNT;
+                          vi_less(wide_votes, vi_of(args->least_wide_votes)) |
+                          vi_less(vi_of(args->most_banding), banding);
     const int32_t cell = y * osw_match_pitch(args->extent.width) + x;
     const vi claim = vi_load(args->claims + cell);
+    /* Something outside the range fits better, even if that is too little to be upheld. */
+    const vmask contested = vi_less(vi_of(((OSW_EVEN_CLAIM + 1) << 24) - 1), claim);
+    vi verdict =
+        vi_if(lacking | contested, vi_of(OSW_FULL_VERDICT), vi_of(OSW_FULL_VERDICT | OSW_EVIDENT)) |
+        (adjacent >> OSW_BURNT_SHIFT) * OSW_BESIDE_BURNT;
     if (v_any(vi_less(vi_of(-1), claim))) {
         verdict = osw_weigh_claim(args, x, y, claim, verdict);
     }
@@ -266,30 +346,46 @@ OSW_INLINE vi osw_dissent_of(vi other, vi position) {
                  vi_if(vi_less(position + OSW_SUPPORTING, theirs), vi_of(1), vi_of(0)));
 }
 
-OSW_INLINE vi osw_count_dissent(const osw_review_args *args, int32_t x, int32_t y, vi position) {
+/* The eight matches at a distance along the rows, the columns and the diagonals. */
+OSW_INLINE void osw_load_ring(const osw_review_args *args, int32_t x, int32_t y, int32_t reach,
+                              vi ring[8]) {
     const osw_extent extent = args->extent;
-    const int32_t reach = args->reach;
-    vi dissent = vi_of(0);
-    if (osw_within_row(x - reach, extent.width - 2 * reach)) {
-        const int32_t pitch = osw_match_pitch(extent.width);
-        const int32_t *above = args->rough + osw_max(y - reach, 0) * pitch + x;
-        const int32_t *level = args->rough + y * pitch + x;
-        const int32_t *below = args->rough + osw_min(y + reach, extent.height - 1) * pitch + x;
-        const int32_t *const others[8] = {above - reach, above,         above + reach,
-                                          level - reach, level + reach, below - reach,
-                                          below,         below + reach};
-        for (int32_t k = 0; k < 8; k++) {
-            dissent += osw_dissent_of(vi_load(others[k]), position);
+    const bool inside = osw_within_row(x - reach, extent.width - 2 * reach);
+    const int32_t pitch = osw_match_pitch(extent.width);
+    const int32_t *const rows[3] = {args->rough + osw_max(y - reach, 0) * pitch,
+                                    args->rough + y * pitch,
+                                    args->rough + osw_min(y + reach, extent.height - 1) * pitch};
+    if (inside) {
+        ring[0] = vi_load(rows[0] + x - reach);
+        ring[1] = vi_load(rows[1] + x - reach);
+        ring[2] = vi_load(rows[2] + x - reach);
+        ring[3] = vi_load(rows[0] + x + reach);
+        ring[4] = vi_load(rows[1] + x + reach);
+        ring[5] = vi_load(rows[2] + x + reach);
+    } else {
+        const vi left = vi_clamp(vi_counting(x - reach), 0, extent.width - 1);
+        const vi right = vi_clamp(vi_counting(x + reach), 0, extent.width - 1);
+        for (int32_t j = 0; j < 3; j++) {
+            ring[j] = vi_gather(rows[j], left);
+            ring[3 + j] = vi_gather(rows[j], right);
         }
-        return dissent;
     }
-    /* The pixel itself is among these nine, and agrees. */
-    for (int32_t k = 0; k < 9; k++) {
-        dissent += osw_dissent_of(
-            osw_load_matches(args->rough, extent, x + (k % 3 - 1) * reach, y + (k / 3 - 1) * reach),
-            position);
+    ring[6] = vi_load(rows[0] + x);
+    ring[7] = vi_load(rows[2] + x);
+}
+
+OSW_INLINE vi osw_count_dissent(const osw_review_args *args, int32_t x, int32_t y, vi position) {
+    vi inner[8];
+    vi outer[8];
+    osw_load_ring(args, x, y, args->reach, inner);
+    osw_load_ring(args, x, y, args->reach + OSW_OUTER_RING, outer);
+    vi dissent = vi_of(0);
+    vi farthest = position;
+    for (int32_t k = 0; k < 8; k++) {
+        dissent += osw_dissent_of(inner[k], position);
+        farthest = vi_min(farthest, OSW_POSITION_OF(outer[k]));
     }
-    return dissent;
+    return dissent + osw_dissent_of(farthest, position);
 }
 
 OSW_INLINE void osw_review_at(const osw_review_args *args, int32_t x, int32_t y, int32_t layer) {

@@ -142,6 +142,17 @@ OSW_INLINE void osw_write_lengths(const osw_unwarp_args *args, int32_t x, int32_
     }
 }
 
+/* A point that is over twice as far from one camera as from the other looks too different in them
+ * to be matched. Such matches come from an epipole, which rectifying smears along every row. */
+OSW_INLINE vmask osw_is_lopsided(const osw_unwarp_args *args, vf3 ray, vf across, vf disparity) {
+    const vf least = vf_if(vf_less(disparity, vf_of(INFINITY)), disparity, vf_of(args->highest));
+    const vf first = across * osw_cotangent(least / args->focal[0]) + ray.x; /* in baselines */
+    const vf second_squared = first * (first - 2.0F * ray.x) + 1.0F;
+    return vf_less(vf_of(0), least) &
+           (vf_less(first, vf_of(0)) | vf_less(4.0F * first * first, second_squared) |
+            vf_less(4.0F * second_squared, first * first));
+}
+
 OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
     const vf3 own = vf3_load(args->rays, y * args->pitch + x);
@@ -172,7 +183,10 @@ OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y,
     const vf sampled = osw_sample_disparity(plane, u, v, args->smooth_step);
     known = known & osw_is_number(sampled);
     /* At an epipole every distance matches alike, so confidence fades over the last 15°. */
-    const vf fading = vf_min(across * 4.0F, vf_of(1));
+    vf fading = vf_min(across * 4.0F, vf_of(1));
+    if (args->angular) {
+        fading = vf_if(osw_is_lopsided(args, ray, across, sampled + args->shift), vf_of(0), fading);
+    }
     if (args->confidence.data != NULL || v_any(known & vf_less(fading, vf_of(1)))) {
         const osw_picture *matched = &args->rectified_confidence;
         const vi nearest = osw_pixel_offset(matched, OSW_GREY8, (vi_round(u * 64.0F) + 32) >> 6,
