@@ -26,6 +26,7 @@ FAST_8 = "--quality fast --paths 8"
 WIDE_BLOCKS = "--method bm --window 19"
 QUALITIES = ("--quality balanced", "--quality best")
 SCORED = ("--quality fast", FAST_8, *QUALITIES, "--method bm")
+TRUSTED = ("", "--quality fast", "--quality best", "--method bm")
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,12 @@ class Pair:
     folder: Path
     disparities: int
 
-    def words(self, command: Command, options: str) -> list[object]:
+    def words_without_range(self, command: Command, options: str) -> list[object]:
         images = [self.folder / "left.png", self.folder / "right.png"]
-        settings = f"--disparities {self.disparities} {options}".split()
-        return ["stereo", *images, "-o", command.output, *settings]
+        return ["stereo", *images, "-o", command.output, *options.split()]
+
+    def words(self, command: Command, options: str) -> list[object]:
+        return self.words_without_range(command, f"--disparities {self.disparities} {options}")
 
 
 def match(command: Command, pair: Pair, options: str) -> Run:
@@ -64,13 +67,27 @@ def fill_holes(disparity: Floats) -> Floats:
     return filled
 
 
-def mistakes(scene: Path, disparity: Floats) -> Floats:
-    """100 where the error is over two pixels, 0 where not, and NaN where nothing is scored."""
+def read_truth(scene: Path) -> Floats:
+    """NaN where it is unknown, or where only one camera sees."""
     truth = read_image(scene / "truth.png").astype(np.float64) / 256
     scored = truth > 0
     if (scene / "visible.png").exists():
         scored &= read_image(scene / "visible.png", cv2.IMREAD_GRAYSCALE) == 255
-    return np.where(scored, 100.0 * (np.abs(fill_holes(disparity) - truth) > 2), np.nan)
+    return np.where(scored, truth, np.nan)
+
+
+def mistakes(scene: Path, disparity: Floats) -> Floats:
+    """100 where the error is over two pixels, 0 where not, and NaN where nothing is scored."""
+    truth = read_truth(scene)
+    return np.where(np.isnan(truth), np.nan, 100.0 * (np.abs(fill_holes(disparity) - truth) > 2))
+
+
+def gross_and_density(scene: Path, disparity: Floats) -> tuple[float, float]:
+    """The per cent of results that are over three pixels off, and of pixels that have one."""
+    truth = read_truth(scene)
+    errors = np.abs(disparity - truth)[~np.isnan(truth)]
+    known = np.isfinite(errors)
+    return float(100 * (errors[known] > 3).mean()), float(100 * known.mean())
 
 
 def confident_half(bad: Floats, confidence: Floats) -> float:
@@ -91,7 +108,7 @@ def compare_accuracy(command: Command, scenes: list[Pair]) -> None:
     for options in SCORED:
         rates, confident = [], []
         for scene in scenes:
-            match(command, scene, options)
+            match(command, scene, f"{options} --fill")
             disparity, confidence = (
                 read_image(command.output / name).astype(np.float64) for name in OUTPUTS
             )
@@ -105,7 +122,25 @@ def compare_accuracy(command: Command, scenes: list[Pair]) -> None:
     ]
     rows.append([f"OpenCV {cv2.__version__} StereoSGBM 3WAY", *cells(rates), ""])
     header = ["Settings", *(s.folder.name for s in scenes), "Mean", "Confident half / all"]
-    print_table("Per cent of pixels that are wrong by over 2", header, rows)
+    print_table("Per cent of pixels that are wrong by over 2, with --fill", header, rows)
+
+
+def compare_trust(command: Command, scenes: list[Pair]) -> None:
+    """Nothing is filled, and the range is found in the images."""
+
+    def score(scene: Pair, options: str) -> tuple[float, float]:
+        command.run(*scene.words_without_range(command, options))
+        disparity = read_image(command.output / "disparity.pfm").astype(np.float64)
+        return gross_and_density(scene.folder, disparity)
+
+    scores = np.array([[score(scene, options) for options in TRUSTED] for scene in scenes])
+    names = [*(scene.folder.name for scene in scenes), "Mean"]
+    rows = [
+        [name, *(f"{gross:.2f} at {density:.1f}" for gross, density in row)]
+        for name, row in zip(names, [*scores, scores.mean(axis=0)], strict=True)
+    ]
+    header = ["Pair", *(f"`{options}`" if options else "Defaults" for options in TRUSTED)]
+    print_table("Per cent of results that are wrong by over 3, at their density", header, rows)
 
 
 def compare_with_peer(command: Command, data: Path, pair: Pair) -> None:
@@ -169,16 +204,21 @@ def check_same_bytes(command: Command, scenes: list[Pair], devices: list[str]) -
     print(f"\nIdentical bytes on {', '.join(devices)}, and with 1 and 7 threads.")
 
 
-def report(command: Command, data: Path) -> None:
-    scenes = [
+def find_scenes(folder: Path) -> list[Pair]:
+    return [
         Pair(path.parent, json.loads(path.read_bytes())["disparities"])
-        for path in sorted(data.glob("stereo/*/scene.json"))
+        for path in sorted(folder.glob("*/scene.json"))
     ]
+
+
+def report(command: Command, data: Path) -> None:
+    scenes = find_scenes(data / "stereo")
     if not scenes:
         raise SystemExit(f"{data} holds no stereo/SCENE/scene.json; see docs/performance.md")
     devices = command.usable_devices()
     gpus = [device for device in devices if device.startswith("cuda")]
     full_hd = save_resized(command, data, FULL_HD, DISPARITIES)
+    compare_trust(command, scenes + find_scenes(data / "eth3d"))
     compare_accuracy(command, scenes)
     if gpus:
         time_gpus(command, full_hd, save_resized(command, data, SMALL, DISPARITIES), gpus)
