@@ -2,6 +2,7 @@
 #ifndef OSW_KERNELS_LANES_TEMPORAL_H
 #define OSW_KERNELS_LANES_TEMPORAL_H
 
+#include "kernels/arguments/evidence.h"
 #include "kernels/arguments/temporal.h"
 #include "kernels/lanes/rows.h"
 
@@ -100,6 +101,18 @@ OSW_INLINE vi osw_blend_memories(const vi *samples, int32_t tolerance) {
     return vi_if(vi_less(frames, votes), value << 8 | sureness, vi_of(OSW_REMEMBERED_HOLE));
 }
 
+/* Noise does not make a confidence fall to a part this small of its recent mean. */
+#define OSW_SUDDEN_DOUBT 24
+
+/* What has just come before a cell may look like what it hides, or show only in the partner. So the
+ * past is no evidence for a surface that this frame does not find, or suddenly doubts. */
+OSW_INLINE vi osw_upheld_surfel(vi blend, vi own, int32_t tolerance) {
+    const vmask upheld =
+        vi_less(vi_abs((blend >> 8) - (own >> 8)), vi_of(tolerance)) &
+        vi_less(OSW_CONFIDENCE_OF(blend), OSW_SUDDEN_DOUBT * OSW_CONFIDENCE_OF(own));
+    return vi_if(upheld, blend, vi_min(blend, (blend & ~255) | OSW_NO_EVIDENCE));
+}
+
 OSW_INLINE void osw_steady_at(const osw_steady_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
     const int32_t at = y * args->pitch + x;
@@ -121,7 +134,8 @@ OSW_INLINE void osw_steady_at(const osw_steady_args *args, int32_t x, int32_t y,
                  vi_if(solved, samples[k], vi_if(in_use, vi_of(0), memory)));
     }
     const vi blend = osw_blend_memories(samples, args->tolerance);
-    const vi result = surfels ? blend : (blend & 255) << 16 | ((blend >> 8) - 1);
+    const vi result = surfels ? osw_upheld_surfel(blend, own, args->tolerance)
+                              : (blend & 255) << 16 | ((blend >> 8) - 1);
     vi_store(values,
              vi_if(solved & vi_less(vi_of(255), blend), result, vi_of(surfels ? 0 : OSW_NO_MATCH)));
 }
