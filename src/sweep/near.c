@@ -8,7 +8,7 @@ static const double LEAST_DENSITY = 16;
 /* The cameras see a near thing from very different sides, so its pictures agree less. The check
  * from the other camera and the full sweep's rivalry keep chance matches out. */
 static const osw_evidence_rule COARSE_EVIDENCE = {
-    .stride = 1, .floor = 24, .least_ratio = 0.5F, .gain = 2, .most = 2};
+    .stride = 1, .floor = 24, .least_texture = 1.5F, .least_ratio = 0.5F, .gain = 2, .most = 2};
 
 /* Coarser by as much as it reaches nearer, so that a step is still about a cell of parallax. */
 static osw_sweep_settings coarse_settings(const osw_sweep_settings *full) {
@@ -64,11 +64,11 @@ void osw_near_search_run(const osw_near_search *search, const osw_sweep *full, o
     void *const callers = queue->stream;
     osw_sweep_expose(full, queue, input);
     osw_queue_record(queue, &start);
-    osw_sweep_solve(full, queue, input->health);
+    osw_sweep_solve(full, queue, input);
 
     queue->stream = search->stream;
     osw_queue_follow(queue, &start);
-    osw_sweep_solve(&search->coarse, queue, input->health);
+    osw_sweep_solve(&search->coarse, queue, input);
     osw_verify_args verify = search->verify;
     verify.optics = input->optics;
     OSW_LAUNCH(queue, verify, &verify);

@@ -3,8 +3,13 @@
 #include "base/error.h"
 
 /* Noise alone often gives a ratio well over 1: the window is small, and the best of many steps. */
-static const osw_evidence_rule EVIDENCE = {
-    .stride = 2, .floor = 6, .least_ratio = 1.6F, .gain = 1, .most = 1.5F, .head_start = 6};
+static const osw_evidence_rule EVIDENCE = {.stride = 2,
+                                           .floor = 6,
+                                           .least_texture = 1.2F,
+                                           .least_ratio = 1.35F,
+                                           .gain = 1.25F,
+                                           .most = 1.5F,
+                                           .head_start = 6};
 
 /* With a gain of 1 no cost exceeds 74, which leaves 180 for the large penalty. With no
  * penalty to add, a gain of 3 still fits a byte. */
@@ -107,6 +112,7 @@ osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
         .per_margin = sweep->level_count > 1 ? 14 : 32, /* a coarse margin promises less */
         .winners = finest->winners,
         .rule = EVIDENCE,
+        .grids = finest->device_grids,
         .slopes = {sweep->confront.slopes[0], sweep->confront.slopes[1]},
         .reaches = finest->reaches,
         .tones = finest->tones,
@@ -195,10 +201,10 @@ static void refine(const osw_level *level, const osw_level *coarse, osw_queue *q
     OSW_LAUNCH(queue, choose, &choose);
 }
 
-void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_health *health) {
+void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input) {
     for (int32_t i = sweep->level_count - 1; i >= 0; i--) {
         const osw_level *level = &sweep->levels[i];
-        look(level, queue, health);
+        look(level, queue, input->health);
         OSW_LAUNCH(queue, rectify, &level->rectify);
         if (level->spans != NULL) {
             refine(level, level + 1, queue);
@@ -212,5 +218,8 @@ void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_health 
         OSW_LAUNCH(queue, sgm_rows, &sgm);
     }
     OSW_LAUNCH(queue, confront, &sweep->confront);
-    OSW_LAUNCH(queue, grade, &sweep->grade);
+    osw_grade_args grade = sweep->grade;
+    grade.exposure = input->exposure;
+    grade.health = input->health;
+    OSW_LAUNCH(queue, grade, &grade);
 }

@@ -34,6 +34,6 @@ osw_verify_args osw_sweep_verifier(osw_arena *arena, const osw_array *array, con
 
 /* A run's two parts: from the pictures to brightness, and from there to the surfels. */
 void osw_sweep_expose(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input);
-void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_health *health);
+void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_exposed_pictures *input);
 
 #endif

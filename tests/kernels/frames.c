@@ -231,6 +231,7 @@ const osw_health *draw_health(trial *t, int32_t cameras) {
     *health = (osw_health){0};
     for (int32_t camera = 0; camera < cameras; camera++) {
         health->usable |= (uint32_t)!one_in(t, 6) << camera;
+        health->noise[camera] = draw_real(t, 0.29, 5);
     }
     return table->device;
 }

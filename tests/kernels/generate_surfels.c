@@ -20,7 +20,8 @@ static const int32_t *draw_slopes(trial *t, plane_shape cells) {
 }
 
 void generate_grade(trial *t, osw_grade_args *args) {
-    const plane_shape cells = draw_cells(t, draw_camera_count(t), 1);
+    const osw_pictures frame = draw_frame_shape(t);
+    const plane_shape cells = draw_cells(t, frame.cameras, 1);
     const int32_t steps = draw_steps(t);
     args->extent = cells.extent;
     args->layout = cells.layout;
@@ -33,6 +34,10 @@ void generate_grade(trial *t, osw_grade_args *args) {
     args->rule.gain = draw_real(t, 0.5, 2);
     args->rule.most = draw_real(t, 0.5, 2);
     args->rule.head_start = draw_real(t, 0, 10);
+    args->rule.least_texture = draw_real(t, 0, 2);
+    args->grids = draw_grids(t, &frame, cells.extent)->device;
+    args->exposure = draw_exposure(t, &frame);
+    args->health = draw_health(t, frame.cameras);
     args->slopes[0] = draw_slopes(t, cells);
     args->slopes[1] = draw_slopes(t, cells);
     args->winners = draw_winners(t, cells, steps);

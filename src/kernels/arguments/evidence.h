@@ -26,11 +26,13 @@ typedef struct osw_confront_args {
 
 /* Across a window, the sum of two cameras' slopes varies with the texture that both show, and the
  * difference with their noise and with whatever only one shows. The ratio of the two variations is
- * ZNCC in absolute values. So each window measures its own noise: the ratio is near 1 for noise of
- * any strength. A winner's margin counts for (ratio - least_ratio) * gain, up to `most`. */
+ * ZNCC in absolute values, and is near 1 for pictures that have nothing in common. A winner's
+ * margin counts for (ratio - least_ratio) * gain, up to `most`, if the window has texture at all.
+ */
 typedef struct osw_evidence_rule {
-    int32_t stride; /* between the 3×3 cells of the window; at most OSW_CELL_MARGIN */
-    float floor;    /* added to the noise, so that rounding is no texture */
+    int32_t stride;      /* between the 3×3 cells of the window; at most OSW_CELL_MARGIN */
+    float floor;         /* added to the noise, so that rounding is no texture */
+    float least_texture; /* as a multiple of what the frame's noise alone would give */
     float least_ratio;
     float gain;
     float most;
@@ -45,6 +47,9 @@ typedef struct osw_grade_args {
     float per_position; /* nearness per unit of a winner's position */
     int32_t per_margin; /* confidence per unit of margin, in 16ths */
     osw_evidence_rule rule;
+    const osw_grid *grids;
+    const osw_exposure *exposure;
+    const osw_health *health;
     const int32_t *winners;
     const int32_t *slopes[OSW_PARTNERS];
     const uint8_t *tones;

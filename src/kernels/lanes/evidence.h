@@ -61,8 +61,24 @@ OSW_INLINE void osw_add_variation(vi a, vi b, vi *shared, vi *both) {
     *both += vi_byte_distance(a, other);
 }
 
+/* The variation of the sums that the frame's noise alone would give at this tone. */
+OSW_INLINE vf osw_variation_of_noise(const osw_grade_args *args, int32_t camera, vi tone) {
+    /* A fine slope's standard deviation at black, as osw_brightness and osw_patch_features make it.
+     */
+    const float at_black = 1600.0F * args->health->noise[camera] *
+                           args->exposure->gains[camera][1] * args->exposure->normalising /
+                           (float)args->grids[camera].shrink;
+    /* It halves with each octave of brightness. */
+    const vi brightness = vi_max(tone << 5, (tone - 150) * 128);
+    const vi power = (OSW_LOG_ONE + (brightness & (OSW_LOG_ONE - 1))) << (brightness >> 11);
+    const vf slope = at_black * OSW_LOG_ONE / vf_from(power);
+    /* The window's twelve differences of compressed slopes rise by 135 a unit, and level off. */
+    return 1500.0F * slope / (slope + 11.0F);
+}
+
 /* The ratio that osw_evidence_rule describes; 0 where the partner does not see the cell. */
-OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evidence_rule rule) {
+OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evidence_rule rule,
+                                  vf least) {
     const vmask seen = vi_less(vi_of(0), vi_load(slopes));
     if (!v_any(seen)) {
         return vf_of(0);
@@ -81,7 +97,8 @@ OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evid
             osw_add_variation(window[i][j], window[i + 1][j], &shared, &both);
         }
     }
-    const vf ratio = vf_from(shared + 1) / (2.0F * vf_from(both - shared) + rule.floor);
+    const vf texture = vf_if(vf_less(least, vf_from(shared)), vf_from(shared), vf_of(1));
+    const vf ratio = texture / (2.0F * vf_from(both - shared) + rule.floor);
     return vf_if(seen, ratio, vf_of(0));
 }
 
@@ -90,13 +107,15 @@ OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, i
     const int32_t pitch = args->layout.pitch;
     const int32_t cell = osw_index(args->layout, x, y, camera);
     const vi winner = vi_load(args->winners + cell);
-    const vf ratio = vf_max(osw_signal_to_noise(args->slopes[0] + cell, pitch, rule),
-                            osw_signal_to_noise(args->slopes[1] + cell, pitch, rule));
+    const vi tone = vi_load_u8(args->tones + cell);
+    const vf least = rule.least_texture * osw_variation_of_noise(args, camera, tone);
+    const vf ratio = vf_max(osw_signal_to_noise(args->slopes[0] + cell, pitch, rule, least),
+                            osw_signal_to_noise(args->slopes[1] + cell, pitch, rule, least));
     const vi earned = OSW_MARGIN_OF(winner) * args->per_margin >> 4;
     const vf evidence = vf_clamp((ratio - rule.least_ratio) * rule.gain, 0, rule.most);
     const vi rated =
         vi_clamp(vi_round((vf_from(earned) + rule.head_start) * evidence), OSW_NO_EVIDENCE, 255);
-    const vmask burnt = vi_equal(vi_load_u8(args->tones + cell), vi_of(OSW_BURNT_TONE));
+    const vmask burnt = vi_equal(tone, vi_of(OSW_BURNT_TONE));
     const vi confidence =
         vi_if(vf_less(vf_of(0), ratio), vi_if(burnt, vi_of(OSW_BURNT_OUT), rated), vi_of(0));
     /* The paths' penalties draw a winner towards whole steps. This undoes most of that. */
