@@ -10,10 +10,12 @@ from command import MEASURE_PEAK, Command
 
 STAGES = {
     "Exposure": ("probe", "compare", "balance"),
-    "Features": ("reduce", "shrink", "guide", "rectify"),
+    "Health": ("inspect", "summarise", "judge"),
+    "Features": ("reduce", "shrink", "condense", "guide", "rectify"),
     "Matching": ("narrow", "match"),
-    "Paths and winners": ("sgm_columns", "sgm_rows", "choose", "grade"),
-    "Fusing": ("verify", "thicken", "splat", "merge", "fill"),
+    "Paths and winners": ("sgm_columns", "sgm_rows", "choose"),
+    "Evidence": ("confront", "grade", "isolate", "adopt", "verify", "rate"),
+    "Fusing": ("thicken", "splat", "merge", "fill"),
     "Tidying the map": ("smooth", "sharpen"),
     "Rendering": ("render",),
 }

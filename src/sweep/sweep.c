@@ -5,8 +5,8 @@
 /* Noise alone often gives a ratio well over 1: the window is small, and the best of many steps. */
 static const osw_evidence_rule EVIDENCE = {.stride = 2,
                                            .floor = 6,
-                                           .least_texture = 1.2F,
-                                           .least_ratio = 1.35F,
+                                           .least_texture = 1.4F,
+                                           .least_ratio = 1.3F,
                                            .gain = 1.25F,
                                            .most = 1.5F,
                                            .head_start = 6};
