@@ -61,8 +61,10 @@ class Profile:
             # Pictures to strips and tones.
             "Features": pixel * self["usable_pixels"] + features + cells,
             "Matching": features + self.costs,
-            # Costs and tones to surfels.
+            # Costs and tones to winners.
             "Paths and winners": self.costs + cells + WORD * cells,
+            # Winners and features to surfels, and the map to its confidence.
+            "Evidence": features + 2 * WORD * cells + 2 * a_map,
             # Surfels to occluders and the map.
             "Fusing": 2 * WORD * cells + a_map,
             # The map and its colours to the map.
