@@ -124,6 +124,7 @@ osw_status osw_evidence_create(osw_arena *arena, const osw_stereo_options *optio
                    .most_banding = over_window(tuning.banding),
                    .least_claim_score = over_window(tuning.claim_lead * OSW_FULL_ZNCC / 4),
                    .least_claim_confidence = over_window(tuning.claim_confidence),
+                   .coarse_grey = quarter.coarse_greys[0],
                    .readings = readings,
                    .claims = claims,
                    .verdicts = osw_match_plane_create(arena, cells)}};

@@ -238,11 +238,12 @@ void generate_assess(trial *t, osw_assess_args *args) {
     const terrain ground = draw_terrain(t);
     FOR_EACH_PLACE(cells, x, y, layer) {
         ((int32_t *)readings->host)[osw_index(cells.layout, x, y, layer)] =
-            (draw(t, 0, 19) == 0) << OSW_BURNT_SHIFT | draw(t, 0, 1) << OSW_BANDING_SHIFT |
+            (draw(t, 0, 19) == 0) << OSW_BLACK_SHIFT | draw(t, 0, 1) << OSW_BANDING_SHIFT |
             terrain_at(ground, x, y, 0, OSW_NO_VOTES + 2) << OSW_VOTES_SHIFT |
             terrain_at(ground, x, y, 1, 4 * OSW_FULL_ZNCC);
     }
     args->readings = readings->device;
+    args->coarse_grey = draw_picture(t, cells.extent.width, cells.extent.height, OSW_GREY8);
     args->claims = draw_matches(t, cells, 127);
     args->verdicts = result_matches(t, "verdicts", cells);
 }
@@ -252,11 +253,11 @@ static const int32_t *draw_verdicts(trial *t, plane_shape pixels) {
     const buffer *plane = add_plane(t, "verdicts", cells, sizeof(int32_t));
     const terrain ground = draw_terrain(t);
     FOR_EACH_PLACE(cells, x, y, layer) {
-        const int32_t kind = draw_setting(t, 0, 5, OSW_EVIDENT);
+        const int32_t kind = draw_setting(t, 0, 9, OSW_EVIDENT);
         const int32_t confidence = draw(t, 1, 255);
         ((int32_t *)plane->host)[osw_index(cells.layout, x, y, layer)] =
-            kind == 4 ? OSW_MATCH(0, confidence, terrain_at(ground, x, y, 0, 100 * OSW_SUBSTEPS))
-                      : OSW_FULL_VERDICT | kind % 4;
+            kind == 8 ? OSW_MATCH(0, confidence, terrain_at(ground, x, y, 0, 100 * OSW_SUBSTEPS))
+                      : OSW_FULL_VERDICT | kind % 8;
     }
     return plane->device;
 }

@@ -321,7 +321,8 @@ static int32_t compare_review(trial *t) {
         const int32_t verdict = entry(args->verdicts, osw_divide_up(width, 4), x / 4, y / 4);
         const int32_t match = entry(args->matches, width, x, y);
         if (entry(args->rough, width, x, y) < 0 || verdict >= 0 || is_masked(&args->mask, x, y) ||
-            ((verdict & OSW_BESIDE_BURNT) != 0 && grey_at(&args->grey, x, y) > OSW_BURNT_GREY)) {
+            ((verdict & OSW_BESIDE_BURNT) != 0 && grey_at(&args->grey, x, y) > OSW_BURNT_GREY) ||
+            ((verdict & OSW_BESIDE_BLACK) != 0 && grey_at(&args->grey, x, y) < OSW_BLACK_GREY)) {
             assert_int_equal(match, OSW_NO_MATCH);
         } else if (match >= 65536) {
             assert_true((verdict & OSW_EVIDENT) != 0 && match >> 16 >= args->least_confidence);

@@ -109,6 +109,25 @@ static void a_burnt_out_patch_is_unknown_to_its_edge(void **state) {
     free_pair(&taken);
 }
 
+/* As rectifying leaves one, in the same place in both pictures. */
+static void a_black_border_is_unknown(void **state) {
+    (void)state;
+    pair taken = draw_pair(room);
+    const region border = {288, 0, 320, 160};
+    FOR_EACH_PIXEL(border, x, y) {
+        set_sample(&taken.images[0], x, y, 0, 0);
+        set_sample(&taken.images[1], x, y, 0, 0);
+    }
+    FOR_EACH_MATCHER(options) {
+        options.disparities = 48;
+        osw_stereo_outputs out = match(&taken, options);
+        expect_at_most(share_known(&out.disparity, border), 0);
+        expect_at_least(share_near(&out.disparity, wall, room.shift, 1), 0.97);
+        free_outputs(&out);
+    }
+    free_pair(&taken);
+}
+
 /* A glow that is burnt out in its middle, and that each lens puts somewhere else. */
 static void add_flare(const osw_image *image, double centre_x, double centre_y) {
     FOR_EACH_PIXEL(whole(image), x, y) {
@@ -266,6 +285,7 @@ int main(void) {
         cmocka_unit_test(what_tells_no_disparity_is_unknown_amid_what_does),
         cmocka_unit_test(a_repeating_pattern_never_gets_the_wrong_period),
         cmocka_unit_test(a_burnt_out_patch_is_unknown_to_its_edge),
+        cmocka_unit_test(a_black_border_is_unknown),
         cmocka_unit_test(flare_and_dark_corners_are_not_near_things),
         cmocka_unit_test(a_blank_wall_is_not_far_away),
         cmocka_unit_test(faint_texture_counts_if_it_is_above_the_noise),

@@ -26,7 +26,8 @@
  * the first window, but not this one. */
 #define OSW_SPARSE_STEP 4
 
-/* Greys above this are clipped, but for what compression adds. */
+/* Greys beyond these are clipped to black or white, but for what compression adds. */
+#define OSW_BLACK_GREY 3
 #define OSW_BURNT_GREY 250
 
 /* Each cell's mean grey, and a mask that is 0 if any of its pixels' is. The last column of cells
@@ -45,8 +46,8 @@ typedef struct osw_quarter_args {
  *   votes    OSW_NO_VOTES, plus one if the full match passed its checks and one if the coarse
  *            match agrees with it. Two fewer on a repeating pattern
  *   banding  1 if the cell holds no more than a straight slope and a step of one grey level
- *   burnt    1 if the whole cell is */
-enum { OSW_VOTES_SHIFT = 13, OSW_BANDING_SHIFT = 20, OSW_BURNT_SHIFT = 25 };
+ *   black    1 if the cell is, and the 4×4 cells round it are flat: a border, not a dark dot */
+enum { OSW_VOTES_SHIFT = 13, OSW_BANDING_SHIFT = 20, OSW_BLACK_SHIFT = 25 };
 #define OSW_NO_VOTES 2
 
 /* A cell whose coarse match lies outside the full range has a claim, and any other OSW_NO_MATCH. A
@@ -77,7 +78,7 @@ typedef struct osw_correlate_args {
 
 /* A verdict is the cell's coarse match, if that takes the full ones' place. Otherwise it is the
  * first of these, which is negative, with the others' bits. */
-enum { OSW_FULL_VERDICT = -4, OSW_EVIDENT = 1, OSW_BESIDE_BURNT = 2 };
+enum { OSW_FULL_VERDICT = -8, OSW_EVIDENT = 1, OSW_BESIDE_BURNT = 2, OSW_BESIDE_BLACK = 4 };
 
 /* Added to a confidence before the neighbours have their say, so that a close call among
  * neighbours that all agree is still a measurement. */
@@ -93,12 +94,13 @@ typedef struct osw_assess_args {
     int32_t most_banding;     /* likewise */
     int32_t least_claim_score;
     int32_t least_claim_confidence;
+    osw_picture coarse_grey; /* the left one */
     const int32_t *readings;
     const int32_t *claims;
     int32_t *verdicts;
 } osw_assess_args;
 
-/* Removes the matches that are masked, burnt out or without evidence. The others' confidence is
+/* Removes the matches that are masked, clipped or without evidence. The others' confidence is
  * halved for each of eight neighbours that is over OSW_SUPPORTING farther away, since matchers
  * widen near things. It falls by √2 for each that is as much nearer, or missing. It is halved once
  * more if any of eight that lie OSW_OUTER_RING pixels further out is farther away. */
@@ -109,7 +111,7 @@ typedef struct osw_review_args {
     osw_extent extent;
     int32_t reach;            /* pixels to the neighbours */
     int32_t least_confidence; /* a match that is left with less is removed */
-    /* Unless it is masked or burnt out, one with this much stays as a guess, with confidence 0. */
+    /* Unless it is masked or clipped, one with this much stays as a guess, with confidence 0. */
     int32_t least_guess;
     osw_picture grey;
     osw_picture mask; /* may have no data */

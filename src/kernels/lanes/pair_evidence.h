@@ -233,10 +233,11 @@ OSW_INLINE void osw_correlate_at(const osw_correlate_args *args, int32_t x, int3
     const vmask sure = vi_less(vi_of((OSW_SURE_ALONE << 16) - 1), match);
     const vi votes = vi_if(osw_repeats(args, &own, x, y, &full), vi_of(0), vi_of(OSW_NO_VOTES)) +
                      vi_if(passed, vi_of(1), vi_of(0)) + vi_if(agrees | sure, vi_of(1), vi_of(0));
-    const vmask burnt =
-        vi_less(vi_of(OSW_BURNT_GREY), osw_load_bytes(&args->coarse_greys[0], x, y));
+    const vmask black =
+        vi_less(osw_load_bytes(&args->coarse_greys[0], x, y), vi_of(OSW_BLACK_GREY)) &
+        vf_less(own.coarse.energy, vf_of(2 * OSW_ROUNDING_ENERGY));
     vi_store(args->readings + cell,
-             vi_if(burnt, vi_of(1 << OSW_BURNT_SHIFT), vi_of(0)) |
+             vi_if(black, vi_of(1 << OSW_BLACK_SHIFT), vi_of(0)) |
                  vi_if(osw_is_banding(&own.fine), vi_of(1 << OSW_BANDING_SHIFT), vi_of(0)) |
                  votes << OSW_VOTES_SHIFT | (full.texture + 2 * OSW_FULL_ZNCC));
     vi_store(args->claims + cell, osw_claim_outside(args, &own, x, y, &full, coarse));
@@ -305,16 +306,17 @@ OSW_INLINE void osw_assess_at(const osw_assess_args *args, int32_t x, int32_t y,
     (void)layer;
     const vi sum = osw_sum_window(args, x, y, 1);
     const vi sparse = osw_sum_window(args, x, y, OSW_SPARSE_STEP);
-    vi adjacent = vi_of(0);
+    vi lightest = vi_of(0);
     for (int32_t k = 0; k < 9; k++) {
-        adjacent |= osw_load_matches(args->readings, args->extent, x + k % 3 - 1, y + k / 3 - 1);
+        lightest =
+            vi_max(lightest, osw_load_bytes(&args->coarse_grey, x + k % 3 - 1, y + k / 3 - 1));
     }
     const vi texture =
         osw_bits_between(sum, 0, OSW_VOTES_SHIFT) - OSW_EVIDENCE_CELLS * 2 * OSW_FULL_ZNCC;
     const vi votes = osw_votes_in(sum);
     const vi wide_votes = votes + osw_votes_in(sparse);
-    const vi banding = osw_bits_between(sum, OSW_BANDING_SHIFT, OSW_BURNT_SHIFT) +
-                       osw_bits_between(sparse, OSW_BANDING_SHIFT, OSW_BURNT_SHIFT);
+    const vi banding = osw_bits_between(sum, OSW_BANDING_SHIFT, OSW_BLACK_SHIFT) +
+                       osw_bits_between(sparse, OSW_BANDING_SHIFT, OSW_BLACK_SHIFT);
     const vmask lacking = vi_less(texture, vi_of(args->least_texture)) |
                           vi_less(votes, vi_of(args->least_votes)) |
                           vi_less(wide_votes, vi_of(args->least_wide_votes)) |
@@ -325,7 +327,8 @@ OSW_INLINE void osw_assess_at(const osw_assess_args *args, int32_t x, int32_t y,
     const vmask contested = vi_less(vi_of(((OSW_EVEN_CLAIM + 1) << 24) - 1), claim);
     vi verdict =
         vi_if(lacking | contested, vi_of(OSW_FULL_VERDICT), vi_of(OSW_FULL_VERDICT | OSW_EVIDENT)) |
-        (adjacent >> OSW_BURNT_SHIFT) * OSW_BESIDE_BURNT;
+        vi_if(vi_less(vi_of(OSW_BURNT_GREY), lightest), vi_of(OSW_BESIDE_BURNT), vi_of(0)) |
+        vi_min(sum >> OSW_BLACK_SHIFT, vi_of(1)) * OSW_BESIDE_BLACK;
     if (v_any(vi_less(vi_of(-1), claim))) {
         verdict = osw_weigh_claim(args, x, y, claim, verdict);
     }
@@ -403,9 +406,11 @@ OSW_INLINE void osw_review_at(const osw_review_args *args, int32_t x, int32_t y,
     vmask removed =
         vi_less(own, vi_of(0)) | vi_less(vi_of(-1), verdict) | osw_masked(&args->mask, x, y);
     const vmask beside_burnt = vi_less(vi_of(0), verdict & OSW_BESIDE_BURNT);
-    if (v_any(beside_burnt)) {
-        removed = removed | (beside_burnt &
-                             vi_less(vi_of(OSW_BURNT_GREY), osw_load_bytes(&args->grey, x, y)));
+    const vmask beside_black = vi_less(vi_of(0), verdict & OSW_BESIDE_BLACK);
+    if (v_any(beside_burnt | beside_black)) {
+        const vi grey = osw_load_bytes(&args->grey, x, y);
+        removed = removed | (beside_burnt & vi_less(vi_of(OSW_BURNT_GREY), grey)) |
+                  (beside_black & vi_less(grey, vi_of(OSW_BLACK_GREY)));
     }
     const vmask doubted = vi_equal(verdict & OSW_EVIDENT, vi_of(0)) |
                           vi_less(confidence, vi_of(args->least_confidence));
