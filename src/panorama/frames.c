@@ -66,13 +66,18 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
     const osw_pictures frame = osw_feed_take(&stitcher->feed, &queue, images);
     const osw_monitored_frame monitored = {
         .pictures = &frame, .late = stitcher->late, .again = stages == FUSE, .states = &states};
+    void *const callers = osw_queue_fork(&queue, plan->monitor_work);
     osw_monitor_run(&plan->monitor, &queue, &monitored);
+    osw_queue_resume(&queue, plan->monitor_work, callers);
     const osw_exposed_pictures input = {&frame, stitcher->feed.optics, plan->meter.balance.exposure,
                                         plan->monitor.health};
 
     /* Exposure is measured roughly for matching, and again for colour once distances are known. */
-    if (plan->sweeps && (stages & SWEEP) != 0) {
-        osw_meter_run(&plan->meter, &queue, &input, NULL);
+    const bool sweeps = plan->sweeps && (stages & SWEEP) != 0;
+    osw_meter_read(&plan->meter, &queue, &input, sweeps ? NULL : plan->surfels);
+    osw_queue_join(&queue, plan->monitor_work);
+    if (sweeps) {
+        osw_meter_balance(&plan->meter, &queue, &input);
         osw_near_search_run(&plan->near_search, &plan->sweep, &queue, &input);
     }
     if ((stages & FUSE) != 0) {
@@ -80,7 +85,10 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
         for (int32_t k = 0; k < 3; k++) {
             pictures[k] = osw_stage_output(&outputs[k], stitcher->output_staging[k]);
         }
-        osw_meter_run(&plan->meter, &queue, &input, plan->surfels);
+        if (sweeps) {
+            osw_meter_read(&plan->meter, &queue, &input, plan->surfels);
+        }
+        osw_meter_balance(&plan->meter, &queue, &input);
         if (stitcher->temporal && (stages & SWEEP) != 0) {
             steady(plan, &queue);
         }

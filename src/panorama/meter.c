@@ -72,17 +72,20 @@ osw_status osw_meter_create(osw_arena *arena, const osw_array *array, const osw_
     return arena->status;
 }
 
-void osw_meter_run(const osw_meter *meter, osw_queue *queue, const osw_exposed_pictures *input,
-                   const int32_t *surfels) {
+void osw_meter_read(const osw_meter *meter, osw_queue *queue, const osw_exposed_pictures *input,
+                    const int32_t *surfels) {
     osw_probe_args probe = meter->probe;
     probe.frame = *input->frame;
     probe.optics = input->optics;
-    probe.health = input->health;
     probe.surfels = surfels;
+    OSW_LAUNCH(queue, probe, &probe);
+    OSW_LAUNCH(queue, compare, &meter->compare);
+}
+
+void osw_meter_balance(const osw_meter *meter, osw_queue *queue,
+                       const osw_exposed_pictures *input) {
     osw_balance_args balance = meter->balance;
     balance.full_scale = osw_full_scale(input->frame->format);
     balance.health = input->health;
-    OSW_LAUNCH(queue, probe, &probe);
-    OSW_LAUNCH(queue, compare, &meter->compare);
     OSW_LAUNCH(queue, balance, &balance);
 }

@@ -15,7 +15,9 @@ osw_status osw_meter_create(osw_arena *arena, const osw_array *array, const osw_
                             const osw_level *cells, double near, int32_t nearness,
                             osw_meter *meter);
 
-void osw_meter_run(const osw_meter *meter, osw_queue *queue, const osw_exposed_pictures *input,
-                   const int32_t *surfels);
+/* A metering's two parts. Only the second needs to know which cameras are usable. */
+void osw_meter_read(const osw_meter *meter, osw_queue *queue, const osw_exposed_pictures *input,
+                    const int32_t *surfels);
+void osw_meter_balance(const osw_meter *meter, osw_queue *queue, const osw_exposed_pictures *input);
 
 #endif

@@ -13,19 +13,13 @@ static size_t history_bytes(const osw_stereo_options *options) {
     return osw_history_bytes(options->width, options->height) + OSW_SLACK;
 }
 
-static osw_side_work create_side_work(osw_arena *arena) {
-    void *stream = osw_arena_stream(arena);
-    return (osw_side_work){stream, osw_arena_event(arena)};
-}
-
 osw_status osw_estimator_create(osw_arena *arena, const osw_stereo_options *options,
                                 osw_interval possible, const osw_monitor *monitor,
                                 osw_estimator *estimator) {
     *estimator = (osw_estimator){
         .options = *options, .greys = osw_greys_create(arena, options), .monitor = monitor};
-    estimator->forked = osw_arena_event(arena);
-    estimator->coarse_work = create_side_work(arena);
-    estimator->monitor_work = create_side_work(arena);
+    estimator->coarse_work = osw_arena_branch(arena);
+    estimator->monitor_work = osw_arena_branch(arena);
     osw_other_memory other = {.later = history_bytes(options)};
     if (!options->raw) {
         OSW_TRY(osw_evidence_create(arena, options, possible, &estimator->evidence));
@@ -60,25 +54,19 @@ osw_status osw_estimator_set_temporal(osw_estimator *estimator, osw_arena *arena
  * match takes the whole GPU. */
 static osw_matched match_and_monitor(osw_estimator *estimator, osw_queue *queue,
                                      const osw_pair_frame *greys, const osw_monitored_frame *raw) {
-    void *const callers = queue->stream;
-    osw_queue_record(queue, &estimator->forked);
-
-    queue->stream = estimator->coarse_work.stream;
-    osw_queue_follow(queue, &estimator->forked);
+    void *const callers = osw_queue_fork(queue, estimator->coarse_work);
     if (!estimator->options.raw) {
         osw_evidence_match(&estimator->evidence, queue, greys);
     }
-    osw_queue_record(queue, &estimator->coarse_work.done);
+    osw_queue_resume(queue, estimator->coarse_work, callers);
 
-    queue->stream = estimator->monitor_work.stream;
-    osw_queue_follow(queue, &estimator->forked);
+    osw_queue_fork(queue, estimator->monitor_work);
     osw_monitor_run(estimator->monitor, queue, raw);
-    osw_queue_record(queue, &estimator->monitor_work.done);
+    osw_queue_resume(queue, estimator->monitor_work, callers);
 
-    queue->stream = callers;
     const osw_matched full = osw_matcher_run(estimator->matcher, queue, greys);
-    osw_queue_follow(queue, &estimator->coarse_work.done);
-    osw_queue_follow(queue, &estimator->monitor_work.done);
+    osw_queue_join(queue, estimator->coarse_work);
+    osw_queue_join(queue, estimator->monitor_work);
     return full;
 }
 

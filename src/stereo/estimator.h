@@ -9,21 +9,14 @@
 #include "stereo/greys.h"
 #include "temporal/history.h"
 
-/* Work that is too small to fill a GPU, and runs beside the full match. */
-typedef struct osw_side_work {
-    void *stream;
-    osw_event done;
-} osw_side_work;
-
 typedef struct osw_estimator {
     osw_stereo_options options;
     osw_greys greys;
     osw_matcher *matcher;
     osw_evidence evidence; /* zeroed for `raw` */
     const osw_monitor *monitor;
-    osw_event forked;
-    osw_side_work coarse_work;
-    osw_side_work monitor_work;
+    osw_branch coarse_work;
+    osw_branch monitor_work;
     bool temporal;
     osw_history history;
 } osw_estimator;

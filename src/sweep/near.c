@@ -50,32 +50,23 @@ osw_status osw_near_search_create(osw_arena *arena, const osw_array *array, cons
                                      .near = search->isolate.near,
                                      .graded = full->surfels,
                                      .surfels = osw_level_plane(arena, cells, sizeof(int32_t))};
-    search->stream = osw_arena_stream(arena);
-    search->start = osw_arena_event(arena);
-    search->end = osw_arena_event(arena);
+    search->branch = osw_arena_branch(arena);
     return arena->status;
 }
 
-/* The coarse sweep is too small to fill a GPU, so it runs beside the full one. */
 void osw_near_search_run(const osw_near_search *search, const osw_sweep *full, osw_queue *queue,
                          const osw_exposed_pictures *input) {
-    osw_event start = search->start;
-    osw_event end = search->end;
-    void *const callers = queue->stream;
     osw_sweep_expose(full, queue, input);
-    osw_queue_record(queue, &start);
-    osw_sweep_solve(full, queue, input);
 
-    queue->stream = search->stream;
-    osw_queue_follow(queue, &start);
+    void *const callers = osw_queue_fork(queue, search->branch);
     osw_sweep_solve(&search->coarse, queue, input);
     osw_verify_args verify = search->verify;
     verify.optics = input->optics;
     OSW_LAUNCH(queue, verify, &verify);
     OSW_LAUNCH(queue, isolate, &search->isolate);
-    osw_queue_record(queue, &end);
+    osw_queue_resume(queue, search->branch, callers);
 
-    queue->stream = callers;
-    osw_queue_follow(queue, &end);
+    osw_sweep_solve(full, queue, input);
+    osw_queue_join(queue, search->branch);
     OSW_LAUNCH(queue, adopt, &search->adopt);
 }

@@ -11,9 +11,7 @@ typedef struct osw_near_search {
     osw_verify_args verify; /* its `surfels` keep the coarse result, over the whole range */
     osw_isolate_args isolate;
     osw_adopt_args adopt; /* its `surfels` are the full sweep's, with the near things in */
-    void *stream;
-    osw_event start;
-    osw_event end;
+    osw_branch branch;    /* of the coarse sweep */
 } osw_near_search;
 
 osw_status osw_near_search_create(osw_arena *arena, const osw_array *array, const osw_sweep *full,

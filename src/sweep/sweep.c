@@ -217,7 +217,9 @@ void osw_sweep_solve(const osw_sweep *sweep, osw_queue *queue, const osw_exposed
         }
         OSW_LAUNCH(queue, sgm_rows, &sgm);
     }
-    OSW_LAUNCH(queue, confront, &sweep->confront);
+    osw_confront_args confront = sweep->confront;
+    confront.stride = sweep->grade.rule.stride;
+    OSW_LAUNCH(queue, confront, &confront);
     osw_grade_args grade = sweep->grade;
     grade.exposure = input->exposure;
     grade.health = input->health;

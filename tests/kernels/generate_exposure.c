@@ -21,7 +21,6 @@ void generate_probe(trial *t, osw_probe_args *args) {
     args->extent = (osw_extent){count, 1, cameras};
     draw_placements(t, cameras, args->placements);
     args->optics = draw_optics(t, &args->frame);
-    args->health = draw_health(t, cameras);
     args->surfels = one_in(t, 3) ? NULL : draw_surfels(t, "surfels", cells, CELL_SURFELS)->device;
     args->nearness = draw_setting(t, 0, OSW_NEAR, 0);
 

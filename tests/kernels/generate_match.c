@@ -166,6 +166,7 @@ void generate_confront(trial *t, osw_confront_args *args) {
     const int32_t steps = draw_steps(t);
     args->extent = cells.extent;
     args->layout = cells.layout;
+    args->stride = draw_setting(t, 1, 2, 2);
     args->winners = draw_winners(t, cells, steps);
     args->reaches = draw_reaches(t, cells, steps);
     args->links = draw_links(t, cells, strips);
@@ -173,6 +174,7 @@ void generate_confront(trial *t, osw_confront_args *args) {
     args->features = draw_features(t, strips);
     args->feature_pitch = strips.width;
     for (int32_t partner = 0; partner < OSW_PARTNERS; partner++) {
-        args->slopes[partner] = result_plane(t, "slopes", cells, sizeof(int32_t));
+        const buffer *slopes = add_zeroed_plane(t, "slopes", cells, sizeof(int32_t));
+        args->slopes[partner] = set_plane_role(slopes, cells, BYTE_RESULT);
     }
 }

@@ -28,7 +28,7 @@ void generate_grade(trial *t, osw_grade_args *args) {
     args->far = one_in(t, 2) ? draw_real(t, 0, OSW_NEAR - 1) : 0;
     args->per_position = (OSW_NEAR - args->far) / (float)((steps - 1) * OSW_SUBSTEPS);
     args->per_margin = draw_setting(t, 1, 64, 32);
-    args->rule.stride = draw_setting(t, 1, OSW_CELL_MARGIN, 2);
+    args->rule.stride = draw_setting(t, 1, 2, 2);
     args->rule.floor = draw_real(t, 1, 60);
     args->rule.least_ratio = draw_real(t, 0, 1.5);
     args->rule.gain = draw_real(t, 0.5, 2);

@@ -56,11 +56,10 @@ static void photograph(studio *set, int32_t camera, const osw_pose *pose, const 
 static studio *build_studio(const double rim[2], double typical) {
     studio *set = calloc(1, sizeof *set);
     assert_non_null(set);
-    static const osw_health all_usable = {.usable = (1 << CAMERAS) - 1};
     set->weights[0] = 255;
     set->probe = (osw_probe_args){.extent = {PROBES, 1, CAMERAS},
                                   .frame = {.format = OSW_RGB16, .cameras = CAMERAS},
-                                  .optics = set->optics, .health = &all_usable,
+                                  .optics = set->optics,
                                   .probes = set->probes,
                                   .readings = set->readings};
     for (int32_t camera = 0; camera < CAMERAS; camera++) {
@@ -96,9 +95,10 @@ static studio *build_studio(const double rim[2], double typical) {
 
 /* Frees the studio. */
 static osw_exposure measure(studio *set) {
+    const osw_health all_usable = {.usable = (1 << CAMERAS) - 1};
     osw_exposure exposure;
     const osw_compare_args compare = {set->readings, PROBES, CAMERAS, set->sums};
-    const osw_balance_args balance = {set->sums, CAMERAS, UINT16_MAX, set->probe.health, &exposure};
+    const osw_balance_args balance = {set->sums, CAMERAS, UINT16_MAX, &all_usable, &exposure};
     RUN_REFERENCE(probe, &set->probe);
     RUN_REFERENCE(compare, &compare);
     RUN_REFERENCE(balance, &balance);

@@ -15,6 +15,7 @@ enum { OSW_BURNT_OUT = 1, OSW_NO_EVIDENCE = 2 };
 typedef struct osw_confront_args {
     osw_extent extent;
     osw_layout layout;
+    int32_t stride; /* only the rows that it divides are written. 1 or 2 */
     const int32_t *winners;
     const int32_t *reaches;
     const osw_link *links;
@@ -30,7 +31,7 @@ typedef struct osw_confront_args {
  * margin counts for (ratio - least_ratio) * gain, up to `most`, if the window has texture at all.
  */
 typedef struct osw_evidence_rule {
-    int32_t stride;      /* between the 3×3 cells of the window; at most OSW_CELL_MARGIN */
+    int32_t stride;      /* between the 3×3 cells of the window, as in confront */
     float floor;         /* added to the noise, so that rounding is no texture */
     float least_texture; /* as a multiple of what the frame's noise alone would give */
     float least_ratio;

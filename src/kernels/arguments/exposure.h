@@ -40,7 +40,6 @@ typedef struct osw_probe_args {
     osw_pictures frame;
     osw_placement placements[OSW_CAMERAS];
     const osw_optics *optics;
-    const osw_health *health;
     const osw_probe *probes;
     const int32_t *surfels; /* NULL: every probe lies at `nearness` */
     int32_t nearness;

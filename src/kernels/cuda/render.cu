@@ -68,7 +68,9 @@ OSW_INLINE bool find_sheet(const osw_render_args *args, const osw_pane *pane, in
                              osw_marks_hold(args, sheet, camera, left, top, thread % OSW_MARKS));
 }
 
-OSW_KERNEL(render, THREADS) {
+/* Four blocks to a multiprocessor hide more latency than the registers that this spills cost. */
+extern "C" __global__ void __launch_bounds__(THREADS, 4)
+    osw_cuda_render(const __grid_constant__ osw_render_args args) {
     __shared__ osw_pane pane;
     __shared__ osw_sheet sheet;
     const int32_t left = blockIdx.x * OSW_PANE;

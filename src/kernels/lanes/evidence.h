@@ -43,6 +43,9 @@ OSW_INLINE vi osw_confront_partner(const osw_confront_args *args, vi cells, vi s
 
 OSW_INLINE void osw_confront_at(const osw_confront_args *args, int32_t x, int32_t y,
                                 int32_t camera) {
+    if ((y & (args->stride - 1)) != 0) {
+        return;
+    }
     const int32_t cell = osw_index(args->layout, x, y, camera);
     const vi step = osw_winning_step(vi_load(args->winners + cell));
     const vi reach = vi_load(args->reaches + cell);
@@ -108,9 +111,10 @@ OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, i
     const int32_t cell = osw_index(args->layout, x, y, camera);
     const vi winner = vi_load(args->winners + cell);
     const vi tone = vi_load_u8(args->tones + cell);
+    const int32_t window = cell - (y & (rule.stride - 1)) * pitch;
     const vf least = rule.least_texture * osw_variation_of_noise(args, camera, tone);
-    const vf ratio = vf_max(osw_signal_to_noise(args->slopes[0] + cell, pitch, rule, least),
-                            osw_signal_to_noise(args->slopes[1] + cell, pitch, rule, least));
+    const vf ratio = vf_max(osw_signal_to_noise(args->slopes[0] + window, pitch, rule, least),
+                            osw_signal_to_noise(args->slopes[1] + window, pitch, rule, least));
     const vi earned = OSW_MARGIN_OF(winner) * args->per_margin >> 4;
     const vf evidence = vf_clamp((ratio - rule.least_ratio) * rule.gain, 0, rule.most);
     const vi rated =

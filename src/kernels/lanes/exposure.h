@@ -44,6 +44,10 @@ typedef struct osw_equations {
     double rim[2];
 } osw_equations;
 
+OSW_INLINE bool osw_both_usable(const osw_balance_args *args, int32_t a, int32_t b) {
+    return (args->health->usable >> a & args->health->usable >> b & 1) != 0;
+}
+
 OSW_INLINE const int64_t *osw_pair_sums(const osw_balance_args *args, int32_t a, int32_t b) {
     return args->sums + (osw_min(a, b) * args->cameras + osw_max(a, b)) * OSW_SUMS;
 }
@@ -54,7 +58,7 @@ OSW_INLINE void osw_build_gain_row(const osw_balance_args *args, int32_t a, doub
     for (int32_t b = 0; b < n; b++) {
         const int64_t *sums = osw_pair_sums(args, a, b);
         const double sign = (a < b ? 1.0 : -1.0) / OSW_LOG_ONE;
-        if (a == b) {
+        if (a == b || !osw_both_usable(args, a, b)) {
             continue;
         }
         row[a] += (double)sums[OSW_SUM_WEIGHT];
@@ -77,6 +81,9 @@ OSW_INLINE void osw_build_rim_row(const osw_balance_args *args, int32_t k, doubl
     int64_t products = 0;
     for (int32_t a = 0; a < n; a++) {
         for (int32_t b = a + 1; b < n; b++) {
+            if (!osw_both_usable(args, a, b)) {
+                continue;
+            }
             const int64_t *sums = osw_pair_sums(args, a, b);
             row[a] += unit * (double)sums[OSW_SUM_U + k];
             row[b] -= unit * (double)sums[OSW_SUM_U + k];
@@ -181,6 +188,9 @@ OSW_INLINE void osw_write_shared_terms(const osw_balance_args *args,
     int64_t logs = 0;
     double level = 0;
     for (int32_t camera = 0; camera < args->cameras; camera++) {
+        if (!osw_both_usable(args, camera, camera)) {
+            continue;
+        }
         const int64_t *sums = osw_pair_sums(args, camera, camera);
         count += sums[OSW_SUM_COUNT];
         logs += sums[OSW_SUM_D + 1];

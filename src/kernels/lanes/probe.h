@@ -60,8 +60,7 @@ OSW_INLINE void osw_probe_at(const osw_probe_args *args, int32_t x, int32_t y, i
     const vi owner = OSW_GATHER_MEMBER(vi_gather, camera, args->probes, index);
     int32_t members[5][OSW_LANES] = {{0}};
     osw_sighting sighting;
-    if ((args->health->usable >> camera & 1) != 0 &&
-        osw_sight(&args->optics[camera], &args->placements[camera], &args->frame.pictures[camera],
+    if (osw_sight(&args->optics[camera], &args->placements[camera], &args->frame.pictures[camera],
                   osw_towards_probes(args, index, owner, camera), &sighting)) {
         osw_read_probes(args, camera, &sighting, members);
     }
