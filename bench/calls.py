@@ -95,8 +95,8 @@ def report(command: Command, _data: Path) -> None:
     for name, device, convert, wait in libraries("cuda:0" in command.usable_devices()):
         line = [str(command.program.parent / "bench_calls"), str(folder), device]
         images = [convert(image) for image in capture[0]]
-        stitcher = omnisweep.Stitcher(capture.rig, width=16, device=device, threads=1)
-        matcher = omnisweep.StereoMatcher(disparities=16, device=device, threads=1)
+        stitcher = omnisweep.Stitcher(capture.rig, width=16, align=False, device=device, threads=1)
+        matcher = omnisweep.StereoMatcher(disparities=16, align=False, device=device, threads=1)
         calls: list[Callable[..., Any]] = [partial(stitcher, images), partial(matcher, *images[:2])]
         if name.startswith("JAX"):
             calls += [jax_floor(images, calls[0]()), jax_floor(images[:2], calls[1]())]

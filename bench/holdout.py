@@ -61,6 +61,7 @@ def leave_out(omnisweep: Any, rig: Any, frame: list[Any], index: int) -> tuple[l
     images = frame[:index] + frame[index + 1 :]
     view = View(rig, index)
     common = {"width": WIDTH, "center": rig.cameras[index].position, "axes": "rig", "device": "cpu"}
+    common |= {"fill": True}
     settings: list[dict[str, object]] = [{"quality": quality} for quality in QUALITIES]
     settings += [{"radius": radius} for radius in RADII]
     predictions = [view.predict(omnisweep.stitch(others, images, **common, **s)) for s in settings]

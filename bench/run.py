@@ -12,6 +12,7 @@ import pairs
 import repairing
 import scaling
 import stitching
+import trust
 import video
 from command import Command
 
@@ -21,6 +22,7 @@ import rays
 
 PARTS = {
     "stitch": stitching.report,
+    "trust": trust.report,
     "methods": stitching.report_methods,
     "bytes": stitching.report_same_bytes,
     "holdout": holdout.report,

@@ -35,7 +35,8 @@ OSW_API osw_status osw_stitcher_get_costs(osw_stitcher *stitcher, int32_t camera
                                           const osw_image *costs, void *stream, osw_error *error);
 
 /* The last sweep's distance from the camera (OSW_F32; NaN where not solved) and its confidence
- * (OSW_U8), both of the grid's size. Either may be left out. */
+ * (OSW_U8), both of the grid's size. Either may be left out. Fusion has yet to check them: a
+ * confidence of 2 or less marks a distance that has no evidence. */
 OSW_API osw_status osw_stitcher_get_distance(osw_stitcher *stitcher, int32_t camera,
                                              const osw_image *distance, const osw_image *confidence,
                                              void *stream, osw_error *error);
@@ -48,10 +49,10 @@ OSW_API osw_status osw_stitcher_steps_to_distance(const osw_stitcher *stitcher,
                                                   float *distances, osw_error *error);
 
 /* Replaces a camera's distance with the caller's (OSW_F32, along the ray; NaN or not positive for
- * unknown), clamped to the range. The map lies on `grid`, which is osw_stitcher_grid's. With
- * NULL it covers the whole picture, at up to the camera's size. `confidence` (OSW_U8, the same
- * size) may be left out. Only the cells that the camera solves are taken: see
- * `cameras_per_direction`. */
+ * unknown), clamped to the far limit and to a quarter of the near one. The map lies on `grid`,
+ * which is osw_stitcher_grid's. With NULL it covers the whole picture, at up to the camera's size.
+ * `confidence` (OSW_U8, the same size) may be left out. Only the cells that the camera solves are
+ * taken: see `cameras_per_direction`. */
 OSW_API osw_status osw_stitcher_set_distance(osw_stitcher *stitcher, int32_t camera,
                                              const osw_sweep_grid *grid, const osw_image *distance,
                                              const osw_image *confidence, void *stream,

@@ -29,8 +29,8 @@ OSW_INLINE void osw_import_at(const osw_import_args *args, int32_t x, int32_t y,
     if (distance > 0 && args->reaches[cell] != OSW_UNSOLVED) {
         const int32_t confidence =
             args->confidence.data != NULL ? osw_picture_row(&args->confidence, row)[column] : 255;
-        surfel = OSW_SURFEL(vi_round(vf_clamp(args->metres / distance, args->far, OSW_NEAR)),
-                            confidence);
+        surfel = OSW_SURFEL(
+            vi_round(vf_clamp(args->metres / distance, args->far, OSW_MAX_NEARNESS)), confidence);
     }
     args->surfels[cell] = surfel;
 }
