@@ -198,7 +198,7 @@ static void given_distances_are_clamped_or_unknown(void **state) {
     const struct {
         double given;
         double held;
-    } table[] = {{2, 2}, {0.01, 0.8}, {50, 5}, {INFINITY, 5}, {0, NAN}, {-1, NAN}, {NAN, NAN}};
+    } table[] = {{2, 2}, {0.01, 0.2}, {50, 5}, {INFINITY, 5}, {0, NAN}, {-1, NAN}, {NAN, NAN}};
     osw_stitcher *stitcher =
         swept(*state, (osw_stitch_options){.width = 128, .near_distance = 0.8, .far_distance = 5});
     const osw_sweep_grid grid = grid_of(stitcher, 1);
