@@ -369,6 +369,27 @@ static void masked_pixels_do_not_count(void **state) {
     stop_watching(&eye);
 }
 
+/* Holes all over a mask leave that camera no site, and then nothing speaks against the other. */
+static void a_camera_that_cannot_be_read_is_no_evidence_against_random_dots(void **state) {
+    (void)state;
+    watch eye = watch_pair((watching){.channels = 1, .hides_rig = true});
+    osw_image mask = blank_image(200, 140, 1, OSW_U8);
+    for (int32_t k = 0; k < 200 * 140; k++) {
+        set_sample(&mask, k % 200, k / 200, 0, k % 7 != 0);
+    }
+    const treatment dots[] = {STATIC, {.offset = 60, .noise = 18}};
+    for (int32_t i = 0; i < 4; i++) {
+        osw_picture masks[2] = {{0}};
+        masks[i % 2] = osw_stage_output(&mask, NULL);
+        eye.masks = masks;
+        const frame pictures = all_treated(&eye, render(&eye, ROOM, 0), dots[i / 2]);
+        expect_alone(&eye, pictures, "..");
+        expect_alone(&eye, one_treated(&eye, pictures, 1 - i % 2, DARK_NOISE), i % 2 ? "C." : ".C");
+    }
+    osw_image_free(&mask);
+    stop_watching(&eye);
+}
+
 static void the_last_of_32_cameras_is_judged_too(void **state) {
     (void)state;
     osw_camera cameras[OSW_CAMERAS];
@@ -403,6 +424,7 @@ int main(void) {
         TEST(random_dots_are_a_scene_for_a_pair),
         TEST(a_faint_fine_texture_can_be_frozen_or_copied),
         TEST(masked_pixels_do_not_count),
+        TEST(a_camera_that_cannot_be_read_is_no_evidence_against_random_dots),
         TEST(the_last_of_32_cameras_is_judged_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

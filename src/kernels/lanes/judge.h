@@ -73,8 +73,12 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
         0,
         0,
         0};
+    uint32_t unread = 0; /* a mask leaves too few sites to say anything */
+    uint32_t lit = 0;
     OSW_TEAM_FOR(camera, args->cameras) {
         const osw_site_totals *own = &args->summaries[camera];
+        unread |= osw_bit_if(own->sites < OSW_FEWEST_SITES, camera);
+        lit |= osw_bit_if((float)own->light >= OSW_BLACK_MEAN * looks.white, camera);
         const bool plain =
             own->sites >= OSW_FEWEST_SITES && OSW_PLAIN_SITES * own->structured <= own->sites;
         const bool burnt = (float)own->dark >= OSW_BURNT_MEAN * looks.white;
@@ -97,17 +101,17 @@ OSW_INLINE osw_looks osw_look_at_cameras(const osw_judge_args *args) {
     looks.dead = osw_team_union(looks.dead);
     looks.burnt = osw_team_union(looks.burnt);
     looks.grainy = osw_team_union(looks.grainy);
+    unread = osw_team_union(unread);
+    lit = osw_team_union(lit);
     /* Random dots are a pair's classic subject, and only matching tells them from noise. So they
      * count as a scene, unless the other camera shows an ordinary one. */
-    if (args->cameras == 2 && (looks.plain | looks.grainy) == 3) {
+    if (args->cameras == 2 && (looks.plain | looks.grainy | unread) == 3) {
         looks.plain &= ~looks.grainy;
         looks.soft &= ~looks.grainy;
         looks.dead &= ~looks.grainy;
     }
     /* So do fainter ones, which pass for a sensor's noise, unless they are as dark as that is. */
-    if (args->cameras == 2 && looks.dead == 3 && looks.burnt == 0 &&
-        (float)osw_min(args->summaries[0].light, args->summaries[1].light) >=
-            OSW_BLACK_MEAN * looks.white) {
+    if (args->cameras == 2 && ((looks.dead & lit) | unread) == 3 && looks.burnt == 0) {
         looks.dead = 0;
     }
     return looks;
