@@ -77,6 +77,13 @@ def test_the_nearest_thing_is_measured_along_the_ray(tmp_path, capsys, centre):
     assert printed == pytest.approx(np.linalg.norm(centre) - 0.15, abs=0.03)
 
 
+def test_an_empty_room_has_no_obstacle_beside_the_epipoles(tmp_path):
+    photograph(tmp_path / "pair", fisheye_pair(), [ROOM])
+    distance = run(OF_A_PAIR)["distance"]
+    assert np.nanmin(distance) > 1.5 and (distance > 2.6).mean() < 0.009
+    assert np.isfinite(distance).mean() > 0.68
+
+
 def test_too_near_is_nearest_and_blindness_is_no_distance(tmp_path, capsys):
     photograph(tmp_path / "pair", fisheye_pair(), [ROOM, ((0, 0, 0.55), 0.15)])
     names = run(OF_A_PAIR.replace("(pair.rig)", "(pair.rig, near=0.9)"))

@@ -153,6 +153,10 @@ OSW_INLINE vmask osw_is_lopsided(const osw_unwarp_args *args, vf3 ray, vf across
             vf_less(4.0F * second_squared, first * first));
 }
 
+/* This near to an epipole, what is as many baselines away has under a pixel of parallax. A match's
+ * usual error would then halve a room's distances, or make them infinite. */
+#define OSW_EPIPOLE_PIXELS 24.0F
+
 OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
     const vf3 own = vf3_load(args->rays, y * args->pitch + x);
@@ -185,7 +189,10 @@ OSW_INLINE void osw_unwarp_at(const osw_unwarp_args *args, int32_t x, int32_t y,
     /* At an epipole every distance matches alike, so confidence fades over the last 15°. */
     vf fading = vf_min(across * 4.0F, vf_of(1));
     if (args->angular) {
-        fading = vf_if(osw_is_lopsided(args, ray, across, sampled + args->shift), vf_of(0), fading);
+        const vmask blind =
+            vf_less(fading, vf_of(1)) & vf_less(across * args->focal[0], vf_of(OSW_EPIPOLE_PIXELS));
+        fading = vf_if(blind | osw_is_lopsided(args, ray, across, sampled + args->shift), vf_of(0),
+                       fading);
     }
     if (args->confidence.data != NULL || v_any(known & vf_less(fading, vf_of(1)))) {
         const osw_picture *matched = &args->rectified_confidence;
