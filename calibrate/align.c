@@ -279,6 +279,8 @@ osw_status osw_align(osw_context *context, const osw_rig *rig, const osw_image *
             align_on_cpu(context, rig, (osw_footage){images, frame_count}, aligned, &found, error));
     }
     describe(rig, &found);
+    found.is_tentative = frame_count == 1 && (found.outcome == OSW_ALIGNMENT_ALIGNED ||
+                                              found.outcome == OSW_ALIGNMENT_UNCHECKED);
     const osw_status status = alignment != NULL ? osw_write_struct(alignment, &found, sizeof found,
                                                                    "osw_alignment", error)
                                                 : OSW_OK;
@@ -287,4 +289,24 @@ osw_status osw_align(osw_context *context, const osw_rig *rig, const osw_image *
         *aligned = NULL;
     }
     return status;
+}
+
+osw_status osw_align_confirm(osw_context *context, const osw_rig *rig, const osw_image *images,
+                             int32_t frame_count, osw_rig **aligned, osw_alignment *alignment,
+                             osw_error *error) {
+    if (frame_count < 2 || aligned == NULL || alignment == NULL) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "osw_align_confirm needs two frames or more, and what osw_align gave");
+    }
+    osw_alignment first;
+    OSW_TRY(osw_read_struct(alignment, &first, sizeof first, "osw_alignment", error));
+    osw_alignment second = {.size = sizeof second};
+    osw_rig *other = NULL;
+    OSW_TRY(osw_align(context, rig, images, frame_count, &other, &second, error));
+    const bool stands = second.outcome == first.outcome && second.left_out == first.left_out;
+    first.is_tentative = 0;
+    osw_rig_destroy(stands ? other : *aligned);
+    *aligned = stands ? *aligned : other;
+    return osw_write_struct(alignment, stands ? &first : &second, sizeof first, "osw_alignment",
+                            error);
 }

@@ -17,12 +17,13 @@ static osw_status align_frames(const cli_job *job, const osw_image *images, cons
         timely[i] = (late[i / count] >> i % count & 1) != 0 ? (osw_image){0} : images[i];
     }
     alignment->found.size = sizeof alignment->found;
-    return osw_align(job->context, rig, timely, frames, &alignment->rig, &alignment->found,
-                     &job->console->error);
+    return (frames == 1 ? osw_align : osw_align_confirm)(job->context, rig, timely, frames,
+                                                         &alignment->rig, &alignment->found,
+                                                         &job->console->error);
 }
 
 /* Reads the key frame and the one halfway from it to the end into `images`, and aligns by both. If
- * that frame cannot be read, `alignment` stays empty: the range that has it will say why. */
+ * that frame cannot be read, `alignment` stands: the range that has it will say why. */
 static osw_status align_by_two(const cli_job *job, const osw_image *shapes, osw_image *images,
                                cli_alignment *alignment) {
     const int32_t count = osw_rig_camera_count(osw_capture_rig(job->capture));
@@ -45,24 +46,13 @@ static osw_status align_by_two(const cli_job *job, const osw_image *shapes, osw_
     return align_frames(job, images, late, 2, alignment);
 }
 
-/* One frame cannot tell a turned camera from a frozen one on a rig that has since moved, and may
- * show too little. Where a second only confirms it, its own result stands, so that a capture gives
- * the same results as its frames do through a pipe. */
 static osw_status consult_another_frame(cli_job *job, osw_image *first, cli_alignment *alignment) {
     osw_image images[2 * MOST_INPUTS] = {{0}};
-    cli_alignment second = {0};
-    const osw_status status = align_by_two(job, first, images, &second);
+    const osw_status status = align_by_two(job, first, images, alignment);
     for (int32_t i = 0; i < 2 * MOST_INPUTS; i++) {
         osw_image_free(&images[i]);
     }
     TRY(status);
-    if (second.found.size != 0 && (second.found.outcome != alignment->found.outcome ||
-                                   second.found.left_out != alignment->found.left_out)) {
-        release_alignment(alignment);
-        *alignment = second;
-    } else {
-        release_alignment(&second);
-    }
     osw_frame frame;
     TRY(job_read_frame(job, job->format.key_frame, &frame));
     memcpy(first, frame.images, (size_t)frame.image_count * sizeof *first);
@@ -76,8 +66,7 @@ osw_status align_job(cli_job *job, osw_image *images, uint32_t late, cli_alignme
     }
     TRY(align_frames(job, images, &late, 1, alignment));
     const osw_alignment *found = &alignment->found;
-    if ((found->outcome == OSW_ALIGNMENT_ALIGNED || found->outcome == OSW_ALIGNMENT_UNCHECKED) &&
-        job->format.frame_count > job->format.key_frame + 1) {
+    if (found->is_tentative && job->format.frame_count > job->format.key_frame + 1) {
         TRY(consult_another_frame(job, images, alignment));
     }
     if (is_warning(found)) {

@@ -125,39 +125,24 @@ static const osw_image *masks_among(const osw_image *inputs) {
     return masked ? &inputs[LEFT_MASK] : NULL;
 }
 
-/* A given --min-disparity stays, and then the images decide only where the range ends. */
-static void keep_min_disparity(const cli_job *job, osw_stereo_options *options) {
-    const int32_t least = options->min_disparity;
-    const int32_t count = options->disparities;
-    options->min_disparity = job->settings->min_disparity.value;
-    const int64_t needed = (int64_t)least + count - options->min_disparity;
-    if (needed < 1 || needed > OSW_MAX_DISPARITIES) {
-        notef(job->console,
-              "the images seem to need disparities from %d to %d, which a range that starts at "
-              "--min-disparity %d cannot cover",
-              least, least + count - 1, options->min_disparity);
-    }
-    options->disparities = needed < 1                     ? count
-                           : needed > OSW_MAX_DISPARITIES ? OSW_MAX_DISPARITIES
-                                                          : (int32_t)needed;
-}
-
 /* Finds the range unless it was given, and the vertical offset of a pair without a calibration. */
 static osw_status fit_to_images(stereo_job *job, osw_stereo_options *options) {
     const cli_job *common = &job->task.job;
     const cli_settings *settings = common->settings;
     const bool is_open = options->disparities == 0 && options->near_distance == 0;
     const bool aligns = common->lacks_rig && !settings->align_off && !settings->raw;
-    int32_t fitted = 0;
+    const uint32_t choices =
+        (aligns ? OSW_FIT_ROWS : 0) | (settings->min_disparity.given ? OSW_FIT_KEEP_START : 0);
+    osw_stereo_fitting fitting = {.size = sizeof fitting};
     if (is_open || aligns) {
-        TRY(osw_stereo_fit(common->context, options, aligns, job->inputs, masks_among(job->inputs),
-                           &fitted, &common->console->error));
+        TRY(osw_stereo_fit(common->context, options, choices, job->inputs, masks_among(job->inputs),
+                           &fitting, &common->console->error));
     }
-    job->findings.range_was_found = is_open && fitted;
-    job->findings.rows = !aligns ? ROWS_UNEXAMINED : fitted ? ROWS_MEASURED : ROWS_UNCLEAR;
-    if (job->findings.range_was_found && settings->min_disparity.given) {
-        keep_min_disparity(common, options);
-    }
+    note(common->console, fitting.note);
+    job->findings.range_was_found = fitting.found_range;
+    job->findings.rows = !aligns                 ? ROWS_UNEXAMINED
+                         : fitting.measured_rows ? ROWS_MEASURED
+                                                 : ROWS_UNCLEAR;
     return OSW_OK;
 }
 

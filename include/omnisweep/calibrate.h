@@ -34,10 +34,12 @@ typedef struct osw_alignment {
     uint32_t left_out; /* a bit for each camera whose picture was not believed */
     double error_before;
     double error_after;
-    double
-        shift; /* pixels by which a pair's second principal point was moved across the baseline */
+    /* Pixels by which a pair's second principal point was moved across the baseline. */
+    double shift;
     double turns[OSW_MAX_ALIGNED_CAMERAS]; /* by which each camera was turned */
     char message[512];                     /* one sentence for the user */
+    int32_t is_tentative; /* 1 if another frame may change the outcome: see osw_align_confirm */
+    int32_t reserved;
 } osw_alignment;
 
 /* Measures whether the calibration fits the pictures, and corrects small turns of its cameras where
@@ -57,6 +59,15 @@ typedef struct osw_alignment {
 OSW_API osw_status osw_align(osw_context *context, const osw_rig *rig, const osw_image *images,
                              int32_t frame_count, osw_rig **aligned, osw_alignment *alignment,
                              osw_error *error);
+
+/* One frame cannot tell a turned camera from a frozen one on a rig that has since moved, and may
+ * show too little. This aligns again by `images`: the same frame, and then one or more from other
+ * moments. `aligned` and `alignment` hold what osw_align gave. If the outcome or the cameras left
+ * out now differ, both are replaced and the earlier rig is destroyed. Otherwise they stand, so that
+ * a recording gives the same results as its frames do live. */
+OSW_API osw_status osw_align_confirm(osw_context *context, const osw_rig *rig,
+                                     const osw_image *images, int32_t frame_count,
+                                     osw_rig **aligned, osw_alignment *alignment, osw_error *error);
 
 /* What a check or a refinement found. */
 typedef struct osw_diagnosis osw_diagnosis;

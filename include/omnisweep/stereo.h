@@ -138,16 +138,28 @@ OSW_API osw_status osw_stereo_set_temporal(osw_stereo *stereo, int32_t on, void 
  * the second, 3 for both and 0 for none. While either camera is left out, all is unknown. */
 OSW_API osw_status osw_stereo_set_late(osw_stereo *stereo, uint32_t cameras, osw_error *error);
 
-/* Fits the options to a pair of images, before a plan is made from them:
- *   - If `align` is 1 and there is no rig, `vertical_offset` is measured. It is all zeros
- *     unless the rows clearly disagree.
+typedef enum osw_fit_choice {
+    OSW_FIT_ROWS = 1,      /* without a rig, measure `vertical_offset` */
+    OSW_FIT_KEEP_START = 2 /* keep `min_disparity`, and find only where the range ends */
+} osw_fit_choice;
+
+/* What osw_stereo_fit could tell. Where the images hold too little, try a later frame. */
+typedef struct osw_stereo_fitting {
+    uint32_t size;
+    int32_t found_range;
+    int32_t measured_rows;
+    char note[256]; /* empty, or why the range that was kept does not suit the images */
+} osw_stereo_fitting;
+
+/* Fits the options to a pair of images, before a plan is made from them. `choices` is 0, or
+ * osw_fit_choice values joined with |.
+ *   - If `vertical_offset` is measured, it is all zeros unless the rows clearly disagree.
  *   - If `disparities` and `near_distance` are 0, the range is found, as by osw_stereo_find_range,
  *     and `extend_range` becomes 1 if it was 0.
- * If the images hold too little to match, the options stay as they are and `*fitted` is 0: try a
- * later frame. Otherwise it is 1. `fitted` may be NULL. This allocates and blocks. */
-OSW_API osw_status osw_stereo_fit(osw_context *context, osw_stereo_options *options, int32_t align,
-                                  const osw_image *images, const osw_image *masks, int32_t *fitted,
-                                  osw_error *error);
+ * What the images do not tell stays as it is. `fitting` may be NULL. This allocates and blocks. */
+OSW_API osw_status osw_stereo_fit(osw_context *context, osw_stereo_options *options,
+                                  uint32_t choices, const osw_image *images, const osw_image *masks,
+                                  osw_stereo_fitting *fitting, osw_error *error);
 
 /* Finds the range that a pair needs, for the options of the same names, by matching a reduced copy.
  * The range and the memory limit in `options` are ignored. Images with nothing to match give the

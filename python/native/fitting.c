@@ -32,14 +32,34 @@ FUNCTION(add_to_finder) {
                : outcome(status, &error);
 }
 
-/* The views are one frame or two. Gives the aligned rig or None, the outcome, the message, the
- * turns as doubles, the shift, and a bit for each camera that was left out. */
+/* Confirms an alignment by the views that `more` gives, unless that is None. False on an error. */
+static bool confirm(osw_context *context, const osw_rig *rig, PyObject *more, osw_rig **aligned,
+                    osw_alignment *found) {
+    PyObject *given = PyObject_CallNoArgs(more);
+    view_list views;
+    PyObject *done = given == Py_None ? Py_NewRef(Py_None) : NULL;
+    if (given != NULL && given != Py_None && to_views(given, &views)) {
+        osw_error error;
+        osw_status status;
+        WITHOUT_GIL(status, osw_align_confirm(context, rig, views.images,
+                                              views.count / osw_rig_camera_count(rig), aligned,
+                                              found, &error));
+        done = outcome(status, &error);
+    }
+    Py_XDECREF(given);
+    Py_XDECREF(done);
+    return done != NULL;
+}
+
+/* The views are one frame. Gives the aligned rig or None, the outcome, the message, the turns as
+ * doubles, the shift, and a bit for each camera that was left out. */
 FUNCTION(align) {
     osw_context *context;
     const osw_rig *rig;
     view_list views;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_object, &context, to_object, &rig, to_views,
-                          &views)) {
+    PyObject *more;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O", to_object, &context, to_object, &rig, to_views,
+                          &views, &more)) {
         return NULL;
     }
     const int32_t cameras = osw_rig_camera_count(rig);
@@ -47,10 +67,13 @@ FUNCTION(align) {
     osw_alignment found = {.size = sizeof found};
     osw_error error;
     osw_status status;
-    WITHOUT_GIL(status, osw_align(context, rig, views.images, views.count / cameras, &aligned,
-                                  &found, &error));
+    WITHOUT_GIL(status, osw_align(context, rig, views.images, 1, &aligned, &found, &error));
     if (status != OSW_OK) {
         return outcome(status, &error);
+    }
+    if (found.is_tentative && !confirm(context, rig, more, &aligned, &found)) {
+        osw_rig_destroy(aligned);
+        return NULL;
     }
     return Py_BuildValue("NsNy#dI", aligned != NULL ? wrap(RIG, aligned, NULL) : Py_NewRef(Py_None),
                          osw_alignment_outcome_name(found.outcome),
@@ -58,24 +81,27 @@ FUNCTION(align) {
                          (Py_ssize_t)(cameras * sizeof(double)), found.shift, found.left_out);
 }
 
-/* The fields of a Search in _stereo.py, or None if the images hold too little. */
+/* The fields of a Search in _stereo.py, and then those of osw_stereo_fitting. */
 FUNCTION(fit_pair) {
     osw_context *context;
     osw_stereo_options options;
-    int align;
+    int aligns;
+    int keeps_start;
     view_list views;
-    if (!PyArg_ParseTuple(arguments, "O&O&pO&", to_object, &context, to_stereo_options, &options,
-                          &align, to_views, &views)) {
+    if (!PyArg_ParseTuple(arguments, "O&O&ppO&", to_object, &context, to_stereo_options, &options,
+                          &aligns, &keeps_start, to_views, &views)) {
         return NULL;
     }
-    int32_t fitted = 0;
+    const uint32_t choices = (aligns ? OSW_FIT_ROWS : 0) | (keeps_start ? OSW_FIT_KEEP_START : 0);
+    osw_stereo_fitting fitting = {.size = sizeof fitting};
     osw_error error;
     osw_status status;
-    WITHOUT_GIL(status, osw_stereo_fit(context, &options, align, views.images,
-                                       masks_among(views.images), &fitted, &error));
+    WITHOUT_GIL(status, osw_stereo_fit(context, &options, choices, views.images,
+                                       masks_among(views.images), &fitting, &error));
     const double *offset = options.vertical_offset;
-    return status == OSW_OK && fitted
-               ? Py_BuildValue("iii(ddd)", options.min_disparity, options.disparities,
-                               options.extend_range, offset[0], offset[1], offset[2])
+    return status == OSW_OK
+               ? Py_BuildValue("(iii(ddd))iis", options.min_disparity, options.disparities,
+                               options.extend_range, offset[0], offset[1], offset[2],
+                               fitting.found_range, fitting.measured_rows, fitting.note)
                : outcome(status, &error);
 }

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import Views, examine, lend
-from ._devices import HOST, Context
+from ._devices import HOST
 from ._libraries import NUMPY, Array, Library, find_library
 from ._options import note, switch
 from ._plan import Plan
@@ -55,13 +55,6 @@ class Fit(NamedTuple):
 
 def _timely(views: Views, late: int) -> Views:
     return [None if late >> index & 1 else view for index, view in enumerate(views)]
-
-
-def _align(context: Context, rig: "_native.Handle", views: Views) -> tuple[Any, Alignment]:
-    aligned, outcome, message, packed, shift, bits = _native.align(context.handle, rig, views)
-    turns = tuple(np.frombuffer(packed).tolist())
-    left_out = tuple(index for index in range(len(turns)) if bits >> index & 1)
-    return aligned or rig, Alignment(outcome, message, turns, shift, left_out)
 
 
 def _is_hidden(inputs: Sequence[Array], library: Library) -> bool:
@@ -219,16 +212,19 @@ class FittedPlan(Plan):
         return sum((camera.mask is None) << i for i, camera in enumerate(self._rig.cameras))
 
     def _aligned(self, images: Views, witness: Witness | None) -> Fit:
-        """One frame cannot tell a turned camera from a frozen one, and may show too little. So, as
-        in the command, a capture's second frame decides wherever it changes the verdict."""
         if self._masked is None or not self._aligns:
             return Fit(self._masked)
         assert self._context is not None
-        rig, found = _align(self._context, self._masked, images)
-        if witness and found.outcome in ("aligned", "unchecked") and (another := witness()):
+
+        def both_frames() -> "Views | None":
+            if not (witness and (another := witness())):
+                return None
             frame, late = another
-            later = _timely(lend(frame, self._inputs[: len(frame)], NUMPY), late)
-            other_rig, other = _align(self._context, self._masked, images + later)
-            if (other.outcome, other.left_out) != (found.outcome, found.left_out):
-                return Fit(other_rig, other)
-        return Fit(rig, found)
+            return images + _timely(lend(frame, self._inputs[: len(frame)], NUMPY), late)
+
+        rig, outcome, message, packed, shift, bits = _native.align(
+            self._context.handle, self._masked, images, both_frames
+        )
+        turns = tuple(np.frombuffer(packed).tolist())
+        left_out = tuple(index for index in range(len(turns)) if bits >> index & 1)
+        return Fit(rig or self._masked, Alignment(outcome, message, turns, shift, left_out))

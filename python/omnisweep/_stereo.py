@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Method = Literal["sgm", "bm"]
-MAX_DISPARITIES = 1024
 OFF = -1
 
 
@@ -128,8 +127,9 @@ class StereoMatcher(VideoPlan):
             raise ValueError("near and disparities both set where the range ends; give one")
         self._bgr = bgr
         self._aligns &= not (raw and rig is None)  # the bare winner is of the images as they are
-        self._given_least = None if min_disparity is None else whole("min_disparity", min_disparity)
-        self._given = Search(self._given_least or 0, counted("disparities", disparities))
+        self._keeps_start = min_disparity is not None
+        least = 0 if min_disparity is None else whole("min_disparity", min_disparity)
+        self._given = Search(least, counted("disparities", disparities))
         self._finds_range = disparities is None and near is None
         self._range = self._given[:2]
         self._options = (
@@ -213,11 +213,14 @@ class StereoMatcher(VideoPlan):
         if not (aligns_rows or self._finds_range):
             return fit
         assert self._context is not None
-        fields = _native.fit_pair(self._context.handle, self._settings(fit), aligns_rows, views)
-        search = None if fields is None else Search(*fields)
-        if search and self._finds_range and self._given_least is not None:
-            search = _starting_at(self._given_least, search)
-        return Fit(fit.rig, _rows_alignment(search) if aligns_rows else fit.alignment, search)
+        fields, found_range, measured_rows, remark = _native.fit_pair(
+            self._context.handle, self._settings(fit), aligns_rows, self._keeps_start, views
+        )
+        if remark:
+            note(remark)
+        search = Search(*fields) if found_range or measured_rows else None
+        rows = _rows_alignment(search if measured_rows else None)
+        return Fit(fit.rig, rows if aligns_rows else fit.alignment, search)
 
     def _create(self, context: Context) -> tuple[_native.Handle, list[Spec | None]]:
         assert self._fit is not None
@@ -232,18 +235,6 @@ class StereoMatcher(VideoPlan):
             Spec("out.distance", shape, "float32", WRITABLE) if is_metric else None,
             Spec("out.states", (2,), "uint8", PACKED | WRITABLE),
         ]
-
-
-def _starting_at(start: int, found: Search) -> Search:
-    """A given least disparity stays, and then the images decide only where the range ends."""
-    end = found.least + found.length
-    if not 1 <= end - start <= MAX_DISPARITIES:
-        note(
-            f"the images seem to need disparities from {found.least} to {end - 1}, which a "
-            f"range that starts at min_disparity={start} cannot cover"
-        )
-    length = min(end - start, MAX_DISPARITIES) if end > start else found.length
-    return found._replace(least=start, length=length)
 
 
 @uncompiled

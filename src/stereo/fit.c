@@ -1,9 +1,12 @@
 /* The public calls that fit a plan's options to a pair of images. */
-#include "base/range.h"
+#include "base/error.h"
 #include "stereo/canvas.h"
 #include "stereo/greys.h"
 #include "stereo/offset.h"
 #include "stereo/range.h"
+
+#include <stdio.h>
+#include <string.h>
 
 /* Settles the search's options for the default range, and brings the frame to the device. */
 static osw_status take_frame(osw_range_search *s, osw_arena *arena, const osw_image *images,
@@ -62,25 +65,42 @@ static osw_status find_offset(osw_range_search *s, osw_arena *arena, bool *measu
     return osw_measure_offset(arena, &on_host, s->pair.vertical_offset, measured);
 }
 
-/* Sets the range if that is left open, to the default if none is found. */
-static osw_status fit(osw_arena *arena, osw_stereo_options *options, bool align,
-                      const osw_image *images, const osw_image *masks, bool *fitted) {
+/* With `keeps_start`, the images decide only where the range ends. */
+static void set_range(osw_stereo_options *options, osw_interval range, bool keeps_start,
+                      osw_stereo_fitting *fitting) {
+    options->min_disparity = keeps_start ? options->min_disparity : (int32_t)range.low;
+    const double needed = range.high - options->min_disparity + 1;
+    if (needed < 1 || needed > OSW_MAX_DISPARITIES) {
+        (void)snprintf(fitting->note, sizeof fitting->note,
+                       "the images seem to need disparities from %d to %d, which a range that "
+                       "starts at %d cannot cover",
+                       (int32_t)range.low, (int32_t)range.high, options->min_disparity);
+    }
+    options->disparities =
+        (int32_t)(needed < 1 ? osw_interval_length(range) + 1 : fmin(needed, OSW_MAX_DISPARITIES));
+    options->extend_range = options->extend_range != 0 ? options->extend_range : 1;
+}
+
+/* `range` gets the one that was found, or else the default. */
+static osw_status fit(osw_arena *arena, osw_stereo_options *options, uint32_t choices,
+                      const osw_image *images, const osw_image *masks, osw_interval *range,
+                      osw_stereo_fitting *fitting) {
     osw_range_search s = {.context = arena->context, .options = *options, .error = arena->error};
     OSW_TRY(take_frame(&s, arena, images, masks));
-    *fitted = true;
-    if (align && options->rig == NULL) {
-        OSW_TRY(find_offset(&s, arena, fitted));
-        for (int32_t k = 0; k < 3; k++) {
-            options->vertical_offset[k] = s.pair.vertical_offset[k];
-        }
+    *range = (osw_interval){s.options.min_disparity,
+                            s.options.min_disparity + s.options.disparities - 1.0};
+    bool measured = false;
+    bool found = false;
+    if ((choices & OSW_FIT_ROWS) != 0 && options->rig == NULL) {
+        OSW_TRY(find_offset(&s, arena, &measured));
+        memcpy(options->vertical_offset, s.pair.vertical_offset, sizeof options->vertical_offset);
     }
     if (options->disparities == 0 && options->near_distance == 0) {
-        osw_interval range = {s.options.min_disparity,
-                              s.options.min_disparity + s.options.disparities - 1.0};
-        OSW_TRY(osw_find_range(&s, &range, fitted));
-        options->min_disparity = (int32_t)range.low;
-        options->disparities = (int32_t)osw_interval_length(range) + 1;
-        options->extend_range = options->extend_range != 0 ? options->extend_range : 1;
+        OSW_TRY(osw_find_range(&s, range, &found));
+    }
+    *fitting = (osw_stereo_fitting){.found_range = found, .measured_rows = measured};
+    if (found) {
+        set_range(options, *range, (choices & OSW_FIT_KEEP_START) != 0, fitting);
     }
     return OSW_OK;
 }
@@ -97,33 +117,38 @@ osw_status osw_stereo_find_range(osw_context *context, const osw_stereo_options 
     chosen.disparities = 0;
     chosen.near_distance = 0;
     osw_arena arena = {.context = context, .error = error};
-    bool found = false;
-    const osw_status status = fit(&arena, &chosen, false, images, masks, &found);
+    osw_interval range;
+    osw_stereo_fitting fitting;
+    const osw_status status = fit(&arena, &chosen, 0, images, masks, &range, &fitting);
     osw_arena_release(&arena);
     if (status == OSW_OK) {
-        *min_disparity = chosen.min_disparity;
-        *disparities = chosen.disparities;
+        *min_disparity = (int32_t)range.low;
+        *disparities = (int32_t)osw_interval_length(range) + 1;
     }
     return status;
 }
 
-osw_status osw_stereo_fit(osw_context *context, osw_stereo_options *options, int32_t align,
-                          const osw_image *images, const osw_image *masks, int32_t *fitted,
-                          osw_error *error) {
+osw_status osw_stereo_fit(osw_context *context, osw_stereo_options *options, uint32_t choices,
+                          const osw_image *images, const osw_image *masks,
+                          osw_stereo_fitting *fitting, osw_error *error) {
     if (context == NULL || options == NULL) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stereo_fit needs a context and options");
     }
-    OSW_TRY(osw_check_range("the alignment switch", align, OSW_OFF, 1, error));
+    if (choices > (OSW_FIT_ROWS | OSW_FIT_KEEP_START)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the choices are %u, but must be osw_fit_choice values joined with |",
+                        choices);
+    }
     osw_stereo_options chosen;
     OSW_TRY(osw_read_struct(options, &chosen, sizeof chosen, "osw_stereo_options", error));
     osw_arena arena = {.context = context, .error = error};
-    bool found = false;
-    const osw_status status = fit(&arena, &chosen, align > 0, images, masks, &found);
+    osw_interval range;
+    osw_stereo_fitting found;
+    const osw_status status = fit(&arena, &chosen, choices, images, masks, &range, &found);
     osw_arena_release(&arena);
     OSW_TRY(status);
-    if (fitted != NULL) {
-        *fitted = found;
+    if (fitting != NULL) {
+        OSW_TRY(osw_write_struct(fitting, &found, sizeof found, "osw_stereo_fitting", error));
     }
-    return found ? osw_write_struct(options, &chosen, sizeof chosen, "osw_stereo_options", error)
-                 : OSW_OK;
+    return osw_write_struct(options, &chosen, sizeof chosen, "osw_stereo_options", error);
 }

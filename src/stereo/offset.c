@@ -7,6 +7,9 @@
 /* The fewest tracks that must agree, and the planes that are tried. */
 enum { LEAST_TRACKS = 12, TRIALS = 200 };
 
+/* As osw_track_pair takes them: 1% to 2% of the width and, if that tells nothing, 6% to 12%. */
+enum { USUAL_REACH = 3, WIDE_REACH = 16 };
+
 /* All in rows. A track this near a plane agrees with it. */
 #define AGREEMENT 0.6
 
@@ -116,13 +119,12 @@ static bool is_clear(const plane *fitted, int32_t term) {
     return fabs(fitted->terms[term]) > fmax(LEAST_SLANT, SIGNIFICANT * fitted->errors[term]);
 }
 
-osw_status osw_measure_offset(osw_arena *arena, const osw_pair_frame *greys, double offset[3],
-                              bool *measured) {
-    offset[0] = offset[1] = offset[2] = 0;
+static osw_status measure_within(osw_arena *arena, const osw_pair_frame *greys, int32_t reach,
+                                 double offset[3], bool *measured) {
     *measured = false;
     osw_pair_track tracks[OSW_MAX_PAIR_TRACKS];
     samples all;
-    OSW_TRY(osw_track_pair(arena, greys, tracks, &all.count));
+    OSW_TRY(osw_track_pair(arena, greys, reach, tracks, &all.count));
     if (all.count < LEAST_TRACKS) {
         return OSW_OK;
     }
@@ -145,10 +147,19 @@ osw_status osw_measure_offset(osw_arena *arena, const osw_pair_frame *greys, dou
     const double certain = fmax(fabs(terms[0]) - 2 * fitted.errors[0], 0);
     const double typical =
         sqrt(certain * certain + (terms[1] * terms[1] + terms[2] * terms[2]) / 3);
-    if (*measured && typical > HARMLESS) {
-        offset[0] = fabs(terms[0] - round(terms[0])) < NEARLY_WHOLE ? round(terms[0]) : terms[0];
-        offset[1] = slopes[0];
-        offset[2] = slopes[1];
+    if (*measured) {
+        const bool matters = typical > HARMLESS;
+        const double rows =
+            fabs(terms[0] - round(terms[0])) < NEARLY_WHOLE ? round(terms[0]) : terms[0];
+        offset[0] = matters ? rows : 0;
+        offset[1] = matters ? slopes[0] : 0;
+        offset[2] = matters ? slopes[1] : 0;
     }
     return OSW_OK;
+}
+
+osw_status osw_measure_offset(osw_arena *arena, const osw_pair_frame *greys, double offset[3],
+                              bool *measured) {
+    OSW_TRY(measure_within(arena, greys, USUAL_REACH, offset, measured));
+    return *measured ? OSW_OK : measure_within(arena, greys, WIDE_REACH, offset, measured);
 }

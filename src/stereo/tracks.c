@@ -13,9 +13,6 @@ enum { PATCH_WIDTH = 16, PATCH_HEIGHT = 8, PATCH_AREA = PATCH_WIDTH * PATCH_HEIG
 /* Pictures are halved until they are at most this wide, or would be less tall. */
 enum { TOP_WIDTH = 256, TOP_HEIGHT = 32, MOST_LEVELS = 9 };
 
-/* Rows each way that are searched at the top: one to two per cent of the width. */
-enum { ROW_REACH = 3 };
-
 /* Slopes at the top are clipped to this, so that exposure and strong edges count for little. */
 enum { SLOPE_CAP = 15 };
 
@@ -137,11 +134,12 @@ static int32_t patch_distance(const uint8_t *a, const uint8_t *b, ptrdiff_t stri
     return sum;
 }
 
-static place search_rows(const osw_picture *left, const osw_picture *right, place own) {
+static place search_rows(const osw_picture *left, const osw_picture *right, place own,
+                         int32_t reach) {
     const uint8_t *patch = pixel_at(left, own.x, own.y);
     int32_t lowest = INT32_MAX;
     place best = own;
-    for (int32_t y = own.y - ROW_REACH; y <= own.y + ROW_REACH; y++) {
+    for (int32_t y = own.y - reach; y <= own.y + reach; y++) {
         for (place at = {1, y}; fits(right, at); at.x++) {
             const int32_t distance = patch_distance(patch, pixel_at(right, at.x, y), left->stride);
             best = distance < lowest ? at : best;
@@ -273,7 +271,7 @@ static bool is_masked(const osw_picture *mask, place at) {
 }
 
 static bool track_cell(const pyramid sides[2], const osw_picture masks[2], int32_t cell,
-                       osw_pair_track *track) {
+                       int32_t reach, osw_pair_track *track) {
     const osw_picture *top = &sides[0].levels[sides[0].top];
     const place room = {top->width - PATCH_WIDTH - 1, top->height - PATCH_HEIGHT - 1};
     const place index = {cell % OSW_TRACK_COLUMNS, cell / OSW_TRACK_COLUMNS};
@@ -286,7 +284,7 @@ static bool track_cell(const pyramid sides[2], const osw_picture masks[2], int32
     if (!find_corner(top, ends[0], ends[1], &own)) {
         return false;
     }
-    place theirs = search_rows(&sides[0].slopes, &sides[1].slopes, own);
+    place theirs = search_rows(&sides[0].slopes, &sides[1].slopes, own, reach);
     for (int32_t level = sides[0].top - 1; level >= 0; level--) {
         if (!descend(&sides[0].levels[level], &sides[1].levels[level], &own, &theirs)) {
             return false;
@@ -303,7 +301,7 @@ static bool track_cell(const pyramid sides[2], const osw_picture masks[2], int32
     return true;
 }
 
-osw_status osw_track_pair(osw_arena *arena, const osw_pair_frame *greys,
+osw_status osw_track_pair(osw_arena *arena, const osw_pair_frame *greys, int32_t reach,
                           osw_pair_track tracks[OSW_MAX_PAIR_TRACKS], int32_t *count) {
     pyramid sides[2];
     for (int32_t i = 0; i < 2; i++) {
@@ -311,7 +309,7 @@ osw_status osw_track_pair(osw_arena *arena, const osw_pair_frame *greys,
     }
     *count = 0;
     for (int32_t cell = 0; cell < OSW_MAX_PAIR_TRACKS; cell++) {
-        *count += track_cell(sides, greys->masks, cell, &tracks[*count]);
+        *count += track_cell(sides, greys->masks, cell, reach, &tracks[*count]);
     }
     return OSW_OK;
 }

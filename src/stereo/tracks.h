@@ -13,9 +13,10 @@ typedef struct osw_pair_track {
     double right[2];
 } osw_pair_track;
 
-/* The greys and masks are on the host, and the arena gives working memory. Some of the tracks may
- * be wrong. */
-osw_status osw_track_pair(osw_arena *arena, const osw_pair_frame *greys,
+/* The greys and masks are on the host, and the arena gives working memory. `reach` is the rows each
+ * way that are searched, in pictures halved to at most 256 pixels across. Some tracks may be wrong.
+ */
+osw_status osw_track_pair(osw_arena *arena, const osw_pair_frame *greys, int32_t reach,
                           osw_pair_track tracks[OSW_MAX_PAIR_TRACKS], int32_t *count);
 
 #endif

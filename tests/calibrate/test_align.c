@@ -136,6 +136,35 @@ static void a_second_frame_tells_a_frozen_or_late_camera_from_a_turned_one(void 
     free_capture(stale);
 }
 
+static void a_second_frame_replaces_an_alignment_only_if_it_changes_the_verdict(void **state) {
+    const capture *ring = *state;
+    faulty moved = sound(ring);
+    turn_camera(&moved, 2, 0, 0.6, 0);
+    capture *turned = shoot(moved.cameras, 4, (shooting){.channels = 1});
+    capture *next = shoot_the_ring((shooting){.type = OSW_U16});
+    for (int knocked = 0; knocked < 2; knocked++) {
+        osw_image images[8];
+        memcpy(images, turned->images, 4 * sizeof *images);
+        memcpy(images + 4, (knocked ? turned : next)->images, 4 * sizeof *images);
+        osw_rig *aligned = NULL;
+        osw_alignment found = {.size = sizeof found};
+        expect_ok(osw_align(ring->context, ring->rig, images, 1, &aligned, &found, &call_error));
+        assert_true(found.is_tentative && aligned != NULL);
+        const osw_rig *const first = aligned;
+        const double turn = found.turns[2];
+        expect_ok(
+            osw_align_confirm(ring->context, ring->rig, images, 2, &aligned, &found, &call_error));
+        assert_false(found.is_tentative);
+        assert_ptr_equal(aligned, knocked ? first : NULL);
+        assert_true(found.turns[2] == (knocked ? turn : 0));
+        osw_rig_destroy(aligned);
+    }
+    const faulty f = sound(ring);
+    assert_false(align(&f).found.is_tentative);
+    free_capture(next);
+    free_capture(turned);
+}
+
 static void what_turns_cannot_mend_is_left_and_told_of(void **state) {
     for (int32_t other = 2; other < 4; other++) {
         faulty f = sound(*state);
@@ -330,6 +359,7 @@ int main(void) {
         cmocka_unit_test(the_result_is_the_same_on_any_device_and_threads),
         cmocka_unit_test(a_bad_picture_neither_misleads_nor_stops_the_rest),
         cmocka_unit_test(a_second_frame_tells_a_frozen_or_late_camera_from_a_turned_one),
+        cmocka_unit_test(a_second_frame_replaces_an_alignment_only_if_it_changes_the_verdict),
         cmocka_unit_test(what_turns_cannot_mend_is_left_and_told_of),
         cmocka_unit_test(weak_evidence_is_no_failure_and_bad_input_is),
         cmocka_unit_test(a_turn_along_the_epipolar_lines_of_narrow_lenses_is_found),

@@ -37,10 +37,10 @@ osw_stereo_options with_found_range(const pair *taken, osw_stereo_options option
 
 osw_stereo_options fitted_to(const pair *taken, osw_stereo_options options) {
     options = options_for(taken, options);
-    int32_t fitted = 0;
-    expect_ok(osw_stereo_fit(usual_context(), &options, 1, taken->images, taken->masks, &fitted,
-                             &call_error));
-    assert_true(fitted);
+    osw_stereo_fitting fitted = {.size = sizeof fitted};
+    expect_ok(osw_stereo_fit(usual_context(), &options, OSW_FIT_ROWS, taken->images, taken->masks,
+                             &fitted, &call_error));
+    assert_true(fitted.found_range || fitted.measured_rows);
     return options;
 }
 

@@ -59,8 +59,8 @@ static void a_sound_pair_is_left_alone(void **state) {
         pair taken = draw_pair(how);
         osw_stereo_options options = options_for(&taken, (osw_stereo_options){.disparities = 32});
         const osw_stereo_options before = options;
-        expect_ok(
-            osw_stereo_fit(usual_context(), &options, 1, taken.images, NULL, NULL, &call_error));
+        expect_ok(osw_stereo_fit(usual_context(), &options, OSW_FIT_ROWS, taken.images, NULL, NULL,
+                                 &call_error));
         assert_memory_equal(&options, &before, sizeof options);
         free_pair(&taken);
     }
@@ -115,13 +115,74 @@ static void a_frame_that_shows_nothing_fits_nothing(void **state) {
         osw_stereo_options options =
             options_for(&taken, (osw_stereo_options){.disparities = 32 * (i % 2)});
         const osw_stereo_options before = options;
-        int32_t fitted = 1;
-        expect_ok(
-            osw_stereo_fit(usual_context(), &options, 1, taken.images, NULL, &fitted, &call_error));
-        assert_int_equal(fitted, 0);
+        osw_stereo_fitting fitted = {sizeof fitted, 1, 1, ""};
+        expect_ok(osw_stereo_fit(usual_context(), &options, OSW_FIT_ROWS, taken.images, NULL,
+                                 &fitted, &call_error));
+        assert_false(fitted.found_range || fitted.measured_rows);
         assert_memory_equal(&options, &before, sizeof options);
         free_pair(&taken);
     }
+}
+
+static void a_large_offset_is_found_or_else_not_said_to_be_measured(void **state) {
+    (void)state;
+    static const double offsets[] = {-18, 33, -55, 100};
+    for (int i = 0; i < LENGTH_OF(offsets); i++) {
+        drawing how = sound;
+        how.offset[0] = offsets[i];
+        pair taken = draw_pair(how);
+        osw_stereo_options options = options_for(&taken, (osw_stereo_options){0});
+        osw_stereo_fitting fitted = {.size = sizeof fitted};
+        expect_ok(osw_stereo_fit(usual_context(), &options, OSW_FIT_ROWS, taken.images, NULL,
+                                 &fitted, &call_error));
+        assert_int_equal(fitted.measured_rows, offsets[i] != 100);
+        expect_near(options.vertical_offset[0], fitted.measured_rows ? offsets[i] : 0, 0.06);
+        free_pair(&taken);
+    }
+}
+
+/* Upright stripes show a range, but nothing of the rows. */
+static void a_range_that_is_found_does_not_vouch_for_the_rows(void **state) {
+    (void)state;
+    pair taken = draw_pair(sound);
+    for (int32_t side = 0; side < 2; side++) {
+        FOR_EACH_PIXEL(whole(&taken.images[side]), x, y) {
+            set_sample(&taken.images[side], x, y, 0, sample_at(&taken.images[side], x, 0, 0));
+        }
+    }
+    osw_stereo_options options = options_for(&taken, (osw_stereo_options){0});
+    osw_stereo_fitting fitted = {.size = sizeof fitted};
+    expect_ok(osw_stereo_fit(usual_context(), &options, OSW_FIT_ROWS, taken.images, NULL, &fitted,
+                             &call_error));
+    assert_true(fitted.found_range && !fitted.measured_rows);
+    free_pair(&taken);
+}
+
+static void a_kept_start_leaves_the_end_to_the_images(void **state) {
+    (void)state;
+    pair taken = draw_pair(sound);
+    const osw_stereo_options found = fitted_to(&taken, (osw_stereo_options){0});
+    const int32_t end = found.min_disparity + found.disparities;
+    const struct {
+        int32_t start;
+        int32_t count;
+        bool covers;
+    } table[] = {{0, end, true},
+                 {end - 1, 1, true},
+                 {end - OSW_MAX_DISPARITIES, OSW_MAX_DISPARITIES, true},
+                 {end, found.disparities, false},
+                 {INT32_MIN, OSW_MAX_DISPARITIES, false}};
+    for (int i = 0; i < LENGTH_OF(table); i++) {
+        osw_stereo_options options =
+            options_for(&taken, (osw_stereo_options){.min_disparity = table[i].start});
+        osw_stereo_fitting fitted = {.size = sizeof fitted};
+        expect_ok(osw_stereo_fit(usual_context(), &options, OSW_FIT_KEEP_START, taken.images, NULL,
+                                 &fitted, &call_error));
+        assert_int_equal(options.min_disparity, table[i].start);
+        assert_int_equal(options.disparities, table[i].count);
+        assert_int_equal(fitted.note[0] == '\0', table[i].covers);
+    }
+    free_pair(&taken);
 }
 
 int main(void) {
@@ -131,6 +192,9 @@ int main(void) {
         cmocka_unit_test(whole_rows_are_moved_exactly_and_the_missing_ones_are_unknown),
         cmocka_unit_test(what_is_masked_has_no_say),
         cmocka_unit_test(a_frame_that_shows_nothing_fits_nothing),
+        cmocka_unit_test(a_large_offset_is_found_or_else_not_said_to_be_measured),
+        cmocka_unit_test(a_range_that_is_found_does_not_vouch_for_the_rows),
+        cmocka_unit_test(a_kept_start_leaves_the_end_to_the_images),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
