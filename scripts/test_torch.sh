@@ -18,4 +18,4 @@ if [[ ! -f $environment/complete ]]; then
     touch "$environment/complete"
 fi
 PYTHONPATH=$build/python OMNISWEEP=$build/omnisweep "$environment/bin/python" -m pytest -q \
-    -p no:cacheprovider tests/python/test_{torch,jax,docs,libraries}.py
+    -p no:cacheprovider tests/python/test_{torch,jax,docs,libraries}.py tests/train/test_learning.py

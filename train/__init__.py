@@ -1,1 +1,1 @@
-"""Random scenes for training the network. See docs/training.md."""
+"""Random scenes, and the training of the repair network. See docs/training.md."""
