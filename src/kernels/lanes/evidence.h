@@ -105,21 +105,14 @@ OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evid
     return vf_if(seen, ratio, vf_of(0));
 }
 
-OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, int32_t camera) {
+OSW_INLINE void osw_grade_cell(const osw_grade_args *args, int32_t cell, vf ratio) {
     const osw_evidence_rule rule = args->rule;
-    const int32_t pitch = args->layout.pitch;
-    const int32_t cell = osw_index(args->layout, x, y, camera);
     const vi winner = vi_load(args->winners + cell);
-    const vi tone = vi_load_u8(args->tones + cell);
-    const int32_t window = cell - (y & (rule.stride - 1)) * pitch;
-    const vf least = rule.least_texture * osw_variation_of_noise(args, camera, tone);
-    const vf ratio = vf_max(osw_signal_to_noise(args->slopes[0] + window, pitch, rule, least),
-                            osw_signal_to_noise(args->slopes[1] + window, pitch, rule, least));
     const vi earned = OSW_MARGIN_OF(winner) * args->per_margin >> 4;
     const vf evidence = vf_clamp((ratio - rule.least_ratio) * rule.gain, 0, rule.most);
     const vi rated =
         vi_clamp(vi_round((vf_from(earned) + rule.head_start) * evidence), OSW_NO_EVIDENCE, 255);
-    const vmask burnt = vi_equal(tone, vi_of(OSW_BURNT_TONE));
+    const vmask burnt = vi_equal(vi_load_u8(args->tones + cell), vi_of(OSW_BURNT_TONE));
     const vi confidence =
         vi_if(vf_less(vf_of(0), ratio), vi_if(burnt, vi_of(OSW_BURNT_OUT), rated), vi_of(0));
     /* The paths' penalties draw a winner towards whole steps. This undoes most of that. */
@@ -129,6 +122,23 @@ OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, i
     const vi nearness = vi_round(args->far + unlocked * args->per_position);
     const vmask unsolved = vi_equal(vi_load(args->reaches + cell), vi_of(OSW_UNSOLVED));
     vi_store(args->surfels + cell, vi_if(unsolved, vi_of(0), OSW_SURFEL(nearness, confidence)));
+}
+
+/* The rows that confront left out share the window of the row above. */
+OSW_INLINE void osw_grade_at(const osw_grade_args *args, int32_t x, int32_t y, int32_t camera) {
+    const osw_evidence_rule rule = args->rule;
+    if ((y & (rule.stride - 1)) != 0) {
+        return;
+    }
+    const int32_t pitch = args->layout.pitch;
+    const int32_t cell = osw_index(args->layout, x, y, camera);
+    const vf least =
+        rule.least_texture * osw_variation_of_noise(args, camera, vi_load_u8(args->tones + cell));
+    const vf ratio = vf_max(osw_signal_to_noise(args->slopes[0] + cell, pitch, rule, least),
+                            osw_signal_to_noise(args->slopes[1] + cell, pitch, rule, least));
+    for (int32_t row = 0; row < rule.stride && y + row < args->extent.height; row++) {
+        osw_grade_cell(args, cell + row * pitch, ratio);
+    }
 }
 
 #endif

@@ -181,34 +181,34 @@ OSW_INLINE void osw_fill_at(const osw_fill_args *args, int32_t x, int32_t y, int
 #define OSW_RATING_STRIDE 3
 #define OSW_RATING_AREA ((2 * OSW_RATING_RADIUS + 1) * (2 * OSW_RATING_RADIUS + 1))
 
-/* The octaves by which a confidence exceeds OSW_NO_EVIDENCE, in 2²³ths and to within a tenth: a
- * float's bits are nearly its logarithm. */
-OSW_INLINE vf osw_octaves_of_evidence(vi surfel) {
-    const vf confidence = vf_from(vi_max(OSW_CONFIDENCE_OF(surfel), vi_of(OSW_NO_EVIDENCE)));
-    return vf_from(vf_bits(confidence) - vf_bits(vf_of(OSW_NO_EVIDENCE)));
-}
-
-/* From 0 to 7: the share of the lattice that agrees with the pixel, times its mean evidence for it.
+/* A confidence's logarithm, in 8ths of an octave and to within one: a float's bits are nearly that.
  */
-OSW_INLINE vf osw_support(const osw_rate_args *args, int32_t x, int32_t y, vi nearness) {
-    const int32_t width = args->extent.width;
-    const int32_t across = osw_min((int32_t)(OSW_RATING_STRIDE / args->cosines[y]), width / 8);
+OSW_INLINE vi osw_eighths(vi confidence) { return vf_bits(vf_from(confidence)) >> 20; }
+
+/* From 0 to 7: the share of the lattice that agrees with the pixel, times its mean evidence for it,
+ * in octaves over OSW_NO_EVIDENCE. */
+OSW_INLINE vf osw_support(const osw_rate_args *args, int32_t x, int32_t y, int32_t across,
+                          bool wraps, vi surfel) {
     /* A neighbour agrees the less the further off it is, and not at all from a quarter. */
-    const vi leeway = vi_max(nearness >> 2, vi_of(args->least_leeway));
+    const vi leeway = vi_max(OSW_NEARNESS_OF(surfel) >> 2, vi_of(args->least_leeway));
+    const vi none = vi_of(OSW_NO_EVIDENCE);
     vi agreement = vi_of(0);
-    vf evidence = vf_of(0);
+    vi evidence = vi_of(0);
     for (int32_t j = -OSW_RATING_RADIUS; j <= OSW_RATING_RADIUS; j++) {
-        const int32_t row = osw_clamp(y + j * OSW_RATING_STRIDE, 0, args->extent.height - 1);
+        const int32_t *row =
+            args->rough +
+            osw_clamp(y + j * OSW_RATING_STRIDE, 0, args->extent.height - 1) * args->pitch;
         for (int32_t i = -OSW_RATING_RADIUS; i <= OSW_RATING_RADIUS; i++) {
-            const vi other =
-                osw_load_wrapped(args->rough + row * args->pitch, x + i * across, width);
-            const vi agrees = vi_max(leeway - vi_abs(OSW_NEARNESS_OF(other) - nearness), vi_of(0));
+            const vi other = wraps ? osw_load_wrapped(row, x + i * across, args->extent.width)
+                                   : vi_load(row + x + i * across);
+            const vi agrees = vi_max(leeway - vi_abs((other >> 8) - (surfel >> 8)), vi_of(0));
             agreement += agrees;
-            evidence = vf_fma(vf_from(agrees), osw_octaves_of_evidence(other), evidence);
+            evidence += agrees * osw_eighths(vi_max(OSW_CONFIDENCE_OF(other), none));
         }
     }
     const vf unanimous = vf_from(leeway * OSW_RATING_AREA);
-    return vf_from(agreement) * evidence / (unanimous * unanimous * (float)(1 << 23));
+    return vf_from(agreement) * vf_from(evidence - agreement * osw_eighths(none)) /
+           (8.0F * unanimous * unanimous);
 }
 
 OSW_INLINE void osw_rate_at(const osw_rate_args *args, int32_t x, int32_t y, int32_t layer) {
@@ -217,8 +217,14 @@ OSW_INLINE void osw_rate_at(const osw_rate_args *args, int32_t x, int32_t y, int
     const vmask matched = vi_less(vi_of(OSW_BURNT_OUT), OSW_CONFIDENCE_OF(own));
     vi confidence = vi_of(0);
     if (v_any(matched)) {
+        const int32_t width = args->extent.width;
+        const int32_t across = osw_min((int32_t)(OSW_RATING_STRIDE / args->cosines[y]), width / 8);
+        const int32_t reach = OSW_RATING_RADIUS * across;
+        const vf support = x >= reach && x + reach + OSW_LANES <= width
+                               ? osw_support(args, x, y, across, false, own)
+                               : osw_support(args, x, y, across, true, own);
         /* Roots spread the weak matches, among which the threshold lies, over more of the byte. */
-        const vf share = osw_support(args, x, y, OSW_NEARNESS_OF(own)) * (1.0F / 7);
+        const vf share = support * (1.0F / 7);
         confidence = vi_if(matched, vi_round(255.0F * vf_sqrt(vf_sqrt(share))), vi_of(0));
     }
     vi_store(args->map + y * args->pitch + x, (own & ~255) | confidence);
