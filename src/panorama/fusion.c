@@ -34,6 +34,10 @@ static const double FAR_LEEWAY = 0.4;
 /* Outlines are often a pixel or two out, which leaves them a confidence of at most 100 a pass. */
 static const float DOUBT_PER_BEND = 0.005F;
 
+/* Where colour cannot tell two surfaces apart, long strides would vote a whole obstacle away. */
+enum { SHORTEST_ERODING_STRIDE = 4 };
+static const float LEAST_CONTRAST = 2.5F;
+
 /* Each camera joins the layer whose cameras look least its way. */
 static void assign_layers(const osw_array *array, uint8_t *layer_of) {
     for (int32_t camera = 0; camera < array->count; camera++) {
@@ -175,6 +179,8 @@ static int32_t sharpen_map(const osw_fusion *fusion, osw_queue *queue, int32_t f
                                       .spread = stride > 1 ? 10 : 20,
                                       .quorum = colours != NULL ? 0.4F : 0.75F,
                                       .doubt = colours != NULL ? DOUBT_PER_BEND : 0,
+                                      .contrast =
+                                          stride >= SHORTEST_ERODING_STRIDE ? LEAST_CONTRAST : 0,
                                       .colours = colours,
                                       .rough = fusion->maps[from],
                                       .map = fusion->maps[1 - from]};

@@ -132,6 +132,7 @@ void generate_sharpen(trial *t, osw_sharpen_args *args) {
     args->gap = draw_nearness_gap(t, 90);
     args->spread = draw_real(t, 5, 30);
     args->quorum = draw_real(t, 0.3, 0.6);
+    args->contrast = one_in(t, 3) ? 0 : draw_real(t, 1, 4);
     args->doubt = draw_real(t, 0, 0.05);
     args->colours = one_in(t, 4) ? NULL : draw_colours(t, map);
     args->rough = draw_surfels(t, "rough", map, FILLED_MAP)->device;

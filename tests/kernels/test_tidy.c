@@ -3,6 +3,7 @@
 #include "support/cameras.h"
 #include "support/expect.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { WIDTH = 128, HEIGHT = WIDTH / 2, PIXELS = WIDTH * HEIGHT, SURE = 200 };
@@ -32,6 +33,7 @@ static void sharpen(int32_t stride, scene *tidied) {
                                    .gap = 80,
                                    .spread = 10,
                                    .quorum = 0.4F,
+                                   .contrast = 2.5F,
                                    .doubt = 0.6F,
                                    .colours = tidied->colours,
                                    .rough = memcpy(rough, tidied->map, sizeof rough),
@@ -78,6 +80,22 @@ static void confidence_falls_at_an_outline_alone_and_never_to_a_guess(void **sta
     for (int32_t x = 0; x < WIDTH; x++) {
         const bool outline = x == 39 || x == 40 || x == 39 + POST_WIDTH || x == 40 + POST_WIDTH;
         assert_int_equal(OSW_CONFIDENCE_OF(row[x]), outline ? 1 : SURE);
+    }
+}
+
+static void a_small_thing_in_the_colour_of_its_background_is_not_voted_away(void **state) {
+    (void)state;
+    static scene box;
+    static scene truth;
+    for (int32_t i = 0; i < PIXELS; i++) {
+        const bool near = abs(i % WIDTH - 40) < 5 && abs(i / WIDTH - HEIGHT / 2) < 5;
+        box.map[i] = OSW_SURFEL(near ? POST : WALL, SURE);
+        box.colours[i] = WALL_COLOUR;
+    }
+    truth = box;
+    sharpen(8, &box);
+    for (int32_t i = 0; i < PIXELS; i++) {
+        assert_int_equal(OSW_NEARNESS_OF(box.map[i]), OSW_NEARNESS_OF(truth.map[i]));
     }
 }
 
@@ -130,6 +148,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_halo_goes_and_the_post_keeps_its_width_at_any_longitude),
         cmocka_unit_test(confidence_falls_at_an_outline_alone_and_never_to_a_guess),
+        cmocka_unit_test(a_small_thing_in_the_colour_of_its_background_is_not_voted_away),
         cmocka_unit_test(smoothing_crosses_no_outline),
         cmocka_unit_test(a_noisy_floor_becomes_a_plane),
     };

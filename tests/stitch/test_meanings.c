@@ -338,6 +338,14 @@ static void what_cannot_be_matched_does_not_take_the_distance_behind_it(void **s
     }
 }
 
+/* Only the camera in front of it sees the ball, and two others match the wall behind it. */
+static void a_near_ball_that_one_camera_sees_is_mostly_unknown(void **state) {
+    (void)state;
+    const ball b = ball_towards(0, 0.25, 0.06, 40);
+    hold_up(&b);
+    expect_at_most(stitch_and_judge(&spoilt, DEFAULTS, &b).wrong, 0.2);
+}
+
 static void back_to_back_lenses_measure_only_their_overlap(void **state) {
     (void)state;
     capture *taken = shoot_ring(2, camera_with_field(OSW_LENS_KANNALA_BRANDT, SIDE, SIDE, 200),
@@ -416,6 +424,7 @@ int main(void) {
         cmocka_unit_test(a_ball_inside_the_near_limit_is_measured_or_too_near),
         cmocka_unit_test(walls_inside_the_near_limit_are_measured),
         cmocka_unit_test(what_cannot_be_matched_does_not_take_the_distance_behind_it),
+        cmocka_unit_test(a_near_ball_that_one_camera_sees_is_mostly_unknown),
         cmocka_unit_test(back_to_back_lenses_measure_only_their_overlap),
         cmocka_unit_test(inward_pinholes_give_no_distance_where_none_sees),
         cmocka_unit_test(what_lies_past_the_far_limit_is_too_far),

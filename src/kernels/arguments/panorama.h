@@ -77,7 +77,10 @@ typedef struct osw_sharpen_args {
     int32_t gap;  /* the most difference in nearness that is the same surface */
     float spread; /* of the colours that count as its own */
     float quorum; /* the share of the votes that takes it farther; the rest takes it nearer */
-    float doubt;  /* 1 / confidence rises by this for each time that the pixel is `bend` out */
+    /* A pixel with good evidence goes farther only if the farther neighbours are this many times
+     * more like it than the rest. */
+    float contrast;
+    float doubt; /* 1 / confidence rises by this for each time that the pixel is `bend` out */
     const int32_t *colours; /* NULL: all are alike */
     const int32_t *rough;
     int32_t *map;

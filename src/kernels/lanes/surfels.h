@@ -6,9 +6,10 @@
 #include "kernels/lanes/camera.h"
 
 enum {
-    OSW_SURE_OCCLUDER = 24, /* the confidence from which a nearer surface excuses the witness */
-    OSW_ALIKE_TONES = 6,    /* tones further apart than this show different things */
-    OSW_WITNESS_WEIGHT = 4  /* a surfel may be this many times surer than the witness's own */
+    OSW_SURE_OCCLUDER = 24,   /* the confidence from which a nearer surface excuses the witness */
+    OSW_ALIKE_TONES = 6,      /* tones further apart than this show different things */
+    OSW_CHANCE_AGREEMENT = 8, /* the confidence that a witness of another tone may have by chance */
+    OSW_WITNESS_WEIGHT = 4    /* a surfel may be this many times surer than the witness's own */
 };
 
 /* The surfel, after its witness has been heard. */
@@ -32,7 +33,8 @@ OSW_INLINE vi osw_witnessed(const osw_verify_args *args, int32_t witness, vf3 po
     const vmask farther = vf_less(vf_from(OSW_NEARNESS_OF(theirs) + args->jump) * length, nearness);
     const vmask nearer = vf_less(nearness, vf_from(OSW_NEARNESS_OF(theirs) - args->jump) * length);
     const vmask hidden = nearer & vi_less(vi_of(OSW_SURE_OCCLUDER), their);
-    const vi support = vi_if(farther | nearer, vi_of(0), their);
+    const vi testimony = vi_if(alike, their, vi_max(their - OSW_CHANCE_AGREEMENT, vi_of(0)));
+    const vi support = vi_if(farther | nearer, vi_of(0), testimony);
     /* A witness that shows the same tone may only have failed to match, so a tenth remains. One
      * that shows another has something in its way. */
     const vi remainder = vi_if(alike, own * 26 >> 8, vi_of(0));

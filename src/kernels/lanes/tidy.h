@@ -59,18 +59,20 @@ OSW_INLINE void osw_smooth_at(const osw_smooth_args *args, int32_t x, int32_t y,
 /* The neighbours that are nearer than a pixel, or those that are farther. */
 typedef struct osw_party {
     vf votes;
+    vf standing; /* what the votes would be if every member had the pixel's colour */
     vf strongest;
     vi speaker; /* the surfel that cast the strongest vote */
 } osw_party;
 
+OSW_INLINE vf osw_standing(vi surfel) { return vf_from(OSW_CONFIDENCE_OF(surfel) + 100); }
+
 OSW_INLINE void osw_join_party(osw_party *party, vmask member, vi surfel, vf say) {
     const vf vote = vf_if(member, say, vf_of(0));
+    party->standing += vf_if(member, osw_standing(surfel), vf_of(0));
     party->votes += vote;
     party->speaker = vi_if(vf_less(party->strongest, vote), surfel, party->speaker);
     party->strongest = vf_max(party->strongest, vote);
 }
-
-OSW_INLINE vf osw_standing(vi surfel) { return vf_from(OSW_CONFIDENCE_OF(surfel) + 100); }
 
 OSW_INLINE void osw_liken_neighbours(const osw_sharpen_args *args, int32_t x, int32_t y,
                                      vf *likenesses) {
@@ -88,22 +90,31 @@ OSW_INLINE void osw_liken_neighbours(const osw_sharpen_args *args, int32_t x, in
     }
 }
 
+/* A confidence that chance matches seldom reach. */
+#define OSW_GOOD_EVIDENCE 16
+
 /* The surfel whose distance the pixel takes. */
 OSW_INLINE vi osw_hold_vote(const osw_sharpen_args *args, int32_t x, int32_t y, vi own,
                             const vi *others) {
     vf likenesses[OSW_NEIGHBOURS];
     osw_liken_neighbours(args, x, y, likenesses);
-    osw_party far = {vf_of(0), vf_of(0), own};
+    osw_party far = {vf_of(0), vf_of(0), vf_of(0), own};
     osw_party near = far;
-    vf all = osw_standing(own);
+    vf votes = vf_of(0);
+    vf standing = vf_of(0);
     for (int32_t k = 0; k < OSW_NEIGHBOURS; k++) {
         const vf say = likenesses[k] * osw_standing(others[k]);
         const vi lead = OSW_NEARNESS_OF(others[k]) - OSW_NEARNESS_OF(own);
         osw_join_party(&far, vi_less(lead, vi_of(-args->gap)), others[k], say);
         osw_join_party(&near, vi_less(vi_of(args->gap), lead), others[k], say);
-        all += say;
+        votes += say;
+        standing += osw_standing(others[k]);
     }
-    return vi_if(vf_less(args->quorum * all, far.votes), far.speaker,
+    const vf all = votes + osw_standing(own);
+    const vmask stays = vi_less(vi_of(OSW_GOOD_EVIDENCE), OSW_CONFIDENCE_OF(own)) &
+                        vf_less(far.votes * (standing - far.standing),
+                                args->contrast * (votes - far.votes) * far.standing);
+    return vi_if(vf_less(args->quorum * all, far.votes), vi_if(stays, own, far.speaker),
                  vi_if(vf_less((1 - args->quorum) * all, near.votes), near.speaker, own));
 }
 
