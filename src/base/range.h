@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <math.h>
 #include <stdint.h>
 
 /* Refuses an option outside its range, which includes both ends. */
@@ -13,6 +14,20 @@ static inline osw_status osw_check_range(const char *name, int32_t value, int32_
                         name, value, lowest, highest);
     }
     return OSW_OK;
+}
+
+static inline osw_status osw_check_confidence(double least, osw_error *error) {
+    if (!(least <= 1)) {
+        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
+                        "the least confidence is %g, but must be at most 1", least);
+    }
+    return OSW_OK;
+}
+
+/* The least byte that reaches this share of 255, and never 0. k / 255.0 gives k, however it was
+ * rounded. */
+static inline int32_t osw_confidence_byte(double least) {
+    return (int32_t)fmax(ceil(255 * least - 1e-9), 1);
 }
 
 #endif

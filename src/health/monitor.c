@@ -131,7 +131,10 @@ void osw_monitor_run(const osw_monitor *monitor, osw_queue *queue,
     OSW_LAUNCH(queue, inspect, &inspect);
     OSW_LAUNCH(queue, summarise, &monitor->summarise);
     OSW_LAUNCH(queue, judge, &judge);
-    osw_deliver_output(queue, frame->states, monitor->state_staging);
+}
+
+void osw_monitor_deliver(const osw_monitor *monitor, osw_queue *queue, const osw_image *states) {
+    osw_deliver_output(queue, states, monitor->state_staging);
 }
 
 /* With no camera sound in the last frame, nothing that was kept of its pictures counts. */

@@ -39,6 +39,9 @@ typedef struct osw_monitored_frame {
 void osw_monitor_run(const osw_monitor *monitor, osw_queue *queue,
                      const osw_monitored_frame *frame);
 
+/* Brings the caller the last run's states. It comes last, since a copy to the host may wait. */
+void osw_monitor_deliver(const osw_monitor *monitor, osw_queue *queue, const osw_image *states);
+
 /* The next frame is then a first one, in which no camera is frozen. */
 void osw_monitor_forget(const osw_monitor *monitor, osw_queue *queue);
 

@@ -97,6 +97,7 @@ static osw_status run_stages(osw_stitcher *stitcher, int32_t stages, const osw_i
             osw_deliver_output(&queue, &outputs[k], stitcher->output_staging[k]);
         }
     }
+    osw_monitor_deliver(&plan->monitor, &queue, &states);
     return osw_queue_end(&queue);
 }
 

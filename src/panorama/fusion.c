@@ -1,6 +1,6 @@
 #include "panorama/fusion.h"
 
-#include "base/error.h"
+#include "base/range.h"
 #include "geometry/pose.h"
 #include "rig/feed.h"
 
@@ -36,7 +36,7 @@ static const float DOUBT_PER_BEND = 0.005F;
 
 /* Where colour cannot tell two surfaces apart, long strides would vote a whole obstacle away. */
 enum { SHORTEST_ERODING_STRIDE = 4 };
-static const float LEAST_CONTRAST = 2.5F;
+static const float LEAST_CONTRAST = 2;
 
 /* Each camera joins the layer whose cameras look least its way. */
 static void assign_layers(const osw_array *array, uint8_t *layer_of) {
@@ -135,7 +135,7 @@ osw_status osw_fusion_create(osw_arena *arena, const osw_array *array, const osw
         fusion->render.nearness = OSW_NEAR;
         fusion->render.metres = (float)radius * OSW_NEAR;
     }
-    fusion->render.least_confidence = osw_max((int32_t)ceil(255 * options->min_confidence), 1);
+    fusion->render.least_confidence = osw_confidence_byte(options->min_confidence);
     fusion->render.fill = options->fill > 0;
     fusion->render.too_near = OSW_MAX_NEARNESS - 1;
     size_render(arena, array, options->width, 0.2, &fusion->render);

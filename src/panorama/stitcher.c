@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* About one in fifty of the distances above it is over a quarter off, on real rigs. */
-static const double DEFAULT_MIN_CONFIDENCE = 0.45;
+static const double DEFAULT_MIN_CONFIDENCE = 0.44;
 
 static osw_status check_options(const osw_stitch_options *options, osw_error *error) {
     OSW_TRY(osw_check_panorama(options->width, options->channels, options->type, error));
@@ -27,11 +27,7 @@ static osw_status check_options(const osw_stitch_options *options, osw_error *er
     OSW_TRY(osw_check_metres("the far limit", options->far_distance, true, error));
     OSW_TRY(osw_check_metres("the radius", options->radius, true, error));
     OSW_TRY(osw_check_range("the fill switch", options->fill, -1, 1, error));
-    if (!(options->min_confidence <= 1)) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "the least confidence is %g, but must be at most 1",
-                        options->min_confidence);
-    }
+    OSW_TRY(osw_check_confidence(options->min_confidence, error));
     if (options->reserved != 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT, "osw_stitch_options.reserved must be zero");
     }

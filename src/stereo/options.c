@@ -55,11 +55,7 @@ static osw_status check_method(const osw_stereo_options *options, osw_error *err
     OSW_TRY(osw_check_range("the raw switch", options->raw, OSW_OFF, 1, error));
     OSW_TRY(osw_check_range("the switch that extends the range", options->extend_range, OSW_OFF, 1,
                             error));
-    if (!(options->min_confidence <= 1)) {
-        return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
-                        "the least confidence is %g, but must be at most 1",
-                        options->min_confidence);
-    }
+    OSW_TRY(osw_check_confidence(options->min_confidence, error));
     if (options->reserved != 0 || options->reserved_2 != 0) {
         return OSW_FAIL(error, OSW_INVALID_ARGUMENT,
                         "osw_stereo_options.reserved and reserved_2 must be zero");
@@ -101,7 +97,5 @@ osw_status osw_matcher_settle(osw_stereo_options *options, osw_error *error) {
 }
 
 int32_t osw_least_confidence(const osw_stereo_options *options) {
-    /* So that k / 255.0 means k, however it was rounded. */
-    const double least = ceil(255 * options->min_confidence - 1e-9);
-    return options->raw ? 0 : (int32_t)fmax(least, 1);
+    return options->raw ? 0 : osw_confidence_byte(options->min_confidence);
 }

@@ -186,18 +186,14 @@ osw_status osw_stereo_run(osw_stereo *stereo, const osw_image *images, const osw
     const osw_pictures pictures = {.pictures = {raw.images[0], raw.images[1]},
                                    .format = stereo->rectifier.format,
                                    .cameras = 2};
-    /* Delivered last, since a copy to the host makes this thread wait. */
-    osw_image staged_states = states;
-    staged_states.data = osw_stage_output(&states, stereo->monitor.state_staging).data;
-    staged_states.memory = OSW_DEVICE;
     const osw_monitored_frame monitored = {
-        .pictures = &pictures, .masks = raw.masks, .late = stereo->late, .states = &staged_states};
+        .pictures = &pictures, .masks = raw.masks, .late = stereo->late, .states = &states};
     osw_estimator_run(&stereo->estimator, &queue, &frame, &monitored, matched.disparity,
                       matched.confidence);
     osw_way_back_run(&stereo->way_back, &queue, raw.masks[0], &wanted);
     for (int32_t k = 0; k < OUTPUTS; k++) {
         osw_deliver_output(&queue, &given[k], staging[k]);
     }
-    osw_deliver_output(&queue, &states, stereo->monitor.state_staging);
+    osw_monitor_deliver(&stereo->monitor, &queue, &states);
     return osw_queue_end(&queue);
 }

@@ -72,6 +72,7 @@ const char *judge_next(const watch *eye, const frame *pictures) {
     osw_queue queue = osw_queue_begin(eye->arena.context, NULL, &call_error);
     osw_monitor_run(&eye->monitor, &queue,
                     &(osw_monitored_frame){&staged, eye->masks, eye->late, .states = &states});
+    osw_monitor_deliver(&eye->monitor, &queue, &states);
     expect_ok(osw_queue_end(&queue));
     for (int32_t i = 0; i < pictures->count; i++) {
         const osw_camera_state state = (osw_camera_state)letters[i];

@@ -33,7 +33,7 @@ static void sharpen(int32_t stride, scene *tidied) {
                                    .gap = 80,
                                    .spread = 10,
                                    .quorum = 0.4F,
-                                   .contrast = 2.5F,
+                                   .contrast = stride >= 8 ? 2 : 0,
                                    .doubt = 0.6F,
                                    .colours = tidied->colours,
                                    .rough = memcpy(rough, tidied->map, sizeof rough),

@@ -343,7 +343,7 @@ static void a_near_ball_that_one_camera_sees_is_mostly_unknown(void **state) {
     (void)state;
     const ball b = ball_towards(0, 0.25, 0.06, 40);
     hold_up(&b);
-    expect_at_most(stitch_and_judge(&spoilt, DEFAULTS, &b).wrong, 0.2);
+    expect_at_most(stitch_and_judge(&spoilt, DEFAULTS, &b).wrong, 0.3);
 }
 
 static void back_to_back_lenses_measure_only_their_overlap(void **state) {

@@ -78,7 +78,7 @@ typedef struct osw_sharpen_args {
     float spread; /* of the colours that count as its own */
     float quorum; /* the share of the votes that takes it farther; the rest takes it nearer */
     /* A pixel with good evidence goes farther only if the farther neighbours are this many times
-     * more like it than the rest. */
+     * more like it than the rest. 0: always. */
     float contrast;
     float doubt; /* 1 / confidence rises by this for each time that the pixel is `bend` out */
     const int32_t *colours; /* NULL: all are alike */

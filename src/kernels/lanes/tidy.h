@@ -111,9 +111,11 @@ OSW_INLINE vi osw_hold_vote(const osw_sharpen_args *args, int32_t x, int32_t y, 
         standing += osw_standing(others[k]);
     }
     const vf all = votes + osw_standing(own);
-    const vmask stays = vi_less(vi_of(OSW_GOOD_EVIDENCE), OSW_CONFIDENCE_OF(own)) &
-                        vf_less(far.votes * (standing - far.standing),
-                                args->contrast * (votes - far.votes) * far.standing);
+    /* Where every neighbour is farther, there is nothing to contrast them with. */
+    const vmask contrasts = vf_less(args->contrast * (votes - far.votes) * far.standing,
+                                    far.votes * (standing - far.standing));
+    const vmask stays = vf_less(vf_of(0), vf_of(args->contrast)) & v_not(contrasts) &
+                        vi_less(vi_of(OSW_GOOD_EVIDENCE), OSW_CONFIDENCE_OF(own));
     return vi_if(vf_less(args->quorum * all, far.votes), vi_if(stays, own, far.speaker),
                  vi_if(vf_less((1 - args->quorum) * all, near.votes), near.speaker, own));
 }
