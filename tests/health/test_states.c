@@ -61,7 +61,7 @@ static void fingers_and_a_codecs_blotches_cover_a_camera_too(void **state) {
         expect_next(&eye, replaced(sound, 1, compressed(&eye, &cap, step)), ".C..");
         expect_next(&eye, replaced(sound, 1, compressed(&eye, &sound.images[1], step)), "....");
     }
-    expect_next(&eye, one_treated(&eye, sound, 1, (treatment){.gain = 0.15, .noise = 1}), "....");
+    expect_alone(&eye, one_treated(&eye, sound, 1, (treatment){.gain = 0.15, .noise = 1}), "....");
     stop_watching(&eye);
 }
 
@@ -224,6 +224,23 @@ static void a_frozen_camera_is_named_among_processed_pictures(void **state) {
     }
 }
 
+static void one_live_camera_shows_that_all_others_are_frozen(void **state) {
+    (void)state;
+    watch eye = watch_ring((watching){0});
+    const frame clean = render(&eye, ROOM, 0);
+    const frame first = shot(&eye, clean);
+    for (int32_t live = 0; live < 4; live++) {
+        char states[] = "FFFF";
+        states[live] = '.';
+        expect_alone(&eye, first, "....");
+        for (int32_t i = 0; i < 2; i++) {
+            expect_next(&eye, replaced(first, live, shot(&eye, clean).images[live]), states);
+        }
+        expect_next(&eye, shot(&eye, clean), "....");
+    }
+    stop_watching(&eye);
+}
+
 static void what_merely_stands_still_is_not_frozen(void **state) {
     (void)state;
     watch eye = watch_ring((watching){0});
@@ -231,9 +248,11 @@ static void what_merely_stands_still_is_not_frozen(void **state) {
     const frame first = shot(&eye, clean);
     expect_alone(&eye, first, "....");
     expect_next(&eye, first, "....");
-    /* A caller changes one picture, or the exposure of two. */
-    expect_next(&eye, replaced(first, 0, shot(&eye, clean).images[0]), "....");
-    expect_next(&eye, first, "....");
+    /* A caller changes one of the clean pictures, or the exposure of two. */
+    expect_alone(&eye, clean, "....");
+    expect_next(&eye, replaced(clean, 0, first.images[0]), "....");
+    expect_next(&eye, clean, "....");
+    expect_alone(&eye, first, "....");
     const treatment darker = {.gain = 0.7};
     expect_next(&eye, one_treated(&eye, one_treated(&eye, first, 0, darker), 1, darker), "....");
 
@@ -417,6 +436,7 @@ int main(void) {
         TEST(a_picture_of_something_else_is_mismatched),
         TEST(a_frozen_camera_is_named_until_it_changes),
         TEST(a_frozen_camera_is_named_among_processed_pictures),
+        TEST(one_live_camera_shows_that_all_others_are_frozen),
         TEST(what_merely_stands_still_is_not_frozen),
         TEST(a_mover_that_only_others_see_freezes_no_camera),
         TEST(a_late_camera_is_neither_used_nor_believed),

@@ -367,10 +367,10 @@ OSW_INLINE uint32_t osw_find_loose_copies(const osw_judge_args *args, const osw_
 #define OSW_FEWEST_MOVED 3
 
 /* A camera is frozen if it is exactly as it was, while others show fresh noise or motion in its
- * view. Those must be sound in both frames. Where there could be two of them there must be, since
- * one alone may have been swapped by the caller. */
+ * view. Those must be sound in both frames. Where there could be two of them there must be, unless
+ * most cameras repeat a `grained` picture, as a live sensor never does. */
 OSW_INLINE uint32_t osw_find_frozen(const osw_judge_args *args, uint32_t changed,
-                                    uint32_t witnesses) {
+                                    uint32_t witnesses, uint32_t grained, uint32_t was_frozen) {
     const int32_t needed = args->cameras > 2 ? 2 : 1;
     uint32_t noisy = 0;
     uint32_t restless = 0;
@@ -383,11 +383,15 @@ OSW_INLINE uint32_t osw_find_frozen(const osw_judge_args *args, uint32_t changed
         restless |= osw_bit_if(5 * own->changed > 4 * sites && 4 * own->stirred > sites, camera);
     }
     witnesses &= changed;
+    noisy = osw_team_union(noisy) & witnesses;
+    restless = osw_team_union(restless) & witnesses;
     /* Demosaiced noise and a slow drift look like a key frame, but a rig's key frames come together
      * or at random. So those count where all or most other cameras show them. */
-    const bool by_noise = osw_set_size(osw_team_union(noisy) & witnesses) >= needed;
+    const bool by_noise = osw_set_size(noisy) >= needed;
     const int32_t most = osw_min(args->cameras / 2 + 1, args->cameras - 1);
-    const bool by_unrest = osw_set_size(osw_team_union(restless) & witnesses) >= most;
+    const bool by_unrest = osw_set_size(restless) >= most;
+    /* A fine texture passes for grain too, but seldom in most pictures. */
+    const uint32_t repeated = 2 * osw_set_size(grained & ~changed) > args->cameras ? grained : 0;
     uint32_t frozen = 0;
     OSW_TEAM_FOR(camera, args->cameras) {
         int32_t moved = 0;
@@ -395,7 +399,11 @@ OSW_INLINE uint32_t osw_find_frozen(const osw_judge_args *args, uint32_t changed
             moved += args->pairs[osw_lowest_bit(rest) * args->cameras + camera].moved;
         }
         const bool by_motion = moved >= OSW_FEWEST_MOVED && osw_set_size(witnesses) >= needed;
-        frozen |= osw_bit_if((by_noise || by_unrest || by_motion) &&
+        /* One camera's unrest may be its key frame, so that needs more against this one. */
+        const bool suspect = moved >= OSW_FEWEST_MOVED || osw_among(was_frozen, camera);
+        const bool by_one =
+            osw_among(repeated, camera) && (noisy != 0 || (restless != 0 && suspect));
+        frozen |= osw_bit_if((by_noise || by_unrest || by_motion || by_one) &&
                                  args->summaries[camera].sites >= OSW_FEWEST_SITES,
                              camera);
     }
@@ -430,7 +438,8 @@ OSW_INLINE void osw_judge(const osw_judge_args *args, osw_tallies *tallies) {
     const uint32_t frozen =
         args->again && changed == 0
             ? was_frozen
-            : osw_find_frozen(args, changed, sound & was_sound) & distinct & ~was_late;
+            : osw_find_frozen(args, changed, sound & was_sound, looks.grained, was_frozen) &
+                  distinct & ~was_late;
     const uint32_t usable = on_time & ~(blind | copies | strays | frozen);
 
     osw_team_meet();
