@@ -56,7 +56,8 @@ static osw_error guess_cause(const cli_meanings *meanings, const cli_job *job, d
     osw_error cause;
     if (meanings->kind != OSW_MAP_PANORAMA) {
         explain(&cause, "; check the range, and that the images have texture and %s",
-                job->lacks_rig ? "are rectified" : "fit the calibration");
+                job->lacks_rig ? "are rectified"
+                               : "fit the calibration, with left and right not swapped");
         return cause;
     }
     const double overlap = seen_by_two(osw_capture_rig(job->capture));

@@ -148,7 +148,7 @@ typedef struct osw_stereo_fitting {
     uint32_t size;
     int32_t found_range;
     int32_t measured_rows;
-    char note[256]; /* empty, or why the range that was kept does not suit the images */
+    char note[256]; /* empty, or why the images do not suit the range or the rig */
 } osw_stereo_fitting;
 
 /* Fits the options to a pair of images, before a plan is made from them. `choices` is 0, or

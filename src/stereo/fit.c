@@ -91,16 +91,22 @@ static osw_status fit(osw_arena *arena, osw_stereo_options *options, uint32_t ch
                             s.options.min_disparity + s.options.disparities - 1.0};
     bool measured = false;
     bool found = false;
+    bool exchanged = false;
     if ((choices & OSW_FIT_ROWS) != 0 && options->rig == NULL) {
         OSW_TRY(find_offset(&s, arena, &measured));
         memcpy(options->vertical_offset, s.pair.vertical_offset, sizeof options->vertical_offset);
     }
     if (options->disparities == 0 && options->near_distance == 0) {
-        OSW_TRY(osw_find_range(&s, range, &found));
+        OSW_TRY(osw_find_range(&s, range, &found, &exchanged));
     }
     *fitting = (osw_stereo_fitting){.found_range = found, .measured_rows = measured};
     if (found) {
         set_range(options, *range, (choices & OSW_FIT_KEEP_START) != 0, fitting);
+    }
+    if (exchanged) {
+        (void)snprintf(fitting->note, sizeof fitting->note,
+                       "left and right seem to be swapped, since the images match far better the "
+                       "other way round; exchange them, or the calibration's cameras");
     }
     return OSW_OK;
 }

@@ -28,6 +28,17 @@ enum {
 /* The second look reaches this share of the width nearer, for what the first was too coarse for. */
 #define NEAR_REACH 0.125
 
+/* A calibrated pair's pictures are taken to be exchanged if the other order matches this many times
+ * as much, and at least this share. */
+#define EXCHANGED_LEAD 1.5
+#define LEAST_EXCHANGED 0.1
+
+/* What a look found. */
+typedef struct sighting {
+    osw_interval extent; /* in full-sized pixels; NaN while nothing is found */
+    double matched;      /* the share of the pixels that were, with confidence */
+} sighting;
+
 /* Gives a plane of matches on the host, which lives in the arena. */
 static osw_status match_reduced(const osw_range_search *s, osw_arena *arena,
                                 const osw_canvas *canvas, const osw_stereo_options *options,
@@ -58,9 +69,9 @@ static osw_status match_reduced(const osw_range_search *s, osw_arena *arena,
     return osw_queue_end(&queue);
 }
 
-/* In the matches' own pixels. False if too little was matched. */
-static bool robust_extent(const int32_t *matches, const osw_stereo_options *options,
-                          osw_interval *extent) {
+/* In the matches' own pixels. Returns the share that was matched, or 0 if that is too little. */
+static double robust_extent(const int32_t *matches, const osw_stereo_options *options,
+                            osw_interval *extent) {
     const int32_t last = options->disparities - 1;
     int32_t counts[OSW_MAX_DISPARITIES] = {0};
     int32_t total = 0;
@@ -75,7 +86,7 @@ static bool robust_extent(const int32_t *matches, const osw_stereo_options *opti
         }
     }
     if (total <= LEAST_MATCHED * options->width * options->height) {
-        return false;
+        return 0;
     }
     int32_t low = 0;
     int32_t high = last;
@@ -86,12 +97,12 @@ static bool robust_extent(const int32_t *matches, const osw_stereo_options *opti
         passed += counts[--high];
     }
     *extent = (osw_interval){options->min_disparity + low, options->min_disparity + high};
-    return true;
+    return (double)total / options->width / options->height;
 }
 
-/* Both intervals are in full-sized pixels. `extent` stays as it is if nothing is found. */
+/* `range` is in full-sized pixels. `seen` stays as it is if nothing is found. */
 static osw_status look(const osw_range_search *s, int32_t coarseness, osw_interval range,
-                       osw_interval *extent) {
+                       sighting *seen) {
     const double low = floor(range.low / coarseness);
     const double count = ceil(range.high / coarseness) - low + 1;
     const double excess = fmax(count - OSW_MAX_DISPARITIES, 0);
@@ -114,9 +125,11 @@ static osw_status look(const osw_range_search *s, int32_t coarseness, osw_interv
     const int32_t *found = NULL;
     osw_interval coarse;
     const osw_status status = match_reduced(s, &arena, &canvas, &options, &found);
-    if (status == OSW_OK && robust_extent(found, &options, &coarse)) {
-        *extent = (osw_interval){(coarse.low + canvas.shift) * coarseness,
-                                 (coarse.high + canvas.shift) * coarseness};
+    const double matched = status == OSW_OK ? robust_extent(found, &options, &coarse) : 0;
+    if (matched > 0) {
+        *seen = (sighting){
+            {(coarse.low + canvas.shift) * coarseness, (coarse.high + canvas.shift) * coarseness},
+            matched};
     }
     osw_arena_release(&arena);
     return status;
@@ -129,7 +142,31 @@ static osw_interval widened(osw_interval extent, double share, double pixels, os
                           fmax(fmin(wide.high, limits.high), limits.low)};
 }
 
-osw_status osw_find_range(const osw_range_search *s, osw_interval *range, bool *found) {
+/* Exchanged pictures match only by chance or on a repeating pattern, and a range that was made to
+ * fit those matches would measure them. So the search goes on with the pictures put right. */
+static osw_status try_exchanging(osw_range_search *s, int32_t coarseness, osw_interval range,
+                                 sighting *seen, bool *exchanged) {
+    const osw_pair_frame raw = s->raw;
+    if (s->pair.rig == NULL || EXCHANGED_LEAD * seen->matched >= 1 ||
+        raw.images[0].width != raw.images[1].width ||
+        raw.images[0].height != raw.images[1].height) {
+        return OSW_OK;
+    }
+    osw_range_search other = *s;
+    for (int32_t i = 0; i < 2; i++) {
+        other.raw.images[i] = raw.images[1 - i];
+    }
+    sighting theirs = {{NAN, NAN}, 0};
+    OSW_TRY(look(&other, coarseness, range, &theirs));
+    *exchanged = theirs.matched > fmax(EXCHANGED_LEAD * seen->matched, LEAST_EXCHANGED);
+    if (*exchanged) {
+        *s = other;
+        *seen = theirs;
+    }
+    return OSW_OK;
+}
+
+osw_status osw_find_range(osw_range_search *s, osw_interval *range, bool *found, bool *exchanged) {
     const int32_t width = s->options.width;
     const int32_t height = s->options.height;
     const int32_t wanted = (int32_t)ceil(sqrt((double)width * height / FIRST_LOOK_PIXELS));
@@ -138,20 +175,24 @@ osw_status osw_find_range(const osw_range_search *s, osw_interval *range, bool *
     const int32_t fine = (coarse + 1) / 2;
     const osw_interval plausible = osw_plausible_disparities(&s->pair);
 
-    osw_interval extent = {NAN, NAN};
-    OSW_TRY(look(s, coarse, plausible, &extent));
+    sighting seen = {{NAN, NAN}, 0};
+    OSW_TRY(look(s, coarse, plausible, &seen));
+    *exchanged = false;
+    OSW_TRY(try_exchanging(s, coarse, plausible, &seen, exchanged));
     if (fine < coarse) {
         /* Texture that is too fine for the first look may show in the second. */
         osw_interval around = plausible;
-        if (!isnan(extent.low)) {
-            around = widened(extent, SEARCH_MARGIN, 4 * coarse, plausible);
-            around.high = fmin(fmax(around.high, extent.high + NEAR_REACH * width), plausible.high);
+        if (seen.matched > 0) {
+            around = widened(seen.extent, SEARCH_MARGIN, 4 * coarse, plausible);
+            around.high =
+                fmin(fmax(around.high, seen.extent.high + NEAR_REACH * width), plausible.high);
         }
-        OSW_TRY(look(s, fine, around, &extent));
+        OSW_TRY(look(s, fine, around, &seen));
     }
-    *found = !isnan(extent.low);
+    *found = seen.matched > 0;
     if (*found) {
-        *range = widened(extent, RESULT_MARGIN, fine + 2, plausible);
+        *range = widened(seen.extent, RESULT_MARGIN, fine + 2, plausible);
+        range->low = *exchanged ? plausible.low : range->low;
         /* The matcher works in whole steps anyway, so the rest is more margin for near things. */
         const double count = ceil((osw_interval_length(*range) + 1) / RANGE_STEP) * RANGE_STEP;
         range->high = fmin(range->low + fmin(count, OSW_MAX_DISPARITIES) - 1, plausible.high);

@@ -12,7 +12,9 @@ typedef struct osw_range_search {
     osw_error *error;
 } osw_range_search;
 
-/* `range` stays as it is if the pictures hold too little to match. This allocates and blocks. */
-osw_status osw_find_range(const osw_range_search *s, osw_interval *range, bool *found);
+/* `range` stays as it is if the pictures hold too little to match. If a rig's pictures match far
+ * better `exchanged`, they are left so in `s`, and the range is for that order. This allocates and
+ * blocks. */
+osw_status osw_find_range(osw_range_search *s, osw_interval *range, bool *found, bool *exchanged);
 
 #endif

@@ -3,6 +3,8 @@
 #include "support/expect.h"
 #include "support/pixels.h"
 
+#include <string.h>
+
 static void expect_range(pair taken, double low, double high, int32_t most) {
     const osw_stereo_options found = with_found_range(&taken, (osw_stereo_options){0});
     expect_at_most(found.min_disparity, low - 1);
@@ -85,6 +87,34 @@ static void a_rigs_range_stops_just_beyond_infinity(void **state) {
     }
 }
 
+/* The pattern comes again after 300 pixels, where the exchanged pictures match too. */
+static void a_rigs_exchanged_pictures_are_noted_and_not_measured(void **state) {
+    (void)state;
+    for (int32_t shift = -12; shift <= 12; shift += 24) {
+        pair taken = draw_pair(
+            (drawing){.width = 480, .height = 240, .pattern = CLOUDS, .shift = shift, .noise = 1});
+        const region repeated = {300, 0, 480, 160};
+        FOR_EACH_PIXEL(repeated, x, y) {
+            for (int32_t side = 0; side < 2; side++) {
+                const osw_image *image = &taken.images[side];
+                set_sample(image, x, y, 0, sample_at(image, x - 300, y, 0));
+            }
+        }
+        add_parallel_rig(&taken, 0);
+        osw_stereo_options options = options_for(&taken, (osw_stereo_options){0});
+        osw_stereo_fitting fitting = {.size = sizeof fitting};
+        assert_int_equal(
+            osw_stereo_fit(usual_context(), &options, 0, taken.images, NULL, &fitting, NULL),
+            OSW_OK);
+        assert_int_equal(strstr(fitting.note, "exchange them") != NULL, shift < 0);
+        osw_stereo_outputs out = match(&taken, options);
+        expect_between(share_known(&out.disparity, whole(&out.disparity)), shift < 0 ? 0 : 0.9,
+                       shift < 0 ? 0.005 : 1);
+        free_outputs(&out);
+        free_pair(&taken);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shifts_of_any_sign_and_size_are_found),
@@ -93,6 +123,7 @@ int main(void) {
         cmocka_unit_test(what_is_masked_is_left_out),
         cmocka_unit_test(nothing_to_match_gives_the_default),
         cmocka_unit_test(a_rigs_range_stops_just_beyond_infinity),
+        cmocka_unit_test(a_rigs_exchanged_pictures_are_noted_and_not_measured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
