@@ -13,7 +13,7 @@ enum { FIRST_NOTES = 8, FRAMES_PER_NOTE = 300 };
 enum { KEPT_SPANS = 1000, SAID_SPANS = 8 };
 
 static const char *const signs[STATE_COUNT] = {
-    [OSW_CAMERA_COVERED] = "nothing shows but noise",
+    [OSW_CAMERA_COVERED] = "or too dark: nothing shows but noise",
     [OSW_CAMERA_OVEREXPOSED] = "burnt out all over",
     [OSW_CAMERA_FROZEN] = "the picture repeats",
     [OSW_CAMERA_DUPLICATED] = "another camera has the same picture",

@@ -2,6 +2,7 @@
 
 import enum
 import operator
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -16,6 +17,8 @@ Vitals: TypeAlias = tuple[bytes, float]
 NEVER, SOON, NOW = range(3)
 # As for the command. Occlusions and mismatches alone leave far more than this share known.
 LITTLE = 0.2
+# The same news is told this many times, and after that whenever its count has doubled.
+FIRST_NOTES = 8
 
 
 class CameraState(enum.IntEnum):
@@ -78,14 +81,21 @@ def _subject(names: Sequence[str]) -> str:
 
 
 class Watch:
-    """Makes a note of each change. Its words hold no numbers that vary, so that Python's default
-    filter shows each only once, however often a camera comes and goes."""
+    """Makes a note of each change. Python's default filter shows the same words only once, so
+    news that comes again says how often it has."""
 
     def __init__(self, names: Sequence[str], area: str | None) -> None:
         """`area` is what a result covers, or None if the plan measures nothing by design."""
         self._names, self._area = names, area
         self._states = bytes(len(names))
         self._knows_little = False
+        self._times: Counter[str] = Counter()
+
+    def _say(self, news: str) -> None:
+        self._times[news] += 1
+        times = self._times[news]
+        if times <= FIRST_NOTES or times.bit_count() == 1:
+            note(news if times == 1 else f"{news} ({times} times so far)")
 
     def tell(self, vitals: Vitals | None) -> None:
         if vitals is None:
@@ -104,8 +114,11 @@ class Watch:
         for state in CameraState:
             cameras = zip(self._names, before, states, strict=True)
             if names := [name for name, old, new in cameras if old != new == state]:
-                news = f"{state.name.lower()}, and left out" if state else "back"
-                note(f"{_subject(names)} {news}")
+                fault = (
+                    "covered or too dark" if state == CameraState.COVERED else state.name.lower()
+                )
+                news = f"{fault}, and left out" if state else "back"
+                self._say(f"{_subject(names)} {news}")
 
     def _tell_little(self, known: float, states: bytes) -> None:
         amount = f"less than {LITTLE:.0%} of the {self._area}" if known else "next to nothing"
@@ -113,4 +126,4 @@ class Watch:
             cause = f"{_subject(left_out)} left out"
         else:
             cause = "the pictures overlap little, lack texture, or do not fit the calibration"
-        note(f"{amount} was measured, since {cause}")
+        self._say(f"{amount} was measured, since {cause}")

@@ -1,6 +1,7 @@
 """Cameras that are left out: their states, the marks on late ones, and the notes."""
 
 import shutil
+import warnings
 
 import numpy as np
 import pytest
@@ -49,11 +50,25 @@ def test_a_camera_is_named_while_it_is_left_out(shoot, state):
         results = list(map(plan, frames))
         streamed = list(plan.sequence(frames, temporal=False))
     assert [list(r.states) for r in results] == [OK, only(2, state), only(2, state), OK]
-    assert said == [f"camera cam2 is {state.name.lower()}, and left out", "camera cam2 is back"] * 2
+    fault = "covered or too dark" if state == CameraState.COVERED else state.name.lower()
+    assert said == [f"camera cam2 is {fault}, and left out", "camera cam2 is back"] * 2
     for result, wanted in zip(streamed, results, strict=True):
         assert_same(result, wanted)
     unknown = [np.isnan(result.distance).mean() for result in results]
     assert min(unknown[1:3]) > 0.05 + max(unknown[0], unknown[3])
+
+
+def test_the_default_filter_shows_a_fault_that_returns_but_no_flood():
+    plan = omnisweep.StereoMatcher(disparities=16)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        for index in range(41):
+            left, right = shifted(5, seed=index)
+            plan(left, 0 * right if index % 2 else right)
+    endings = ["", *(f" ({times} times so far)" for times in (2, 3, 4, 5, 6, 7, 8, 16))]
+    said = [str(warning.message) for warning in caught]
+    for news in ("camera right is covered or too dark, and left out", "camera right is back"):
+        assert [text.removeprefix(news) for text in said if text.startswith(news)] == endings
 
 
 def test_blind_cameras_give_nan_and_the_cause(ring):
@@ -62,7 +77,7 @@ def test_blind_cameras_give_nan_and_the_cause(ring):
         result = omnisweep.stitch(ring, black, width=WIDTH)
     assert np.isnan(result.distance).all() and not result.confidence.any()
     assert [str(warning.message) for warning in caught] == [
-        "cameras cam0, cam1, cam2 and cam3 are covered, and left out",
+        "cameras cam0, cam1, cam2 and cam3 are covered or too dark, and left out",
         "next to nothing was measured, since cameras cam0, cam1, cam2 and cam3 are left out",
     ]
     assert {warning.filename for warning in caught} == {__file__}

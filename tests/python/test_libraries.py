@@ -221,7 +221,7 @@ def test_a_later_fault_is_said_within_some_frames(ring, convert):
     with notes() as said:
         for _ in range(10):
             assert to_numpy(plan(covered).states)[3] == omnisweep.CameraState.COVERED
-    assert said == ["camera cam3 is covered, and left out"]
+    assert said == ["camera cam3 is covered or too dark, and left out"]
 
 
 def test_a_graph_outlives_a_new_fit(torch):
