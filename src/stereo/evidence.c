@@ -51,6 +51,9 @@ enum { LEAST_DISPARITIES = 64, RANGE_STEP = 32 };
  * than a verdict's window and keep more of the slopes' size. */
 enum { COARSE_WINDOW = 7, COARSE_PREFILTER_CAP = 31 };
 
+/* Pixels of disparity beyond any range, whose substeps still fit in an integer. */
+enum { FARTHEST = 1 << 20 };
+
 static void choose_range(const osw_stereo_options *full, osw_interval possible,
                          osw_stereo_options *coarse) {
     const double last = full->min_disparity + full->disparities - 1.0;
@@ -112,6 +115,8 @@ osw_status osw_evidence_create(osw_arena *arena, const osw_stereo_options *optio
                       .min_disparity = options->min_disparity,
                       .disparities = options->disparities,
                       .coarse_min_disparity = coarse.min_disparity,
+                      .infinity = (int32_t)lround(fmax(-FARTHEST, fmin(possible.low, FARTHEST)) *
+                                                  OSW_SUBSTEPS),
                       .repeating = (int32_t)(tuning.repeating * OSW_FULL_ZNCC),
                       .rivalling = (int32_t)(tuning.rivalling * OSW_FULL_ZNCC),
                       .perfect = (int32_t)(tuning.perfect * OSW_FULL_ZNCC),

@@ -214,6 +214,7 @@ void generate_correlate(trial *t, osw_correlate_args *args) {
     args->min_disparity = draw_setting(t, -20, 20, 0);
     args->disparities = draw_setting(t, 1, 30, 400);
     args->coarse_min_disparity = draw_setting(t, -6, 2, 0);
+    args->infinity = draw_setting(t, -20 * OSW_SUBSTEPS, 20 * OSW_SUBSTEPS, 0);
     args->repeating = draw_setting(t, -10, OSW_FULL_ZNCC, 51);
     args->rivalling = draw_setting(t, -30, OSW_FULL_ZNCC, 38);
     args->perfect = draw_setting(t, -10, 2 * OSW_FULL_ZNCC, 121);

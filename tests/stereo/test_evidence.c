@@ -183,6 +183,80 @@ static void a_blank_wall_is_not_far_away(void **state) {
     }
 }
 
+/* A codec leaves a shaded door as flat blocks, on the same grid in both pictures. */
+static void a_codecs_blocks_are_not_far_away(void **state) {
+    (void)state;
+    for (int32_t slope = 1; slope <= 2; slope++) {
+        drawing how = room;
+        how.card_pattern = BLANK;
+        pair taken = draw_pair(how);
+        for (int32_t side = 0; side < 2; side++) {
+            const region door = {130 - 24 * side, 30, 270 - 24 * side, 130};
+            FOR_EACH_PIXEL(door, x, y) {
+                const int32_t block = (x + 2) / 8;
+                set_sample(&taken.images[side], x, y, 0,
+                           40 + slope * (block + 3 * side) + (block + y / 8) % 2);
+            }
+        }
+        FOR_EACH_MATCHER(options) {
+            options.disparities = 48;
+            osw_stereo_outputs out = match(&taken, options);
+            expect_at_most(share_near(&out.disparity, how.card, 0, 1), 0.002);
+            free_outputs(&out);
+        }
+        free_pair(&taken);
+    }
+}
+
+static void a_rail_does_not_take_the_disparity_of_what_is_behind(void **state) {
+    (void)state;
+    for (int32_t thickness = 7; thickness <= 22; thickness += 5) {
+        drawing how = room;
+        how.card = (region){0, 60 + thickness / 2, 400, 60 + thickness / 2 + thickness};
+        how.card_pattern = BLANK;
+        pair taken = draw_pair(how);
+        const region rail = {0, how.card.top, 320, how.card.bottom};
+        FOR_EACH_PIXEL(rail, x, y) {
+            for (int32_t side = 0; side < 2; side++) {
+                const osw_image *image = &taken.images[side];
+                set_sample(image, x, y, 0, sample_at(image, x, y, 0) - 80);
+            }
+        }
+        FOR_EACH_MATCHER(options) {
+            options.disparities = 48;
+            osw_stereo_outputs out = match(&taken, options);
+            expect_at_most(share_known(&out.disparity, rail), 0.002);
+            expect_at_least(share_near(&out.disparity, (region){20, 0, 320, 50}, how.shift, 1),
+                            0.95);
+            free_outputs(&out);
+        }
+        free_pair(&taken);
+    }
+}
+
+/* Some periods away, beyond the range, the stripes lie a whole number of cells apart. */
+static void fine_stripes_are_not_near_things(void **state) {
+    (void)state;
+    for (int32_t i = 0; i < 4; i++) {
+        const drawing how = {
+            .width = 480, .height = 120, .pattern = CLOUDS, .shift = 12.35 + i / 2.0, .noise = 1};
+        pair taken = draw_pair(how);
+        const region all = whole(&taken.images[0]);
+        FOR_EACH_PIXEL(all, x, y) {
+            for (int32_t side = 0; side < 2; side++) {
+                const osw_image *image = &taken.images[side];
+                const double wave = sin((x + side * how.shift) * 2 * M_PI / 7.41);
+                set_sample(image, x, y, 0,
+                           110 + 0.15 * sample_at(image, x, y, 0) + 70 * tanh(3 * wave));
+            }
+        }
+        osw_stereo_outputs out = match(&taken, (osw_stereo_options){.disparities = 64});
+        expect_at_most(share_wrong(&out.disparity, all, 0, 64), 0.002);
+        free_outputs(&out);
+        free_pair(&taken);
+    }
+}
+
 static void faint_texture_counts_if_it_is_above_the_noise(void **state) {
     (void)state;
     drawing how = room;
@@ -288,6 +362,9 @@ int main(void) {
         cmocka_unit_test(a_black_border_is_unknown),
         cmocka_unit_test(flare_and_dark_corners_are_not_near_things),
         cmocka_unit_test(a_blank_wall_is_not_far_away),
+        cmocka_unit_test(a_codecs_blocks_are_not_far_away),
+        cmocka_unit_test(a_rail_does_not_take_the_disparity_of_what_is_behind),
+        cmocka_unit_test(fine_stripes_are_not_near_things),
         cmocka_unit_test(faint_texture_counts_if_it_is_above_the_noise),
         cmocka_unit_test(the_least_confidence_only_removes_and_filling_only_adds),
         cmocka_unit_test(saturated_pixels_do_not_crush_16_bit_images),

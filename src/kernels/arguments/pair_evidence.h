@@ -44,7 +44,8 @@ typedef struct osw_quarter_args {
  *   texture  the full match's ZNCC in the cell, plus that in the 4×4 cells round it, plus
  *            2 OSW_FULL_ZNCC
  *   votes    OSW_NO_VOTES, plus one if the full match passed its checks and one if the coarse
- *            match agrees with it. Two fewer on a repeating pattern
+ *            match agrees with it. Two fewer on a repeating pattern, and on a faint one that has
+ *            no parallax, which may be the cameras' own
  *   banding  1 if the cell holds no more than a straight slope and a step of one grey level
  *   black    1 if the cell is, and the 4×4 cells round it are flat: a border, not a dark dot */
 enum { OSW_VOTES_SHIFT = 13, OSW_BANDING_SHIFT = 20, OSW_BLACK_SHIFT = 25 };
@@ -52,8 +53,12 @@ enum { OSW_VOTES_SHIFT = 13, OSW_BANDING_SHIFT = 20, OSW_BLACK_SHIFT = 25 };
 
 /* A cell whose coarse match lies outside the full range has a claim, and any other OSW_NO_MATCH. A
  * claim is that match, with a score that says by how much its texture exceeds the full match's: in
- * quarters of the readings' unit, plus OSW_EVEN_CLAIM. */
+ * quarters of the readings' unit, plus OSW_EVEN_CLAIM. Its certainty is 0 if the full match fits
+ * the cell closely. */
 #define OSW_EVEN_CLAIM 64
+
+/* In place of OSW_NO_MATCH, where a cell is faint and its full match has no parallax. */
+#define OSW_CAMERAS_OWN (-2)
 
 typedef struct osw_correlate_args {
     osw_extent extent; /* in cells */
@@ -62,6 +67,7 @@ typedef struct osw_correlate_args {
     int32_t min_disparity;
     int32_t disparities;
     int32_t coarse_min_disparity; /* in cells */
+    int32_t infinity;             /* its disparity, in substeps of a pixel */
     /* A pattern repeats where the coarse patch's ZNCC is above the first at the full match and
      * above the second at a different coarse match, or where a close call has more texture than the
      * third. */

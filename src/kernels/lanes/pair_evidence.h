@@ -88,14 +88,18 @@ OSW_INLINE osw_variation osw_variation_of(const vi rows[OSW_PAIR_CELL]) {
 /* Five times the energy that a straight slope does not explain, of one step of one grey level. */
 #define OSW_BANDING_ENERGY 48
 
-/* Without noise, a smooth shading is rounded into bands, which look alike in both pictures. */
-OSW_INLINE vmask osw_is_banding(const osw_variation *own) {
+/* Likewise, of a step of two, as between a codec's blocks. */
+#define OSW_BLOCKING_ENERGY (4 * OSW_BANDING_ENERGY)
+
+/* Without noise, a smooth shading is rounded into bands, which look alike in both pictures. This
+ * measures what a cell holds beyond such a shading. */
+OSW_INLINE vi osw_detail_of(const osw_variation *own) {
     vi energy = vi_of(0);
     for (int32_t k = 0; k < OSW_VARIATIONS; k += 3) {
         const vi cubic = 2 * own->coefficients[k + 1] - own->coefficients[k];
         energy += cubic * cubic + 5 * own->coefficients[k + 2] * own->coefficients[k + 2];
     }
-    return vi_less(energy, vi_of(OSW_BANDING_ENERGY + 1));
+    return energy;
 }
 
 OSW_INLINE osw_variation osw_variation_at(const osw_picture *grey, vi left, int32_t top) {
@@ -155,10 +159,17 @@ OSW_INLINE vi osw_coarse_disparity(vi match, int32_t coarse_min_disparity) {
 /* The most certainty that one of SGM's paths can give alone, as from a repeating pattern's edge. */
 #define OSW_ONE_PATH_CERTAINTY 129
 
+/* In substeps. A calibration may be a pixel out. */
+#define OSW_HARDLY_ANY_PARALLAX (3 * OSW_SUBSTEPS / 2)
+
+/* A ZNCC of 0.9, which chance seldom gives a cell. */
+#define OSW_CLOSE_FIT 58
+
 /* The full match in the middle of a cell. */
 typedef struct osw_cell_match {
     vi winner;
     vi disparity; /* in substeps of a pixel */
+    vi fine_zncc;
     vi coarse_zncc;
     vi texture; /* both patches' ZNCC together */
 } osw_cell_match;
@@ -199,7 +210,11 @@ OSW_INLINE vi osw_claim_outside(const osw_correlate_args *args, const osw_cell_p
                     osw_coarse_zncc(args, own, x, y, disparity) -
                     vi_if(same, vi_of(0), full->texture);
     const vi score = vi_clamp((lead >> 2) + OSW_EVEN_CLAIM, 0, 127);
-    return vi_if(outside, score << 24 | (coarse & 0xFFFFFF), vi_of(OSW_NO_MATCH));
+    /* A fine repeating pattern is aliased in the coarse pictures, which then favour a period that
+     * is a whole number of cells. So a claim has no certainty where the full match fits closely. */
+    const vmask doubtful = vi_less(vi_of(OSW_CLOSE_FIT - 1), full->fine_zncc) & v_not(same);
+    return vi_if(outside, score << 24 | vi_if(doubtful, OSW_POSITION_OF(coarse), coarse & 0xFFFFFF),
+                 vi_of(OSW_NO_MATCH));
 }
 
 OSW_INLINE void osw_correlate_at(const osw_correlate_args *args, int32_t x, int32_t y,
@@ -220,8 +235,14 @@ OSW_INLINE void osw_correlate_at(const osw_correlate_args *args, int32_t x, int3
     full.winner = vi_gather(args->winners, middle);
     full.disparity = OSW_POSITION_OF(full.winner) + args->min_disparity * OSW_SUBSTEPS;
     full.coarse_zncc = osw_coarse_zncc(args, &own, x, y, full.disparity);
-    full.texture = vi_if(vi_less(full.winner, vi_of(0)), vi_of(0),
-                         full.coarse_zncc + osw_fine_zncc(args, &own, x, y, full.disparity));
+    const vmask lost = vi_less(full.winner, vi_of(0));
+    full.fine_zncc = vi_if(lost, vi_of(0), osw_fine_zncc(args, &own, x, y, full.disparity));
+    full.texture = vi_if(lost, vi_of(0), full.coarse_zncc + full.fine_zncc);
+    /* A lens's shading and a codec's blocks lie in one place in both pictures, as far things do. */
+    const vi detail = osw_detail_of(&own.fine);
+    const vmask cameras_own =
+        vi_less(detail, vi_of(OSW_BLOCKING_ENERGY + 1)) &
+        vi_less(vi_abs(full.disparity - args->infinity), vi_of(OSW_HARDLY_ANY_PARALLAX));
 
     const int32_t cell = y * osw_match_pitch(args->extent.width) + x;
     const vi coarse = vi_load(args->coarse_matches + cell);
@@ -231,16 +252,20 @@ OSW_INLINE void osw_correlate_at(const osw_correlate_args *args, int32_t x, int3
     const vi match = vi_gather(args->matches, middle);
     const vmask passed = vi_less(vi_of(-1), match);
     const vmask sure = vi_less(vi_of((OSW_SURE_ALONE << 16) - 1), match);
-    const vi votes = vi_if(osw_repeats(args, &own, x, y, &full), vi_of(0), vi_of(OSW_NO_VOTES)) +
-                     vi_if(passed, vi_of(1), vi_of(0)) + vi_if(agrees | sure, vi_of(1), vi_of(0));
+    const vi votes =
+        vi_if(osw_repeats(args, &own, x, y, &full) | cameras_own, vi_of(0), vi_of(OSW_NO_VOTES)) +
+        vi_if(passed, vi_of(1), vi_of(0)) + vi_if(agrees | sure, vi_of(1), vi_of(0));
     const vmask black =
         vi_less(osw_load_bytes(&args->coarse_greys[0], x, y), vi_of(OSW_BLACK_GREY)) &
         vf_less(own.coarse.energy, vf_of(2 * OSW_ROUNDING_ENERGY));
-    vi_store(args->readings + cell,
-             vi_if(black, vi_of(1 << OSW_BLACK_SHIFT), vi_of(0)) |
-                 vi_if(osw_is_banding(&own.fine), vi_of(1 << OSW_BANDING_SHIFT), vi_of(0)) |
-                 votes << OSW_VOTES_SHIFT | (full.texture + 2 * OSW_FULL_ZNCC));
-    vi_store(args->claims + cell, osw_claim_outside(args, &own, x, y, &full, coarse));
+    vi_store(args->readings + cell, vi_if(black, vi_of(1 << OSW_BLACK_SHIFT), vi_of(0)) |
+                                        vi_if(vi_less(detail, vi_of(OSW_BANDING_ENERGY + 1)),
+                                              vi_of(1 << OSW_BANDING_SHIFT), vi_of(0)) |
+                                        votes << OSW_VOTES_SHIFT |
+                                        (full.texture + 2 * OSW_FULL_ZNCC));
+    const vi claim = osw_claim_outside(args, &own, x, y, &full, coarse);
+    vi_store(args->claims + cell,
+             vi_if(cameras_own & vi_less(claim, vi_of(0)), vi_of(OSW_CAMERAS_OWN), claim));
 }
 
 /* The cell's coarse match if the cells round it bear its claim out, or else `otherwise`. */
@@ -302,6 +327,41 @@ OSW_INLINE vi osw_votes_in(vi sum) {
            OSW_EVIDENCE_CELLS * OSW_NO_VOTES;
 }
 
+/* A rail is up to this many cells thick, and runs on for as many each way. */
+#define OSW_RAIL_CELLS 6
+
+/* In greys: the most that it varies along that, and the least step at each of its edges. */
+#define OSW_RAIL_SPREAD 3
+#define OSW_RAIL_STEP 20
+
+/* A blank band along the rows tells no disparity, but a window would lend it that of what lies
+ * behind. */
+OSW_INLINE vmask osw_is_rail(const osw_picture *grey, int32_t x, int32_t y) {
+    const vi own = osw_load_bytes(grey, x, y);
+    vi spread = vi_of(0);
+    /* At 1, 3 and 6 cells, which have no common period. */
+    for (int32_t i = 1, step = 2; i <= OSW_RAIL_CELLS; i += step++) {
+        spread = vi_max(spread, vi_max(vi_abs(osw_load_bytes(grey, x - i, y) - own),
+                                       vi_abs(osw_load_bytes(grey, x + i, y) - own)));
+    }
+    const vmask blank = vi_less(spread, vi_of(OSW_RAIL_SPREAD + 1));
+    if (!v_any(blank)) {
+        return blank;
+    }
+    vi above = vi_of(0);
+    vi below = vi_of(0);
+    for (int32_t j = 1; j <= OSW_RAIL_CELLS; j++) {
+        above = vi_max(above, vi_abs(osw_load_bytes(grey, x, y - j) - own));
+        below = vi_max(below, vi_abs(osw_load_bytes(grey, x, y + j) - own));
+    }
+    return blank & vi_less(vi_of(OSW_RAIL_STEP - 1), vi_min(above, below));
+}
+
+/* The cells above and below a rail may hold part of it. */
+OSW_INLINE vmask osw_touches_rail(const osw_picture *grey, int32_t x, int32_t y) {
+    return osw_is_rail(grey, x, y - 1) | osw_is_rail(grey, x, y) | osw_is_rail(grey, x, y + 1);
+}
+
 OSW_INLINE void osw_assess_at(const osw_assess_args *args, int32_t x, int32_t y, int32_t layer) {
     (void)layer;
     const vi sum = osw_sum_window(args, x, y, 1);
@@ -317,14 +377,16 @@ OSW_INLINE void osw_assess_at(const osw_assess_args *args, int32_t x, int32_t y,
     const vi wide_votes = votes + osw_votes_in(sparse);
     const vi banding = osw_bits_between(sum, OSW_BANDING_SHIFT, OSW_BLACK_SHIFT) +
                        osw_bits_between(sparse, OSW_BANDING_SHIFT, OSW_BLACK_SHIFT);
-    const vmask lacking = vi_less(texture, vi_of(args->least_texture)) |
-                          vi_less(votes, vi_of(args->least_votes)) |
-                          vi_less(wide_votes, vi_of(args->least_wide_votes)) |
-                          vi_less(vi_of(args->most_banding), banding);
+    const vmask lacking =
+        vi_less(texture, vi_of(args->least_texture)) | vi_less(votes, vi_of(args->least_votes)) |
+        vi_less(wide_votes, vi_of(args->least_wide_votes)) |
+        vi_less(vi_of(args->most_banding), banding) | osw_touches_rail(&args->coarse_grey, x, y);
     const int32_t cell = y * osw_match_pitch(args->extent.width) + x;
     const vi claim = vi_load(args->claims + cell);
-    /* Something outside the range fits better, even if that is too little to be upheld. */
-    const vmask contested = vi_less(vi_of(((OSW_EVEN_CLAIM + 1) << 24) - 1), claim);
+    /* Something outside the range fits better, even if that is too little to be upheld. Or
+     * the match may be of the cameras' own pattern. */
+    const vmask contested = vi_less(vi_of(((OSW_EVEN_CLAIM + 1) << 24) - 1), claim) |
+                            vi_equal(claim, vi_of(OSW_CAMERAS_OWN));
     vi verdict =
         vi_if(lacking | contested, vi_of(OSW_FULL_VERDICT), vi_of(OSW_FULL_VERDICT | OSW_EVIDENT)) |
         vi_if(vi_less(vi_of(OSW_BURNT_GREY), lightest), vi_of(OSW_BESIDE_BURNT), vi_of(0)) |
