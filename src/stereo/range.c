@@ -123,7 +123,7 @@ static osw_status look(const osw_range_search *s, int32_t coarseness, osw_interv
     osw_arena arena = {.context = s->context, .error = s->error};
     options = osw_canvas_options(&canvas, options);
     const int32_t *found = NULL;
-    osw_interval coarse;
+    osw_interval coarse = {0};
     const osw_status status = match_reduced(s, &arena, &canvas, &options, &found);
     const double matched = status == OSW_OK ? robust_extent(found, &options, &coarse) : 0;
     if (matched > 0) {
