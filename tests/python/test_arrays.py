@@ -208,7 +208,7 @@ def test_a_dropped_plan_is_freed_at_once():
 
 
 def test_notes_are_warnings_at_the_callers_line():
-    with pytest.warns(omnisweep.Note, match="min_disparity=80") as caught:
+    with pytest.warns(omnisweep.Note, match="starts at 80") as caught:
         omnisweep.stereo(LEFT, RIGHT, min_disparity=80)
     assert caught[0].filename == __file__
 
