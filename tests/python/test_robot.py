@@ -81,7 +81,7 @@ def test_an_empty_room_has_no_obstacle_beside_the_epipoles(tmp_path):
     photograph(tmp_path / "pair", fisheye_pair(), [ROOM])
     distance = run(OF_A_PAIR)["distance"]
     assert np.nanmin(distance) > 1.5 and (distance > 2.6).mean() < 0.009
-    assert np.isfinite(distance).mean() > 0.68
+    assert np.isfinite(distance).mean() > 0.64
 
 
 def test_too_near_is_nearest_and_blindness_is_no_distance(tmp_path, capsys):

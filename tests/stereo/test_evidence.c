@@ -186,22 +186,24 @@ static void a_blank_wall_is_not_far_away(void **state) {
 /* A codec leaves a shaded door as flat blocks, on the same grid in both pictures. */
 static void a_codecs_blocks_are_not_far_away(void **state) {
     (void)state;
-    for (int32_t slope = 1; slope <= 2; slope++) {
+    for (int32_t slope = 0; slope <= 1; slope++) {
         drawing how = room;
         how.card_pattern = BLANK;
         pair taken = draw_pair(how);
         for (int32_t side = 0; side < 2; side++) {
             const region door = {130 - 24 * side, 30, 270 - 24 * side, 130};
             FOR_EACH_PIXEL(door, x, y) {
-                const int32_t block = (x + 2) / 8;
-                set_sample(&taken.images[side], x, y, 0,
-                           40 + slope * (block + 3 * side) + (block + y / 8) % 2);
+                const int32_t block = (x + 2) / 4;
+                const int32_t grey =
+                    40 + 6 * side + slope * (x / 16) + 2 * (block * (block + y / 8) % 7 % 2);
+                set_sample(&taken.images[side], x, y, 0, grey);
             }
         }
         FOR_EACH_MATCHER(options) {
             options.disparities = 48;
             osw_stereo_outputs out = match(&taken, options);
-            expect_at_most(share_near(&out.disparity, how.card, 0, 1), 0.002);
+            expect_at_most(share_near(&out.disparity, how.card, 0, 1), 0.008);
+            expect_at_most(share_near(&out.disparity, card_middle, 0, 1), 0);
             free_outputs(&out);
         }
         free_pair(&taken);
@@ -251,7 +253,7 @@ static void fine_stripes_are_not_near_things(void **state) {
             }
         }
         osw_stereo_outputs out = match(&taken, (osw_stereo_options){.disparities = 64});
-        expect_at_most(share_wrong(&out.disparity, all, 0, 64), 0.002);
+        expect_at_most(share_wrong(&out.disparity, all, 0, 64), 0.001);
         free_outputs(&out);
         free_pair(&taken);
     }

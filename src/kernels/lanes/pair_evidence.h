@@ -162,8 +162,8 @@ OSW_INLINE vi osw_coarse_disparity(vi match, int32_t coarse_min_disparity) {
 /* In substeps. A calibration may be a pixel out. */
 #define OSW_HARDLY_ANY_PARALLAX (3 * OSW_SUBSTEPS / 2)
 
-/* A ZNCC of 0.9, which chance seldom gives a cell. */
-#define OSW_CLOSE_FIT 58
+/* A ZNCC of 0.85, which chance seldom gives a cell. */
+#define OSW_CLOSE_FIT 54
 
 /* The full match in the middle of a cell. */
 typedef struct osw_cell_match {
