@@ -247,10 +247,11 @@ static osw_status fetch(osw_context *context, osw_arena *arena, const osw_rig *r
 static osw_status align_on_cpu(osw_context *context, const osw_rig *rig, osw_footage footage,
                                osw_rig **aligned, osw_alignment *alignment, osw_error *error) {
     osw_context *cpu = NULL;
-    if (osw_context_is_gpu(context)) {
-        const osw_context_options options = {.size = sizeof options,
-                                             .threads = osw_pool_threads(osw_context_pool(context)),
-                                             .device = "cpu"};
+    osw_device_info device = {.size = sizeof device};
+    OSW_TRY(osw_context_describe(context, &device, error));
+    if (device.is_gpu) {
+        const osw_context_options options = {
+            .size = sizeof options, .threads = device.threads, .device = "cpu"};
         OSW_TRY(osw_context_create(&options, &cpu, error));
     }
     osw_arena arena = {.context = cpu != NULL ? cpu : context, .error = error};

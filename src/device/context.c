@@ -110,8 +110,6 @@ osw_status osw_context_describe(const osw_context *context, osw_device_info *inf
     return osw_write_struct(info, &context->info, sizeof context->info, "osw_device_info", error);
 }
 
-osw_pool *osw_context_pool(const osw_context *context) { return context->pool; }
-
 bool osw_context_is_gpu(const osw_context *context) { return context->gpu != NULL; }
 
 void osw_context_set_profile(osw_context *context, osw_profile *profile) {

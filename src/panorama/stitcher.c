@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* About one in fifty of the distances above it is over a quarter off, on real rigs. */
-static const double DEFAULT_MIN_CONFIDENCE = 0.44;
+static const double DEFAULT_MIN_CONFIDENCE = 0.45;
 
 static osw_status check_options(const osw_stitch_options *options, osw_error *error) {
     OSW_TRY(osw_check_panorama(options->width, options->channels, options->type, error));

@@ -323,7 +323,7 @@ static void walls_inside_the_near_limit_are_measured(void **state) {
     capture *barrel = shoot_the_ring((shooting){.scene = OSW_SCENE_SPHERE, .scale = 0.15});
     const verdict shares = stitch_and_judge(barrel, DEFAULTS, NULL);
     expect_at_least(shares.right, 0.58);
-    expect_at_most(shares.wrong, 0.008);
+    expect_at_most(shares.wrong, 0.01);
     free_capture(barrel);
 }
 

@@ -79,6 +79,10 @@ OSW_INLINE vf osw_variation_of_noise(const osw_grade_args *args, int32_t camera,
     return 1500.0F * slope / (slope + 11.0F);
 }
 
+/* Noise does not reach this ratio. So it counts even where the frame's noise was overestimated, as
+ * it is in pictures that have fine texture all over. */
+#define OSW_BEYOND_CHANCE 2.75F
+
 /* The ratio that osw_evidence_rule describes; 0 where the partner does not see the cell. */
 OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evidence_rule rule,
                                   vf least) {
@@ -100,8 +104,10 @@ OSW_INLINE vf osw_signal_to_noise(const int32_t *slopes, int32_t pitch, osw_evid
             osw_add_variation(window[i][j], window[i + 1][j], &shared, &both);
         }
     }
-    const vf texture = vf_if(vf_less(least, vf_from(shared)), vf_from(shared), vf_of(1));
-    const vf ratio = texture / (2.0F * vf_from(both - shared) + rule.floor);
+    const vf disagreement = 2.0F * vf_from(both - shared) + rule.floor;
+    const vmask textured =
+        vf_less(vf_min(least, OSW_BEYOND_CHANCE * disagreement), vf_from(shared));
+    const vf ratio = vf_if(textured, vf_from(shared), vf_of(1)) / disagreement;
     return vf_if(seen, ratio, vf_of(0));
 }
 
