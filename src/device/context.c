@@ -109,13 +109,3 @@ osw_status osw_context_describe(const osw_context *context, osw_device_info *inf
     }
     return osw_write_struct(info, &context->info, sizeof context->info, "osw_device_info", error);
 }
-
-bool osw_context_is_gpu(const osw_context *context) { return context->gpu != NULL; }
-
-void osw_context_set_profile(osw_context *context, osw_profile *profile) {
-    context->profile = profile;
-}
-
-osw_status osw_context_reserve_scratch(osw_context *context, size_t bytes, osw_error *error) {
-    return context->gpu != NULL ? OSW_OK : osw_pool_reserve_scratch(context->pool, bytes, error);
-}

@@ -1,0 +1,15 @@
+/* What plans ask of a context. The other shared libraries copy this file, so it must not share one
+ * with osw_context_create, which would bring every kernel along. */
+#include "device/context.h"
+
+osw_pool *osw_context_pool(const osw_context *context) { return context->pool; }
+
+bool osw_context_is_gpu(const osw_context *context) { return context->gpu != NULL; }
+
+void osw_context_set_profile(osw_context *context, osw_profile *profile) {
+    context->profile = profile;
+}
+
+osw_status osw_context_reserve_scratch(osw_context *context, size_t bytes, osw_error *error) {
+    return context->gpu != NULL ? OSW_OK : osw_pool_reserve_scratch(context->pool, bytes, error);
+}
