@@ -24,7 +24,7 @@ static const osw_polish POLISHES[] = {
 enum { SHORTEST_COLOURED_STRIDE = 8 };
 
 /* A false occluder switches cameras, which leaves a blotch, so one needs some evidence. */
-enum { LEAST_OCCLUDER_CONFIDENCE = 8 };
+enum { LEAST_OCCLUDER_CONFIDENCE = 6 };
 
 /* These two are in cells of parallax. Less than the first cannot be told from none. The second is
  * how far a distant neighbour may be off and still agree. */
