@@ -138,7 +138,9 @@ static void choose_partners(const share_job *job, int32_t camera, int32_t i, int
     if (best < 0) {
         return;
     }
-    block->witness = choose_witness(job, camera, ray, scores);
+    if (favourites != UINT32_MAX) { /* the round without favourites only counts partners */
+        block->witness = choose_witness(job, camera, ray, scores);
+    }
     const int8_t favourite = best_partner(scores, count, favourites, 0.3F * scores[best]);
     block->partners[0] = (int8_t)(favourite >= 0 ? favourite : best);
 

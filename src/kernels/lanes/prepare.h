@@ -101,6 +101,10 @@ OSW_INLINE void osw_guide_at(const osw_guide_args *args, int32_t x, int32_t y, i
     const int32_t cell = osw_index(args->layout, x, y, camera);
     const vi reach = osw_reach_in_frame(args, cell, camera);
     vi_store(args->reaches + cell, reach);
+    if (!v_any(v_not(vi_equal(reach, vi_of(OSW_UNSOLVED))))) {
+        vi_store_u8(args->tones + cell, vi_of(0));
+        return;
+    }
     const osw_grid *grid = &args->grids[camera];
     const osw_layout source = args->brightness_layout;
     const vi u = osw_sixteenths(grid->x + vf_from(vi_counting(x)) * grid->spacing, grid->shrink,
