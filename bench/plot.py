@@ -77,7 +77,7 @@ def leading_numbers(rows: list[Row], column: str) -> dict[str, float]:
 def read_panels(page: str) -> Iterator[Panel]:
     jobs = [
         ("Stitching", "Xeon", "H200", "Mean error, 1/m"),
-        ("Stereo", "Xeon, two threads", "H100", "Per cent wrong by over 2 pixels"),
+        ("Stereo", "Xeon, two threads", "H200", "Per cent wrong by over 2 pixels"),
     ]
     for section, cpu, gpu, measure in jobs:
         errors = leading_numbers(find_table(page, section, "Settings", "Mean"), "Mean")

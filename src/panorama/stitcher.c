@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* About one in fifty of the distances above it is over a quarter off, on real rigs. */
+/* About one in sixty of the distances above it is over a quarter off, on real rigs. */
 static const double DEFAULT_MIN_CONFIDENCE = 0.45;
 
 static osw_status check_options(const osw_stitch_options *options, osw_error *error) {
