@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The first camera is large enough for its copy to be shared between threads. */
-enum { LARGE = 801, SMALL = 32, WIDTH = 44, PIXELS = WIDTH * WIDTH / 2, SLOTS = 3 };
+enum { LARGE = 801, SMALL = 32, WIDTH = 44, PIXELS = WIDTH * WIDTH / 2, SLOTS = 3, STATES = 2 };
 
 typedef struct video {
     osw_context *context;
@@ -106,7 +106,7 @@ static void frames_arrive_whole_with_one_wait_a_stage_and_nothing_new_held(void 
     expect_ok(run(&v, 5, 30));
     assert_int_equal(driver->resources, before.resources);
     assert_int_equal(driver->blocking_calls - before.blocking_calls, 3 * 30);
-    assert_int_equal(driver->downloaded_bytes - before.downloaded_bytes, 25 * (PIXELS + 2 /* states */));
+    assert_int_equal(driver->downloaded_bytes - before.downloaded_bytes, 25 * (PIXELS + STATES));
     osw_sequence_info info = {.size = sizeof info};
     expect_ok(osw_sequence_describe(v.sequence, &info, &call_error));
     assert_int_equal(info.frames, 30);

@@ -46,7 +46,8 @@ static void render(const osw_lens *lens, float tolerance) {
         .margins = {1},
         .tolerances = {tolerance},
         .optics = &optics,
-        .exposure = &exposure, .health = &(osw_health){.usable = 1},
+        .exposure = &exposure,
+        .health = &(osw_health){.usable = 1},
         .longitudes = {angles[0][0], angles[0][1]},
         .latitudes = {angles[1][0], angles[1][1]},
         .map = (const int32_t *)map,
@@ -55,7 +56,10 @@ static void render(const osw_lens *lens, float tolerance) {
         .grids = &(osw_grid){.spacing = SIDE, .width = 1, .height = 1},
         .cell_layout = {3, 3},
         .occluders = (const int32_t[9]){0} + 4,
-        .least_confidence = 1, .fill = true, .too_near = OSW_MAX_NEARNESS, .metres = 1,
+        .least_confidence = 1,
+        .fill = true,
+        .too_near = OSW_MAX_NEARNESS,
+        .metres = 1,
         .panorama = {(uint8_t *)panorama, sizeof panorama[0], WIDTH, HEIGHT},
         .distance = {(uint8_t *)distance, sizeof distance[0], WIDTH, HEIGHT}};
     RUN_REFERENCE(render, &args);
