@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 MEASURE_PEAK = """
@@ -75,3 +76,22 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
     print(f"\n{title}\n")
     for row in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(row) + " |", flush=True)
+
+
+def print_trust(
+    title: str,
+    kind: str,
+    names: Sequence[str],
+    settings: Sequence[str],
+    scores: Sequence[Sequence[tuple[float, float]]],
+) -> None:
+    """`scores` has a row for each scene, with each setting's gross errors and their density."""
+    means = [
+        (mean(gross for gross, _ in column), mean(density for _, density in column))
+        for column in zip(*scores, strict=True)
+    ]
+    rows = [
+        [name, *(f"{gross:.2f} at {density:.1f}" for gross, density in row)]
+        for name, row in zip([*names, "Mean"], [*scores, means], strict=True)
+    ]
+    print_table(title, [kind, *(f"`{s}`" if s else "Defaults" for s in settings)], rows)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from command import Command, Run, print_table
+from command import Command, Run, print_table, print_trust
 from numpy.typing import NDArray
 from peer import FULL_HD, bm_ms, full_hd_pair, read_image, resized_pair, sgbm_disparity, sgbm_ms
 
@@ -133,14 +133,9 @@ def compare_trust(command: Command, scenes: list[Pair]) -> None:
         disparity = read_image(command.output / "disparity.pfm").astype(np.float64)
         return gross_and_density(scene.folder, disparity)
 
-    scores = np.array([[score(scene, options) for options in TRUSTED] for scene in scenes])
-    names = [*(scene.folder.name for scene in scenes), "Mean"]
-    rows = [
-        [name, *(f"{gross:.2f} at {density:.1f}" for gross, density in row)]
-        for name, row in zip(names, [*scores, scores.mean(axis=0)], strict=True)
-    ]
-    header = ["Pair", *(f"`{options}`" if options else "Defaults" for options in TRUSTED)]
-    print_table("Per cent of results that are wrong by over 3, at their density", header, rows)
+    scores = [[score(scene, options) for options in TRUSTED] for scene in scenes]
+    title = "Per cent of results that are wrong by over 3, at their density"
+    print_trust(title, "Pair", [scene.folder.name for scene in scenes], TRUSTED, scores)
 
 
 def compare_with_peer(command: Command, data: Path, pair: Pair) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from command import Command, print_table
+from command import Command, print_trust
 from lidar import in_frame, sample
 from peer import read_image
 
@@ -32,11 +32,6 @@ def report(command: Command, data: Path) -> None:
     scenes = sorted(truth.parent for truth in data.glob("measured/*/truth"))
     if not scenes:
         raise SystemExit(f"{data} holds no measured/SCENE/truth; see docs/performance.md")
-    scores = np.array([[gross_and_density(command, s, o) for o in SETTINGS] for s in scenes])
-    names = [*(scene.name for scene in scenes), "Mean"]
-    rows = [
-        [name, *(f"{gross:.2f} at {density:.1f}" for gross, density in row)]
-        for name, row in zip(names, [*scores, scores.mean(axis=0)], strict=True)
-    ]
-    header = ["Capture", *(f"`{options}`" if options else "Defaults" for options in SETTINGS)]
-    print_table("Per cent of results that are grossly wrong, at their density", header, rows)
+    scores = [[gross_and_density(command, s, o) for o in SETTINGS] for s in scenes]
+    title = "Per cent of results that are grossly wrong, at their density"
+    print_trust(title, "Capture", [scene.name for scene in scenes], SETTINGS, scores)

@@ -98,6 +98,9 @@ static int8_t best_partner(const float *scores, int32_t count, uint32_t allowed,
     return best;
 }
 
+/* A score is at most 4, so this share of it only decides between cameras that see equally well. */
+static const float TIE_BREAK = 0.1F;
+
 /* Among the cameras that could be partners, the one that sees the block best solves it too. */
 static int8_t choose_witness(const share_job *job, int32_t camera, const double ray[3],
                              const float *scores) {
@@ -105,7 +108,7 @@ static int8_t choose_witness(const share_job *job, int32_t camera, const double 
     osw_weigh_point(job->array, camera, ray, trial_inverse(job, 1) / 2, weights);
     float views[OSW_CAMERAS];
     for (int32_t other = 0; other < job->array->count; other++) {
-        views[other] = scores[other] > 0 ? (float)weights[other] + 0.1F * scores[other] : 0;
+        views[other] = scores[other] > 0 ? (float)weights[other] + TIE_BREAK * scores[other] : 0;
     }
     return best_partner(views, job->array->count, UINT32_MAX, 0);
 }

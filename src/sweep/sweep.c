@@ -11,6 +11,9 @@ static const osw_evidence_rule EVIDENCE = {.stride = 2,
                                            .most = 1.5F,
                                            .head_start = 6};
 
+/* Two cameras contradict each other if their distances differ by this many cells of parallax. */
+static const double CONTRADICTION = 1.5;
+
 /* With a gain of 1 no cost exceeds 74, which leaves 180 for the large penalty. With no
  * penalty to add, a gain of 3 still fits a byte. */
 static osw_cost_model cost_model(int32_t radius, double gain) {
@@ -128,15 +131,16 @@ osw_status osw_sweep_create(osw_arena *arena, const osw_array *array,
 osw_verify_args osw_sweep_verifier(osw_arena *arena, const osw_array *array, const osw_sweep *sweep,
                                    const int32_t *claimed) {
     const osw_level *cells = &sweep->levels[0];
-    osw_verify_args verify = {.extent = cells->extent,
-                              .layout = cells->layout,
-                              .grids = cells->device_grids,
-                              .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
-                              .partners = cells->partners,
-                              .jump = (int32_t)(1.5 * osw_resolvable_nearness(&cells->settings)),
-                              .tones = cells->tones,
-                              .claimed = claimed,
-                              .surfels = osw_level_plane(arena, cells, sizeof(int32_t))};
+    osw_verify_args verify = {
+        .extent = cells->extent,
+        .layout = cells->layout,
+        .grids = cells->device_grids,
+        .rays = {cells->rays[0], cells->rays[1], cells->rays[2]},
+        .partners = cells->partners,
+        .jump = (int32_t)(CONTRADICTION * osw_resolvable_nearness(&cells->settings)),
+        .tones = cells->tones,
+        .claimed = claimed,
+        .surfels = osw_level_plane(arena, cells, sizeof(int32_t))};
     osw_place_cameras(array, &array->poses[0], cells->settings.near, verify.placements);
     return verify;
 }
